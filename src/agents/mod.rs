@@ -1,0 +1,1 @@
+//! The agent tools that `collab` plugs into.

@@ -1,0 +1,1 @@
+//! Bytes to documents and back, and edits that keep the rest.

@@ -1,0 +1,20 @@
+//! Every limit on what a tree holds.
+
+/// The newest tree format that this version reads and writes.
+pub(crate) const FORMAT: u32 = 1;
+/// Bytes in one document.
+pub(crate) const DOCUMENT_BYTES: usize = 4 << 20;
+/// Bytes in one document's frontmatter.
+pub(crate) const FRONTMATTER_BYTES: usize = 64 << 10;
+/// Levels of nesting in frontmatter.
+pub(crate) const NESTING: usize = 32;
+/// Non-blank lines in the body of SHARD.
+pub(crate) const SHARD_LINES: usize = 80;
+/// Non-blank lines in the body of a memory topic.
+pub(crate) const MEMORY_LINES: usize = 50;
+/// Bytes in a briefing.
+pub(crate) const BRIEFING_BYTES: usize = 4000;
+/// Characters in a title.
+pub(crate) const TITLE_CHARS: usize = 1000;
+/// Bytes in an id or other name that becomes a file name.
+pub(crate) const NAME_BYTES: usize = 100;

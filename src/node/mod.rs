@@ -1,0 +1,1 @@
+//! Discovery, transport and peers.

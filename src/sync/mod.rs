@@ -1,0 +1,1 @@
+//! The replica, and its git carrier.
