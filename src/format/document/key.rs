@@ -1,0 +1,98 @@
+//! Keys: their spellings, and which of them hold prose.
+
+/// Keys whose values are prose, in which YAML's punctuation is most likely meant as text.
+pub(super) fn is_free_text(key: &str) -> bool {
+    matches!(key, "title" | "project" | "subject")
+}
+
+/// Keys common enough in a tree that a line which starts with one is a field and not prose.
+pub(super) fn is_known(key: &str) -> bool {
+    const KNOWN: &str = "id title status priority assignee reviewer deadline depends_on related_inbox related_task \
+        approvals from to type requires_response version rev project system format chief_engineer agent_id \
+        session_id role scope token port";
+    key.ends_with("_at") || key.ends_with("_by") || KNOWN.split(' ').any(|known| known == key)
+}
+
+/// Lower `snake_case`, so that `createdAt`, `Created-At` and `Created At` are one key.
+pub(super) fn normalise(name: &str) -> String {
+    let is_plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'_';
+    if name.bytes().all(is_plain) {
+        return name.to_owned();
+    }
+    let mut key = String::with_capacity(name.len() + 2);
+    let mut previous = ' ';
+    for c in name.chars() {
+        if c.is_alphanumeric() {
+            if !key.is_empty()
+                && (!previous.is_alphanumeric() || (previous.is_lowercase() && c.is_uppercase()))
+            {
+                key.push('_');
+            }
+            key.extend(c.to_lowercase());
+        }
+        previous = c;
+    }
+    if key.is_empty() { name.to_owned() } else { key }
+}
+
+/// A line cut at the colon after its key.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<'a> {
+    /// As written, without quotes.
+    pub name: &'a str,
+    /// All that follows the colon.
+    pub rest: &'a str,
+    /// Whether YAML, too, would see a key here.
+    pub regular: bool,
+}
+
+impl Pair<'_> {
+    pub fn is_known(&self) -> bool {
+        is_known(&normalise(self.name))
+    }
+
+    /// Whether this is a field even where plain text such as `host:80` could stand.
+    pub fn is_certain(&self) -> bool {
+        self.regular || self.is_known()
+    }
+}
+
+/// Cuts `key: value`, also with a full-width colon or no space. `text` has no indentation.
+pub(super) fn split(text: &str) -> Option<Pair<'_>> {
+    const COLONS: [char; 2] = [':', '：'];
+    let spaced = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t']);
+    if let Some(quote) = text.chars().next().filter(|c| matches!(c, '"' | '\'')) {
+        let (name, rest) = text.get(1..)?.split_once(quote)?;
+        return Some(Pair { name, rest: rest.trim_start().strip_prefix(COLONS)?, regular: true });
+    }
+    if text.starts_with(['#', '[', '{', '|', '>', '&', '!', '?', ':']) || item(text).is_some() {
+        return None;
+    }
+    let cut = |at: usize| {
+        let (name, rest) = text.split_at(at);
+        let regular = rest.strip_prefix(':').is_some_and(spaced);
+        Some(Pair { name: name.trim_end(), rest: rest.strip_prefix(COLONS)?, regular })
+    };
+    let first = cut(text.find(COLONS)?)?;
+    let pair = if first.is_certain() {
+        first
+    } else {
+        let regular =
+            text.match_indices(':').filter_map(|(at, _)| cut(at)).find(|pair| pair.regular);
+        let is_word = !first.name.contains(' ') && !first.rest.starts_with(['/', '\\']);
+        regular.or(is_word.then_some(first))?
+    };
+    (!pair.name.is_empty() && pair.name.len() <= 256 && !pair.name.contains(" #")).then_some(pair)
+}
+
+/// What follows the bullet of a list item.
+pub(super) fn item(text: &str) -> Option<&str> {
+    match text.strip_prefix('-') {
+        Some(rest) => rest
+            .chars()
+            .next()
+            .is_none_or(|c| c.is_whitespace() || c.is_alphabetic())
+            .then_some(rest),
+        None => text.strip_prefix("* "),
+    }
+}
