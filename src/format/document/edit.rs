@@ -1,54 +1,102 @@
 //! Changes to a document that leave all other lines as they were.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     ops::Range,
 };
 
 use super::{
-    Document, Scalar, Value,
+    Document, Field, Scalar, Value,
     encoding::{self, count_lines},
     fields::Fields,
     frame::{self, Frame},
     key, scalar, write, yaml,
 };
 
+/// What to do to one key.
+pub(crate) enum Patch<'a> {
+    Set(Scalar),
+    /// Make it what it is in that document, in the same words where they fit.
+    Copy(&'a Document),
+    Remove,
+}
+
+/// A key with its new lines and their value, or with nothing if it goes.
+type Planned<'k> = (&'k str, Option<(String, Value)>);
+
 impl Document {
     /// Gives `key` this value, adding the key or the frontmatter if it is missing.
     pub fn set(&mut self, key: &str, value: impl Into<Scalar>) {
-        let (source, value) = value.into().written(key);
-        if self.field(key).is_some_and(|field| field.value == value) {
-            return;
-        }
-        self.change(key, Some(&value), |document| {
-            let old = document.fields.spans_of(key).next().map(|span| document.slice(&span.range));
-            Some(document.rewritten(key, old, &source, &value))
-        });
+        self.patch(&[(key, Patch::Set(value.into()))]);
     }
 
     /// Deletes the lines of `key`.
     pub fn remove(&mut self, key: &str) {
-        if self.field(key).is_some() {
-            self.change(key, None, |_| None);
+        self.patch(&[(key, Patch::Remove)]);
+    }
+
+    /// Changes several different keys in one pass.
+    pub fn patch(&mut self, patches: &[(&str, Patch<'_>)]) {
+        // Sloppy lines can read differently beside new ones. Then the new, and at last the old, are made strict.
+        for attempt in 0..3 {
+            if attempt == 2 {
+                self.rewrite_fields(true);
+            }
+            let plan: Vec<_> = patches
+                .iter()
+                .filter_map(|(key, patch)| self.plan(key, patch, attempt == 0))
+                .collect();
+            if plan.is_empty() || self.apply(&plan, attempt == 2) {
+                return;
+            }
         }
     }
 
-    /// Makes `key` what it is in `other`, in the same words where they fit.
-    pub fn copy_field(&mut self, key: &str, other: &Self) {
-        let (Some(field), Some(span)) = (other.field(key), other.fields.spans_of(key).next())
-        else {
-            return self.remove(key);
-        };
-        if self.field(key).is_some_and(|own| own.value == field.value)
-            && self.source(key) == other.source(key)
-        {
-            return;
+    /// Every comment in the frontmatter.
+    pub fn comments(&self) -> Vec<&str> {
+        let front = self.frame.front.clone().unwrap_or_default();
+        let (mut comments, mut at) = (Vec::new(), front.start);
+        for span in &self.fields.spans {
+            comments.extend(self.slice(&(at..span.range.start)).lines().map(str::trim));
+            let key = self.fields.list.get(span.field).map_or("", |field| &field.key);
+            comments.extend(comments_in(key, self.slice(&span.range)).map(str::trim));
+            at = span.range.end;
         }
-        let lines = other.slice(&span.range);
-        if !self.try_change(key, Some(&field.value), Some(lines)) {
-            let source = write::source(key, &field.value);
-            self.change(key, Some(&field.value), |own| {
-                Some(own.rewritten(key, Some(lines), &source, &field.value))
+        comments.extend(self.slice(&(at..front.end)).lines().map(str::trim));
+        comments.retain(|comment| !comment.is_empty());
+        comments
+    }
+
+    /// Drops the `unwanted` comment lines between fields, and adds those of `wanted` that are missing.
+    pub fn update_comments(&mut self, wanted: &[&str], unwanted: impl Fn(&str) -> bool) {
+        let mut present: HashSet<&str> = self.comments().into_iter().collect();
+        let mut lines = String::new();
+        let front = self.frame.front.clone().unwrap_or_default();
+        let mut at = front.start;
+        for range in self
+            .fields
+            .spans
+            .iter()
+            .map(|span| span.range.clone())
+            .chain(std::iter::once(front.end..front.end))
+        {
+            lines.extend(
+                self.slice(&(at..range.start))
+                    .split_inclusive('\n')
+                    .filter(|line| !unwanted(line.trim())),
+            );
+            lines.push_str(self.slice(&range));
+            at = range.end;
+        }
+        lines.extend(
+            wanted
+                .iter()
+                .filter(|comment| present.insert(comment))
+                .flat_map(|comment| [comment, "\n"]),
+        );
+        if lines != self.front() {
+            self.replace_front(&lines, |old, new| {
+                old.list.iter().map(|f| &f.value).eq(new.list.iter().map(|f| &f.value))
             });
         }
     }
@@ -72,63 +120,87 @@ impl Document {
         self.settle();
     }
 
-    /// Sloppy neighbours can read differently after an edit; then they are made strict first.
-    fn change(
-        &mut self,
-        key: &str,
-        value: Option<&Value>,
-        lines: impl Fn(&Self) -> Option<String>,
-    ) {
-        if self.try_change(key, value, lines(self).as_deref()) {
-            return;
-        }
-        self.rewrite_fields(true);
-        self.replace(key, lines(self).as_deref());
-        self.settle();
-    }
-
-    fn try_change(&mut self, key: &str, value: Option<&Value>, lines: Option<&str>) -> bool {
-        let front = self.frame.front.clone();
-        let (old_front, old_fields) = (self.front().to_owned(), self.fields.clone());
-        let is_read = self.replace(key, lines);
-        let others = |fields: &Fields| -> Vec<(String, Value)> {
-            fields
-                .list
-                .iter()
-                .filter(|f| f.key != key)
-                .map(|f| (f.key.clone(), f.value.clone()))
-                .collect()
+    fn plan<'k>(&self, key: &'k str, patch: &Patch<'_>, verbatim: bool) -> Option<Planned<'k>> {
+        let old = self.field(key).map(|field| &field.value);
+        let new = match patch {
+            Patch::Remove => None,
+            Patch::Set(value) => {
+                let (source, value) = value.clone().written(key);
+                if old == Some(&value) {
+                    return None;
+                }
+                Some((self.rewritten(key, self.source(key), &source, &value), value))
+            }
+            Patch::Copy(other) => {
+                other.field(key).zip(other.source(key)).map(|(Field { value, .. }, lines)| {
+                    let strict =
+                        || self.rewritten(key, Some(lines), &write::source(key, value), value);
+                    (if verbatim { lines.to_owned() } else { strict() }, value.clone())
+                })
+            }
         };
-        let is_right = is_read
-            && self.field(key).map(|field| &field.value) == value
-            && others(&self.fields) == others(&old_fields);
-        if is_right {
-            self.settle();
-        } else if let Some(range) = self.frame.front.clone() {
-            self.splice_front(range, if front.is_some() { &old_front } else { "" });
-            self.fields = old_fields;
-        }
-        is_right
+        (old.is_some() || new.is_some()).then_some((key, new))
     }
 
-    /// Puts `lines` in the place of `key`, and says whether the frontmatter can still be read.
-    fn replace(&mut self, key: &str, lines: Option<&str>) -> bool {
-        let ranges: Vec<_> = self.fields.spans_of(key).map(|span| span.range.clone()).collect();
-        for (index, range) in ranges.iter().enumerate().rev() {
-            self.splice_front(range.clone(), lines.filter(|_| index == 0).unwrap_or(""));
+    /// Unless `forced`, changes nothing if any key would then read otherwise than planned.
+    fn apply(&mut self, plan: &[Planned<'_>], forced: bool) -> bool {
+        let planned: HashMap<&str, _> =
+            plan.iter().map(|(key, new)| (*key, new.as_ref())).collect();
+        let front = self.frame.front.clone().unwrap_or_default();
+        let (mut lines, mut at, mut done) =
+            (String::with_capacity(front.len() + 64), front.start, HashSet::new());
+        for span in &self.fields.spans {
+            let key = self.fields.list.get(span.field).map_or("", |field| &field.key);
+            if let Some(new) = planned.get(key) {
+                lines.push_str(self.slice(&(at..span.range.start)));
+                lines.extend(new.filter(|_| done.insert(key)).map(|(new, _)| new.as_str()));
+                at = span.range.end;
+            }
         }
-        if let Some(lines) = lines.filter(|_| ranges.is_empty()) {
-            let end = self.open_front().end;
-            self.splice_front(end..end, lines);
-        }
-        self.reread()
+        lines.push_str(self.slice(&(at..front.end)));
+        lines.extend(
+            plan.iter()
+                .filter(|(key, _)| !done.contains(key))
+                .flat_map(|(_, new)| new)
+                .map(|(new, _)| new.as_str()),
+        );
+        self.replace_front(&lines, |old, new| {
+            let untouched = old.list.iter().filter(|field| !planned.contains_key(&*field.key));
+            let wanted = planned.iter().filter_map(|(key, new)| Some((*key, &(*new)?.1)));
+            let wanted: Vec<_> =
+                untouched.map(|field| (&*field.key, &field.value)).chain(wanted).collect();
+            let is_there = |(key, value): &(&str, &Value)| {
+                new.get(key).is_some_and(|field| field.value == **value)
+            };
+            forced || (wanted.len() == new.list.len() && wanted.iter().all(is_there))
+        })
     }
 
-    pub(super) fn reread(&mut self) -> bool {
+    /// Makes `lines` the frontmatter if they can be read and `accept` likes the old and new fields.
+    pub(super) fn replace_front(
+        &mut self,
+        lines: &str,
+        accept: impl Fn(&Fields, &Fields) -> bool,
+    ) -> bool {
+        let read = Fields::read(&yaml::lines(lines, 0, 1).collect::<Vec<_>>());
+        if !read.is_ok_and(|new| accept(&self.fields, &new)) {
+            return false;
+        }
+        let front = self.open_front();
+        let shift = |at: usize| at + lines.len() - front.len();
+        let Range { start, end } = self.frame.body;
+        self.frame =
+            Frame { front: Some(front.start..shift(front.end)), body: shift(start)..shift(end) };
+        self.splice(front, lines);
+        self.settle();
+        true
+    }
+
+    fn reread(&mut self) {
         let front = self.frame.front.clone().unwrap_or_default();
         let lines: Vec<_> =
             yaml::lines(self.slice(&front), front.start, self.line_at(front.start)).collect();
-        Fields::read(&lines).map(|fields| self.fields = fields).is_ok()
+        self.fields = Fields::read(&lines).unwrap_or_default();
     }
 
     /// The lines for `key` with a new value, keeping the spelling and the comments of its `old` lines.
@@ -139,25 +211,20 @@ impl Document {
         source: &str,
         value: &Value,
     ) -> String {
-        let mut lines = yaml::lines(old.unwrap_or(""), 0, 1);
-        let pair = lines.next().and_then(|line| key::split(line.text));
+        let pair =
+            yaml::lines(old.unwrap_or(""), 0, 1).next().and_then(|line| key::split(line.text));
         let first = self.fields.spans.first().map_or("", |span| self.slice(&span.range));
         let margin = first.split_at(first.len() - first.trim_start_matches(' ').len()).0;
         let space = if source.is_empty() { "" } else { " " };
         let line =
             format!("{margin}{}:{space}{source}", write::name(pair.map_or(key, |pair| pair.name)));
 
-        let inline = pair.map_or("", |pair| pair.rest);
-        let is_text = scalar::block_header(inline.trim_start()).is_some()
-            || inline.trim_start().starts_with(['"', '\'']);
-        let mut out = String::new();
-        for line in lines.filter(|_| !is_text) {
-            let comment = comment(key, key::item(line.text).unwrap_or(line.text)).trim_start();
-            if !comment.is_empty() {
-                out.extend([margin, comment, "\n"]);
-            }
-        }
-        let comment = comment(key, inline);
+        let mut comments = comments_in(key, old.unwrap_or(""));
+        let comment = comments.next().unwrap_or("");
+        let out: String = comments
+            .filter(|c| !c.is_empty())
+            .flat_map(|c| [margin, c.trim_start(), "\n"])
+            .collect();
         let gap = if comment.starts_with('#') { " " } else { "" };
         let commented = format!("{line}{gap}{comment}\n");
         let read = Fields::read(&yaml::lines(&commented, 0, 1).collect::<Vec<_>>());
@@ -182,9 +249,11 @@ impl Document {
 
     /// Gives the frontmatter plain dashes if the parts would otherwise be found elsewhere on the next read.
     fn settle(&mut self) {
-        let is_found = frame::read(&self.text).is_ok_and(|(frame, _)| frame == self.frame);
-        if !is_found || self.text.starts_with('\u{feff}') {
-            self.reframe();
+        match frame::read(&self.text) {
+            Ok((frame, fields)) if frame == self.frame && !self.text.starts_with('\u{feff}') => {
+                self.fields = fields
+            }
+            _ => self.reframe(),
         }
     }
 
@@ -200,15 +269,8 @@ impl Document {
         self.reread();
     }
 
-    pub(super) fn splice_front(&mut self, range: Range<usize>, lines: &str) {
-        let shift = |at: usize| at + lines.len() - range.len();
-        self.frame.front = self.frame.front.take().map(|front| front.start..shift(front.end));
-        self.frame.body = shift(self.frame.body.start)..shift(self.frame.body.end);
-        self.splice(range, lines);
-    }
-
     /// Replaces whole lines, and keeps the line ends in step.
-    pub(super) fn splice(&mut self, range: Range<usize>, lines: &str) {
+    fn splice(&mut self, range: Range<usize>, lines: &str) {
         if !self.encoding.ends.is_empty() {
             let first = self.line_at(range.start) - 1;
             let old = self.slice(&range);
@@ -232,6 +294,17 @@ impl Document {
         }
         self.text.replace_range(range, lines);
     }
+}
+
+/// For each of the `lines` of a field that can hold a comment, that comment or nothing.
+fn comments_in<'a>(key: &str, lines: &'a str) -> impl Iterator<Item = &'a str> {
+    let mut lines = yaml::lines(lines, 0, 1);
+    let inline = lines.next().and_then(|line| key::split(line.text)).map_or("", |pair| pair.rest);
+    let value = inline.trim_start();
+    let is_text = scalar::block_header(value).is_some() || value.starts_with(['"', '\'']);
+    let rest =
+        lines.filter(move |_| !is_text).map(|line| key::item(line.text).unwrap_or(line.text));
+    std::iter::once(inline).chain(rest).map(move |line| comment(key, line))
 }
 
 /// The comment that ends one line of a value, with the space before it.

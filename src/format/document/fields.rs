@@ -24,31 +24,36 @@ pub(super) struct Span {
 pub(super) struct Fields {
     pub list: Vec<Field>,
     pub spans: Vec<Span>,
+    /// The fields after the first few, which it is quicker to search.
+    index: BTreeMap<String, usize>,
 }
+
+const FEW: usize = 32;
 
 impl Fields {
     pub fn read(mut lines: &[Line<'_>]) -> Result<Self, Fault> {
         let mut reader = Reader::default();
-        let expected = lines.len().min(32);
-        let mut fields =
-            Self { list: Vec::with_capacity(expected), spans: Vec::with_capacity(expected) };
-        let mut index = BTreeMap::new();
+        let expected = lines.len().min(FEW);
+        let mut fields = Self {
+            list: Vec::with_capacity(expected),
+            spans: Vec::with_capacity(expected),
+            ..Self::default()
+        };
         while let Some(entry) = yaml::next_entry(&mut lines)? {
             let links = reader.links;
             let value = flatten(reader.entry(&entry, 0)?, &entry);
             let count = fields.list.len();
-            // A search is quicker than a map for the dozen keys of a usual file.
-            let earlier = match fields.list.iter().take(32).position(|field| field.key == entry.key)
-            {
-                None if count >= 32 => *index.entry(entry.key.clone()).or_insert(count),
-                position => position.unwrap_or(count),
-            };
+            let earlier = fields.position(&entry.key).unwrap_or(count);
+            if earlier == count && count >= FEW {
+                fields.index.insert(entry.key.clone(), count);
+            }
             let range = entry.first.start..entry.rest.last().unwrap_or(&entry.first).end;
             fields.spans.push(Span { field: earlier, range, linked: reader.links > links });
             match fields.list.get(earlier) {
                 Some(field) if field.value == value => {}
                 Some(_) => return Err(yaml::repeated(entry.pair.name, entry.first.number)),
                 None => fields.list.push(Field {
+                    span: fields.spans.len() - 1,
                     key: entry.key,
                     name: entry.pair.name.to_owned(),
                     quoted: reader.quoted && matches!(value, Value::Text(_)),
@@ -60,8 +65,20 @@ impl Fields {
         Ok(fields)
     }
 
-    pub fn spans_of(&self, key: &str) -> impl DoubleEndedIterator<Item = &Span> + Clone {
-        let index = self.list.iter().position(|field| field.key == key);
+    fn position(&self, key: &str) -> Option<usize> {
+        self.list
+            .iter()
+            .take(FEW)
+            .position(|field| field.key == key)
+            .or_else(|| self.index.get(key).copied())
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Field> {
+        self.list.get(self.position(key)?)
+    }
+
+    pub fn spans_of(&self, key: &str) -> impl Iterator<Item = &Span> {
+        let index = self.position(key);
         self.spans.iter().filter(move |span| Some(span.field) == index)
     }
 }

@@ -13,6 +13,7 @@ mod yaml;
 
 use std::ops::Range;
 
+pub(crate) use edit::Patch;
 pub(crate) use encoding::decode;
 pub(crate) use fields::{loose_yaml, nested_json};
 pub(crate) use write::Scalar;
@@ -41,6 +42,8 @@ pub(crate) struct Field {
     pub quoted: bool,
     /// The line of the file, counted from 1.
     pub line: usize,
+    /// An index into the spans: where the key first stands.
+    span: usize,
 }
 
 /// A file's text with the knowledge to write it back byte for byte.
@@ -86,7 +89,7 @@ impl Document {
     }
 
     pub fn field(&self, key: &str) -> Option<&Field> {
-        self.fields().iter().find(|field| field.key == key)
+        self.fields.get(key)
     }
 
     /// The value of `key` if it is a scalar other than null.
@@ -99,7 +102,7 @@ impl Document {
 
     /// The lines that hold `key` and its value.
     pub fn source(&self, key: &str) -> Option<&str> {
-        self.fields.spans_of(key).next().map(|span| self.slice(&span.range))
+        self.fields.spans.get(self.field(key)?.span).map(|span| self.slice(&span.range))
     }
 
     /// All that follows the frontmatter, with LF line ends and without a wrapping fence.

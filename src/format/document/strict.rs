@@ -35,11 +35,9 @@ impl Document {
 
     /// With `unlink`, anchors and aliases are written out too.
     pub(super) fn rewrite_fields(&mut self, unlink: bool) {
-        let Some(front) = self.frame.front.clone() else { return };
-        let (old, mended) = (self.front().to_owned(), self.mended_front(unlink));
-        self.splice_front(front.clone(), &mended);
-        if !self.reread() {
-            self.splice_front(front.start..front.start + mended.len(), &old);
+        let mended = self.mended_front(unlink);
+        if mended != self.front() {
+            self.replace_front(&mended, |old, new| old.list.len() == new.list.len());
         }
     }
 
