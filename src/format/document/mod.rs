@@ -6,8 +6,12 @@ mod fields;
 mod flow;
 mod frame;
 mod key;
+#[cfg(test)]
+mod laws;
 mod scalar;
 mod strict;
+#[cfg(test)]
+mod tests;
 mod write;
 mod yaml;
 

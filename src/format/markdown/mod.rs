@@ -1,7 +1,11 @@
 //! The structure of a Markdown body with LF line ends. Ranges are byte ranges of whole lines.
 
 mod inert;
+#[cfg(test)]
+mod laws;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

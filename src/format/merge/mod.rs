@@ -3,7 +3,11 @@
 mod align;
 mod body;
 mod front;
+#[cfg(test)]
+mod laws;
 mod side;
+#[cfg(test)]
+mod tests;
 mod union;
 mod unit;
 

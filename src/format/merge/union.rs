@@ -86,7 +86,9 @@ pub(super) fn union<'a>(sides: &[Side<'a>; 2], added: &[Vec<usize>; 2]) -> Vec<A
 fn push<'a>(sides: &[Side<'a>; 2], out: &mut Vec<Added<'a>>, mut next: Added<'a>) {
     if let Some(last) = out.last().filter(|last| last.side != next.side && !last.shared) {
         match (sides[last.side].units[last.index].kind, sides[next.side].units[next.index].kind) {
-            (Kind::Row, Kind::Row) | (Kind::Item, Kind::Item) => next.lead = "",
+            (Kind::Row, Kind::Row) | (Kind::Item | Kind::Continuation, Kind::Item) => {
+                next.lead = ""
+            }
             (_, Kind::Entry(_) | Kind::TableHead) | (Kind::Row, _) if next.lead.is_empty() => {
                 next.lead = "\n"
             }
