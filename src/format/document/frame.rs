@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     fields::Fields,
-    key,
+    key, scalar,
     yaml::{self, Line},
 };
 use crate::model::{Fault, limits};
@@ -47,6 +47,13 @@ fn closes(marks: &str, text: &str) -> bool {
 
 fn is_known_key(line: &Line<'_>) -> bool {
     key::split(line.text).is_some_and(|pair| pair.is_known())
+}
+
+fn opens_text(text: &str) -> bool {
+    let value = key::item(text).unwrap_or(text).trim_start();
+    let value = key::split(value).map_or(value, |pair| pair.rest.trim_start());
+    scalar::block_header(value).is_some()
+        || (value.starts_with(['"', '\'']) && !value.trim_end().ends_with(['"', '\'']))
 }
 
 /// Finds the parts of `text` and reads its fields.
@@ -104,17 +111,12 @@ fn frontmatter<'a>(
     let mut inside = Vec::with_capacity(16);
     inside.extend(Some(open).filter(|_| !is_opened));
     let (mut close, mut overflows) = (None, false);
+    // Dashes indented under a block scalar or an open quote are text.
+    let mut text_indent = None;
     for line in lines {
         let is_end = is_close(line.text)
             || (!is_opened && marks.is_some_and(|marks| closes(marks, line.text)));
-        // Indented dashes are text if a value can hold them.
-        let may_be_text = || {
-            inside.iter().any(|above| above.indent < line.indent && above.text.contains(['|', '>']))
-        };
-        if is_end
-            && (line.indent <= open.indent
-                || (line.indent == 1 && inside.len() < 64 && !may_be_text()))
-        {
+        if is_end && text_indent.is_none_or(|indent| line.indent <= indent) {
             close = Some(line);
             break;
         }
@@ -123,6 +125,9 @@ fn frontmatter<'a>(
             // Its text may yet show that the body began earlier.
             inside.extend(Some(line).filter(|line| key::split(line.text).is_none()));
             break;
+        }
+        if !line.text.is_empty() && text_indent.is_none_or(|indent| line.indent <= indent) {
+            text_indent = opens_text(line.text).then_some(line.indent);
         }
         inside.push(line);
     }

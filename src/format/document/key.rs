@@ -60,6 +60,11 @@ impl Pair<'_> {
 /// Cuts `key: value`, also with a full-width colon or no space. `text` has no indentation.
 pub(super) fn split(text: &str) -> Option<Pair<'_>> {
     const COLONS: [char; 2] = [':', '：'];
+    // Nearly every line of a tree looks like this, and a cold listing reads them all.
+    let word = text.bytes().take(64).take_while(|b| b.is_ascii_lowercase() || *b == b'_').count();
+    if word > 0 && text.as_bytes().get(word..word + 2) == Some(b": ") {
+        return Some(Pair { name: text.get(..word)?, rest: text.get(word + 1..)?, regular: true });
+    }
     let spaced = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t']);
     if let Some(quote) = text.chars().next().filter(|c| matches!(c, '"' | '\'')) {
         let (name, rest) = text.get(1..)?.split_once(quote)?;

@@ -5,6 +5,8 @@ use crate::{
     model::limits,
 };
 
+const NO_KEY: &str = "\0";
+
 fn text_of(document: &Document) -> String {
     String::from_utf8_lossy(&document.to_bytes()).into_owned()
 }
@@ -54,7 +56,7 @@ pub(crate) fn reading(bytes: &[u8]) {
     strict.make_strict();
     let Some(strict) = reopened(&strict) else { return };
     assert!(strict.is_strict(), "{:?} from {:?}", text_of(&strict), text_of(&document));
-    assert_eq!(values(&strict, ""), values(&document, ""), "{:?}", text_of(&strict));
+    assert_eq!(values(&strict, NO_KEY), values(&document, NO_KEY), "{:?}", text_of(&strict));
     assert_eq!(strict.body(), document.body());
 }
 
@@ -93,14 +95,14 @@ pub(crate) fn editing(bytes: &[u8], key: &str, text: &str) {
     let mut edited = document.clone();
     edited.remove(key);
     let Some(edited) = reopened(&edited) else { return };
-    assert_eq!(values(&edited, ""), values(&document, key), "{:?}", text_of(&edited));
+    assert_eq!(values(&edited, NO_KEY), values(&document, key), "{:?}", text_of(&edited));
 
     for mut edited in [document, Document::new("")] {
-        let before = values(&edited, "");
+        let before = values(&edited, NO_KEY);
         edited.set_body(text);
         let Some(edited) = reopened(&edited) else { return };
         let words = |text: &str| text.replace(['\r', '\n'], "").replace('\0', "\u{fffd}");
         assert_eq!(words(edited.body()), words(text));
-        assert_eq!(values(&edited, ""), before);
+        assert_eq!(values(&edited, NO_KEY), before);
     }
 }

@@ -249,11 +249,10 @@ impl Reader {
         let lines = lines.split_at(lines.iter().position(Line::counts).unwrap_or(lines.len())).1;
         let Some((first, rest)) = lines.split_first() else { return Ok(Json::Null) };
         Self::check_depth(depth, first.number)?;
-        if key::item(first.text).is_some() {
+        let is_free = key::is_free_text(key);
+        if !is_free && key::item(first.text).is_some() {
             self.list(lines, depth + 1)
-        } else if !key::is_free_text(key)
-            && key::split(first.text).is_some_and(|pair| pair.is_certain())
-        {
+        } else if !is_free && key::split(first.text).is_some_and(|pair| pair.is_certain()) {
             self.map(lines, depth + 1)
         } else {
             self.value(key, first.text, rest, first.number, depth + 1)

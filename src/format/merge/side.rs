@@ -148,7 +148,10 @@ impl<'a> Side<'a> {
             |units: &[Unit<'_>]| units.iter().any(|unit| matches!(unit.kind, Kind::Heading(_)));
         let is_same_section = !opens_section(&base[old.start..from.start])
             && !opens_section(&self.units[new.start..to.start]);
-        if from.is_empty() || to.is_empty() || !is_same_section {
+        // Both sides may start a list where the template left a hint.
+        let starts_list =
+            || base[from.start].is_placeholder() && self.units[to.start].kind == Kind::Item;
+        if from.is_empty() || to.is_empty() || !is_same_section || starts_list() {
             return self.insert(old.end, new);
         }
         self.insert(from.start, new.start..to.start);

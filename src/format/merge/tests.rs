@@ -105,6 +105,7 @@ fn bodies_merge_by_line_without_needless_collisions() {
         ["a\nold\nz\n", "a\nz\n", "a\nnew\nz\n", "a\nnew\nz\n"],
         ["## A\n", "## A\n\n- y\n", "## A\n\n- x\n  more\n", "## A\n\n- x\n  more\n- y\n"],
         ["## A\n", "## A\n\n## B\nb\n", "## A\nz\n", "## A\nz\n\n## B\nb\n"],
+        ["_(to do)_\n", "- b\n", "- a\n", "- a\n- b\n"],
         ["- m\n", "- n\n- m\n", "- m\n- n\n", "- n\n- m\n"],
         [
             "x\n",
@@ -210,6 +211,17 @@ fn a_side_that_cannot_be_read_loses_as_a_whole() {
 fn a_result_beyond_the_limits_is_a_whole_file_collision() {
     let big = |key: &str| format!("---\n{key}: {}\n---\n", "x".repeat(40_000));
     assert_eq!(run("", &big("a"), &big("b")).1[0].place, "whole file");
+}
+
+#[test]
+fn scattered_edits_to_a_long_repetitive_text_all_stand() {
+    let file = |edited: &[usize]| -> String {
+        let line = |n: usize| {
+            if edited.contains(&(n % 500)) { format!("new {n}\n") } else { format!("{}\n", n % 7) }
+        };
+        (0..5000).map(|n| if n % 100 == 50 { format!("## {n}\n") } else { line(n) }).collect()
+    };
+    assert!(clean(&file(&[]), &file(&[3]), &file(&[4, 260])) == file(&[3, 4, 260]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::HashMap};
 
 use super::{
-    align::{align, gaps, is_within},
+    align::{align, gaps},
     side::Side,
     unit::{Kind, Unit},
 };
@@ -111,15 +111,12 @@ struct Chunk<'i, 'a> {
 impl Chunk<'_, '_> {
     /// Whether both are one entry, to which this side has since added lines.
     fn extends(&self, other: &Self) -> bool {
-        matches!(self.first.kind, Kind::Entry(_))
-            && self.first.text().len() > other.first.text().len()
-            && self.rank.2 == other.rank.2
+        matches!(other.first.kind, Kind::Entry(_))
             && self
                 .first
                 .text()
-                .strip_prefix(other.first.first_line())
+                .strip_prefix(other.first.text())
                 .is_some_and(|rest| rest.starts_with('\n'))
-            && is_within(other.first.text().lines(), self.first.text().lines().take(1000))
     }
 }
 

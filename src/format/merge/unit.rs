@@ -53,6 +53,12 @@ impl<'a> Unit<'a> {
         matches!(self.kind, Kind::Entry(_) | Kind::Row)
     }
 
+    pub fn is_placeholder(&self) -> bool {
+        self.text()
+            .strip_prefix('_')
+            .is_some_and(|rest| rest.starts_with(['(', '（']) && rest.ends_with('_'))
+    }
+
     /// The part that stays the same when it is edited in the usual way.
     pub fn label(&self) -> &'a str {
         let text = self.text().trim();
