@@ -32,7 +32,7 @@ pub(super) fn normalise(name: &str) -> String {
         }
         previous = c;
     }
-    if key.is_empty() { name.to_owned() } else { key }
+    if key.is_empty() { name.replace(|c: char| c.is_control() || c == '\'', "") } else { key }
 }
 
 /// A line cut at the colon after its key.

@@ -270,6 +270,18 @@ fn making_strict_rewrites_only_what_a_strict_parser_gets_wrong() {
 }
 
 #[test]
+fn a_title_that_older_yaml_would_retype_is_not_strict() {
+    for title in ["no", "1:30", "2026-01-02", "007"] {
+        assert!(!parse(&format!("---\ntitle: {title}\n---\n")).is_strict(), "{title}");
+    }
+}
+
+#[test]
+fn a_key_with_both_kinds_of_quote_can_be_made_strict() {
+    laws::reading(b"---\na\"'b: [x\n+\"': [y\n---\n");
+}
+
+#[test]
 fn whole_yaml_files_are_forgiven_as_much() {
     let text = "```yaml\n---\nToken：0012e4\nnodes:\n\t- name: @desk # mine\n\t  apiPort: 9527\n\t  agents: [a, b]\n\t- host:80\n```\n";
     let expected = json!({"token": "0012e4", "nodes": [{"name": "@desk", "api_port": "9527", "agents": ["a", "b"]}, "host:80"]});

@@ -105,11 +105,12 @@ pub(super) fn is_number_or_flag(text: &str) -> bool {
         || text.parse::<u64>().is_ok_and(|number| number.to_string() == text)
 }
 
-/// Whether some YAML parser takes this word for a boolean, a number or null.
+/// Whether some YAML parser takes this word for a boolean, a number, a date or null.
 pub(super) fn is_reserved(text: &str) -> bool {
     const WORDS: [&str; 12] =
         ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
     WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+        || text.bytes().all(|b| b.is_ascii_digit() || b":._-".contains(&b))
 }
 
 fn needs_escape(c: char) -> bool {
@@ -120,12 +121,11 @@ pub(super) fn text(text: &str, in_brackets: bool) -> String {
     if text.contains(needs_escape) {
         return escaped(text);
     }
-    let is_plain = text.starts_with(char::is_alphabetic)
-        && !text.ends_with(|c: char| c.is_whitespace() || c == ':')
-        && !text.contains(": ")
-        && !text.contains('#')
-        && !(in_brackets && text.contains([',', '，', '、', '[', ']', '{', '}', ':', '?']))
-        && !is_reserved(text);
+    let has_syntax = text.ends_with(|c: char| c.is_whitespace() || c == ':')
+        || text.contains(": ")
+        || text.contains('#')
+        || (in_brackets && text.contains([',', '，', '、', '[', ']', '{', '}', ':', '?']));
+    let is_plain = text.starts_with(char::is_alphabetic) && !has_syntax && !is_reserved(text);
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', "''")) }
 }
 
@@ -153,6 +153,10 @@ pub(super) fn name(name: &str) -> String {
     match (is_safe(name) && !name.ends_with(' '), key::is_known(&key) && is_safe(&key)) {
         (true, _) => name.to_owned(),
         (_, true) => key,
+        // Keys are read without escapes, so a name that needs one gives way to its normal form.
+        _ if name.contains(needs_escape) || (name.contains('\'') && name.contains(['"', '\\'])) => {
+            format!("'{key}'")
+        }
         _ if name.contains('\'') => format!("\"{name}\""),
         _ => format!("'{name}'"),
     }
