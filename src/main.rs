@@ -1,2 +1,5 @@
-//! x
-fn main(){}
+//! The `collab` program.
+
+fn main() -> std::process::ExitCode {
+    collab::main()
+}

@@ -1,5 +1,25 @@
 //! Bytes to documents and back, edits that keep the rest, and the merge. Nothing here does I/O.
 
+pub(crate) mod attachment;
+pub(crate) mod badge;
+pub(crate) mod batch;
+pub(crate) mod claim;
+pub(crate) mod collision;
+pub(crate) mod conflict;
 pub(crate) mod document;
+pub(crate) mod fields;
+pub(crate) mod handoff;
+pub(crate) mod mail;
+pub(crate) mod manifest;
 pub(crate) mod markdown;
 pub(crate) mod merge;
+pub(crate) mod outline;
+pub(crate) mod overflow;
+pub(crate) mod project;
+pub(crate) mod review;
+pub(crate) mod room;
+pub(crate) mod shard;
+pub(crate) mod task;
+pub(crate) mod text;
+
+pub(crate) use fields::{Entity, Fields};

@@ -1,0 +1,34 @@
+//! `collab doctor`
+
+use super::App;
+use crate::{model::Result, ops::doctor};
+
+/// Find what is amiss in the tree, and exit 1 if anything is
+#[derive(clap::Args)]
+#[command(after_help = "Example: collab doctor --fix")]
+pub(super) struct Args {
+    /// Make the unambiguous repairs; `collab restore` can undo each
+    #[arg(long)]
+    fix: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let context = app.context()?;
+        let findings = if self.fix { doctor::fix(&context)? } else { doctor::check(&context)? };
+        app.exit_with(findings.iter().any(|finding| !finding.fixed).into());
+        app.out.list(&findings, "Nothing is amiss.", |finding| {
+            let line = finding.line.map_or(String::new(), |line| format!(":{line}"));
+            let remedy = match (finding.fixed, finding.fixable && !self.fix) {
+                (true, _) => " (fixed)",
+                (_, true) => " (--fix mends this)",
+                _ => "",
+            };
+            [
+                finding.kind.to_string(),
+                format!("{}{line}: {}{remedy}", finding.path, finding.message),
+            ]
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! `collab heartbeat`
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::{App, arguments::duration};
+use crate::{
+    model::{AgentId, Result},
+    ops::inbox::{self, Feed},
+};
+
+/// Print a line for each unread message, as it arrives
+#[derive(clap::Args)]
+#[command(after_help = "Example: collab heartbeat claude-01 --once")]
+pub(super) struct Args {
+    /// Whose inbox [default: the actor's]
+    id: Option<AgentId>,
+    /// List what is unread and exit, with 2 if any of it is P0 or P1
+    #[arg(long)]
+    once: bool,
+    /// How often to look even if the file system reports nothing
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = duration)]
+    interval: Duration,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let context = app.context()?;
+        if self.once {
+            let unread = inbox::check(
+                &context,
+                &inbox::Check { agent: self.id, ..inbox::Check::default() },
+            )?;
+            if unread.iter().any(|message| message.priority.is_urgent()) {
+                app.exit_with(2);
+            }
+            super::inbox::list(app, &unread, "No unread mail.");
+            return Ok(());
+        }
+        let mut feed = Feed::start(&context, self.id.as_ref())?;
+        while !app.out.is_closed() {
+            for message in feed.next(self.interval)? {
+                // Scripts written for the Node `collab-cli` match this line.
+                let event = json!({
+                    "type": "new_message",
+                    "agentId": feed.agent,
+                    "message": {
+                        "id": message.id,
+                        "from": message.from,
+                        "priority": message.priority,
+                        "type": message.kind,
+                        "title": message.title,
+                        "requiresResponse": message.requires_response,
+                    },
+                    "timestamp": context.timestamp(),
+                });
+                app.out.one(&event, |event| format!("[COLLAB_HEARTBEAT] {event}"));
+            }
+            app.show_warnings();
+        }
+        Ok(())
+    }
+}

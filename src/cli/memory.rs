@@ -1,0 +1,105 @@
+//! `collab memory`
+
+use super::{App, arguments::text, output::table};
+use crate::{
+    model::{AgentId, Error, Result, Time},
+    ops::memory::{self, Note},
+};
+
+/// Keep and recall what the team has learned
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Add an entry to a topic
+    #[command(after_help = "Example: collab memory add decisions 'Prices are stored in cents'")]
+    Add {
+        /// The topic; a new one is made
+        topic: String,
+        /// The entry, in Markdown
+        #[arg(value_parser = text)]
+        text: String,
+        #[command(flatten)]
+        by: By,
+    },
+    /// Print a topic
+    #[command(after_help = "Example: collab memory show decisions")]
+    Show {
+        /// The topic
+        topic: String,
+    },
+    /// Archive what is over the limits, and work completed over three days ago
+    #[command(after_help = "Example: collab memory compact")]
+    Compact(By),
+    /// Show how full SHARD and each topic are
+    #[command(after_help = "Example: collab memory stats")]
+    Stats,
+    /// Add an entry to a day's archive
+    #[command(after_help = "Example: collab memory archive 2027-01-15 --content 'Launched'")]
+    Archive {
+        /// The day
+        date: Time,
+        /// The entry, in Markdown
+        #[arg(long, value_name = "TEXT", value_parser = text)]
+        content: String,
+        #[command(flatten)]
+        by: By,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct By {
+    /// The same as --as
+    #[arg(long, value_name = "ID")]
+    agent: Option<AgentId>,
+}
+
+fn fullness(note: &Note) -> String {
+    let over = if note.is_overlong() { ", over the limit" } else { "" };
+    format!(
+        "{}{} lines{over}",
+        note.lines,
+        note.limit.map_or(String::new(), |limit| format!(" of {limit}"))
+    )
+}
+
+fn added(note: &Note) -> String {
+    format!("Added to {} ({}).", note.path, fullness(note))
+}
+
+impl Command {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Add { topic, text, by } => app
+                .out
+                .one(&memory::add(&app.context_as(by.agent)?, &topic, &text)?, |note| added(note)),
+            Self::Show { topic } => {
+                app.out.one(&memory::show(&app.context()?, &topic)?, |note| note.body.clone())
+            }
+            Self::Compact(by) => app.out.list(
+                &memory::compact(&app.context_as(by.agent)?)?,
+                "Nothing needs archiving.",
+                |done| {
+                    [done.path.clone(), format!("{} entries moved to {}", done.moved, done.archive)]
+                },
+            ),
+            Self::Stats => app.out.one(&memory::stats(&app.context()?)?, |stats| {
+                let notes = stats
+                    .shard
+                    .iter()
+                    .chain(&stats.memory)
+                    .map(|note| [note.path.clone(), fullness(note)]);
+                table(
+                    notes
+                        .chain([["archive/".to_owned(), format!("{} files", stats.archive.len())]]),
+                )
+            }),
+            Self::Archive { date, content, by } => {
+                let day = date
+                    .instant()
+                    .ok_or_else(|| Error::invalid(format!("'{date}' is not a date")))?
+                    .date_naive();
+                app.out.one(&memory::archive(&app.context_as(by.agent)?, day, &content)?, added);
+            }
+        }
+        Ok(())
+    }
+}

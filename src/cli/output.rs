@@ -1,0 +1,188 @@
+//! Printing: results to stdout as text or JSON, the rest to stderr. No control character of
+//! anyone's text gets through, and a closed pipe is not an error.
+
+use std::{
+    cell::RefCell,
+    io::{self, BufWriter, IsTerminal, Write},
+};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::{
+    format::text::{self, is_unprintable, printable},
+    model::{Error, Result, Warning},
+};
+
+const ROWS: usize = 50;
+const WARNINGS: usize = 20;
+
+pub(super) struct Output {
+    pub json: bool,
+    limit: Option<usize>,
+    failure: RefCell<Option<io::Error>>,
+}
+
+/// Escapes also the control characters that JSON allows raw.
+struct Escaping;
+
+impl serde_json::ser::Formatter for Escaping {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        if fragment.bytes().all(|byte| byte < 0x7f) || !fragment.contains(is_unprintable) {
+            return writer.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|c| {
+            if is_unprintable(c) {
+                write!(writer, "\\u{:04x}", c as u32)
+            } else {
+                write!(writer, "{c}")
+            }
+        })
+    }
+}
+
+fn write_json(writer: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *writer, Escaping))?;
+    writer.write_all(b"\n")
+}
+
+fn label(word: &str, colour: AnsiColor) -> String {
+    let coloured = io::stderr().is_terminal() && super::app::variable("NO_COLOR").is_none();
+    let style = if coloured { colour.on_default().bold() } else { Style::new() };
+    format!("{style}{word}:{style:#}")
+}
+
+impl Output {
+    pub fn new(json: bool, limit: Option<usize>) -> Self {
+        Self { json, limit, failure: RefCell::default() }
+    }
+
+    fn print(&self, write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) {
+        let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        if let Err(error) = write(&mut stdout).and_then(|()| stdout.flush()) {
+            self.failure.borrow_mut().get_or_insert(error);
+        }
+    }
+
+    /// Whether nobody reads any more, so that a command that streams can stop.
+    pub fn is_closed(&self) -> bool {
+        self.failure.borrow().is_some()
+    }
+
+    pub fn failure(&self) -> Result<()> {
+        match self.failure.take() {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::io("write the output", &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Lines of text, whatever `--json` says.
+    pub fn text(&self, text: &str) {
+        self.print(|stdout| writeln!(stdout, "{}", printable(text.trim_end_matches('\n'))));
+    }
+
+    /// One JSON value on a line, whatever `--json` says.
+    pub fn value(&self, value: &(impl Serialize + ?Sized)) {
+        self.print(|stdout| write_json(stdout, value));
+    }
+
+    /// One thing: its JSON, or the text made of it.
+    pub fn one<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) {
+        if self.json { self.value(value) } else { self.text(&text(value)) }
+    }
+
+    /// How many rows a list may have; `None` for all.
+    pub fn rows(&self) -> Option<usize> {
+        self.limit.or((!self.json).then_some(ROWS)).filter(|rows| *rows > 0)
+    }
+
+    /// A list: a JSON array, or aligned columns, or the sentence for an `empty` one.
+    pub fn list<T: Serialize, const N: usize>(
+        &self,
+        items: &[T],
+        empty: &str,
+        cells: impl Fn(&T) -> [String; N],
+    ) {
+        let shown = self.rows().and_then(|rows| items.get(..rows)).unwrap_or(items);
+        if self.json {
+            return self.value(shown);
+        }
+        match items.len() - shown.len() {
+            _ if items.is_empty() => self.text(empty),
+            0 => self.text(&table(shown.iter().map(cells))),
+            more => self.text(&format!(
+                "{}… {more} more (--limit 0 shows all)",
+                table(shown.iter().map(cells))
+            )),
+        }
+    }
+
+    /// Progress or advice, on stderr.
+    pub fn note(&self, text: &str) {
+        let _ = writeln!(io::stderr(), "{}", printable(text));
+    }
+
+    pub fn warnings(&self, warnings: &[Warning]) {
+        let shown = if self.limit == Some(0) { usize::MAX } else { WARNINGS };
+        let rest = (warnings.len() > shown)
+            .then(|| format!("{} more; `collab doctor` lists them", warnings.len() - shown));
+        for line in warnings.iter().take(shown).map(Warning::to_string).chain(rest) {
+            let _ = writeln!(
+                io::stderr(),
+                "{} {}",
+                label("warning", AnsiColor::Yellow),
+                text::line(&line, 1000)
+            );
+        }
+    }
+
+    pub fn error(&self, error: &Error) {
+        let mut report = Vec::new();
+        if self.json {
+            let _ = write_json(&mut report, &serde_json::json!({ "error": error }));
+        } else {
+            let _ = writeln!(
+                report,
+                "{} {}",
+                label("error", AnsiColor::Red),
+                printable(&error.message)
+            );
+            if let Some(hint) = &error.hint {
+                let _ = writeln!(report, " {} {}", label("hint", AnsiColor::Cyan), printable(hint));
+            }
+        }
+        let _ = io::stderr().write_all(&report);
+    }
+}
+
+/// Rows with their columns aligned as a terminal shows them. A column that is empty throughout is left out.
+pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> =
+        rows.into_iter().map(|row| row.map(|cell| text::line(&cell, 4000))).collect();
+    let mut widths = [0; N];
+    for row in &rows {
+        widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
+    }
+    let mut table = String::new();
+    for row in &rows {
+        for (cell, width) in row.iter().zip(widths).filter(|(_, width)| *width > 0) {
+            table += cell;
+            table.extend(std::iter::repeat_n(' ', width - cell.width() + 2));
+        }
+        table.truncate(table.trim_end_matches(' ').len());
+        table.push('\n');
+    }
+    table
+}
+
+/// A value that may be absent, for a column.
+pub(super) fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}

@@ -1,0 +1,76 @@
+//! From the words of a command line to a command, or to help or an error that says what to type.
+
+use std::{error::Error as _, ffi::OsString, process::ExitCode};
+
+use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+
+use super::{Cli, output::Output};
+use crate::model::{Code, Error};
+
+/// On `Err`, what there was to say has been printed.
+pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
+    let parsed = Cli::try_parse_from(args).or_else(|error| {
+        // Text such as "- first point" is no flag. Allowing that from the start would also take
+        // a mistyped flag for text, so it is allowed only where it is the cause.
+        let is_text = error.kind() == ErrorKind::UnknownArgument
+            && args.iter().filter_map(|arg| arg.to_str()).any(is_dashed_text);
+        let again =
+            || Cli::from_arg_matches(&allow_dashes(Cli::command()).try_get_matches_from(args)?);
+        if is_text { again() } else { Err(error) }
+    });
+    parsed.map_err(|error| {
+        if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
+        let json = args.iter().any(|arg| arg == "--json");
+        if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand && !json {
+            let _ = error.print();
+        } else {
+            Output::new(json, None).error(&translate(&error));
+        }
+        // Not clap's 2, which agent tools read as "block".
+        ExitCode::FAILURE
+    })
+}
+
+fn is_dashed_text(arg: &str) -> bool {
+    let name = arg.split('=').next().unwrap_or(arg);
+    let Some(name) = name.strip_prefix("--").or(name.strip_prefix('-')) else { return false };
+    let is_flag = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    !is_flag && !name.is_empty()
+}
+
+fn allow_dashes(command: clap::Command) -> clap::Command {
+    let single = |arg: &clap::Arg| {
+        arg.get_action().takes_values()
+            && !(arg.is_positional() && matches!(arg.get_action(), clap::ArgAction::Append))
+    };
+    command
+        .mut_args(|arg| if single(&arg) { arg.allow_hyphen_values(true) } else { arg })
+        .mut_subcommands(allow_dashes)
+}
+
+fn translate(error: &clap::Error) -> Error {
+    if let Some(ours) = error.source().and_then(|source| source.downcast_ref::<Error>()) {
+        let argument = error
+            .get(clap::error::ContextKind::InvalidArg)
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let argument = argument.split(' ').next().unwrap_or_default();
+        return Error { message: format!("{argument}: {}", ours.message), ..ours.clone() };
+    }
+    let text = error.render().to_string();
+    let usage = text
+        .lines()
+        .find_map(|line| line.strip_prefix("Usage: "))
+        .map(|usage| format!("usage: {usage}"));
+    let tip = text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).map(str::to_owned);
+    let message = match text.split("\n\n").next().and_then(|first| first.strip_prefix("error: ")) {
+        Some(message) => message.split_whitespace().collect::<Vec<_>>().join(" "),
+        None => "a command is missing".to_owned(),
+    };
+    Error::new(Code::Usage, message)
+        .with_hint(tip.or(usage).unwrap_or_else(|| "add --help to see the choices".to_owned()))
+}

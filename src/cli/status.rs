@@ -1,0 +1,80 @@
+//! `collab status`
+
+use super::{App, output::table};
+use crate::{
+    model::{Lang, Result},
+    ops::status::{self, Overview},
+};
+
+/// Show the team, its tasks, and what waits for the human
+#[derive(clap::Args)]
+#[command(after_help = "Example: collab status")]
+pub(super) struct Args {}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let overview = status::overview(&app.context()?)?;
+        app.out.one(&overview, |overview| render(overview, app.out.rows().unwrap_or(usize::MAX)));
+        Ok(())
+    }
+}
+
+fn count(number: usize, what: &str) -> String {
+    if number == 0 { String::new() } else { format!("{number} {what}") }
+}
+
+/// A titled table of at most `rows` rows; nothing if there are none.
+fn part<T, const N: usize>(
+    title: &str,
+    items: &[T],
+    rows: usize,
+    cells: impl Fn(&T) -> [String; N],
+) -> String {
+    let lines: String = table(items.iter().take(rows).map(cells))
+        .lines()
+        .map(|line| format!("  {line}\n"))
+        .collect();
+    match items.len().saturating_sub(rows) {
+        _ if items.is_empty() => String::new(),
+        0 => format!("\n{title}\n{lines}"),
+        more => format!("\n{title}\n{lines}  … {more} more (--limit 0 shows all)\n"),
+    }
+}
+
+fn render(overview: &Overview, rows: usize) -> String {
+    let mut text = format!("{} ({})\n", overview.project, overview.root.display());
+    if let Some(focus) = &overview.focus {
+        text += &format!("Focus: {focus}\n");
+    }
+    let tasks: Vec<_> = overview
+        .tasks
+        .iter()
+        .filter(|(_, n)| **n > 0)
+        .map(|(status, n)| count(*n, status.as_str()))
+        .collect();
+    text += &format!(
+        "Tasks: {}\n",
+        if tasks.is_empty() { "none".to_owned() } else { tasks.join(", ") }
+    );
+    if overview.conflicts > 0 {
+        text += &format!("Conflicts: {} open (collab conflict list)\n", overview.conflicts);
+    }
+    if overview.unread > 0 {
+        text += &format!("Your mail: {} unread (collab inbox check user)\n", overview.unread);
+    }
+    text += &part("Agents", &overview.agents, rows, |agent| {
+        let role = format!("{} {}", agent.role, agent.role.title(Lang::En));
+        [
+            agent.agent_id.to_string(),
+            role,
+            count(agent.tasks, "open"),
+            count(agent.unread, "unread"),
+        ]
+    });
+    if overview.agents.is_empty() {
+        text += "No agents yet: run `collab setup`.\n";
+    }
+    text + &part("Needs you", &overview.needs_you, rows, |need| {
+        [need.kind.to_string(), crate::format::text::line(&need.title, 60), need.command.clone()]
+    })
+}

@@ -1,0 +1,283 @@
+//! `collab task`
+
+use super::{
+    App,
+    arguments::{items, text},
+    output::or_dash,
+};
+use crate::{
+    model::{AgentId, Priority, Result, Status, Task, Time, WithBody},
+    ops::task,
+};
+
+/// Create, move and review tasks
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Create a task
+    #[command(
+        after_help = "Example: collab task create 'Add login' --assignee codex-01 --acceptance 'tests pass|docs'"
+    )]
+    Create(Create),
+    /// List tasks, the most urgent first
+    #[command(after_help = "Example: collab task list --status REVIEW")]
+    List {
+        /// Only these statuses
+        #[arg(long, value_delimiter = ',')]
+        status: Vec<Status>,
+        /// Only this agent's
+        #[arg(long, value_name = "ID")]
+        assignee: Option<AgentId>,
+        /// Only this priority
+        #[arg(long)]
+        priority: Option<Priority>,
+        /// Only tasks not yet started whose dependencies have finished
+        #[arg(long)]
+        ready: bool,
+    },
+    /// Show one task
+    #[command(visible_alias = "show", after_help = "Example: collab task show T-3fa8")]
+    Status {
+        /// The task's id, or any unique start of it
+        id: String,
+    },
+    /// Move a task to another status
+    #[command(
+        after_help = "Example: collab task update T-3fa8 REVIEW --note 'ready' --as codex-01"
+    )]
+    Update {
+        /// The task
+        id: String,
+        /// DRAFT, ASSIGNED, IN_PROGRESS, BLOCKED, REVIEW, REWORK, CANCELLED or DONE
+        status: Status,
+        #[command(flatten)]
+        step: Step,
+    },
+    /// Give a task to an agent
+    #[command(after_help = "Example: collab task assign T-3fa8 codex-01")]
+    Assign {
+        /// The task
+        id: String,
+        /// The agent, or `none`
+        agent: AgentId,
+    },
+    /// Add to a task's progress log
+    #[command(after_help = "Example: collab task comment T-3fa8 'the form works'")]
+    Comment {
+        /// The task
+        id: String,
+        /// The comment
+        #[arg(value_parser = text)]
+        text: String,
+        /// The same as --as
+        #[arg(long, value_name = "ID")]
+        by: Option<AgentId>,
+    },
+    /// Change a task's details, or tick its acceptance criteria
+    #[command(after_help = "Example: collab task edit T-3fa8 --priority P1 --check 1,2")]
+    Edit(Edit),
+    /// Call a task off
+    #[command(after_help = "Example: collab task cancel T-3fa8 --note 'no longer needed'")]
+    Cancel {
+        /// The task
+        id: String,
+        #[command(flatten)]
+        step: Step,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct Step {
+    /// Why, for the progress log and the mail
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    note: Option<String>,
+    /// The same as --as
+    #[arg(long, value_name = "ID")]
+    by: Option<AgentId>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Create {
+    /// What is to be done, in one line
+    #[arg(value_parser = text)]
+    title: String,
+    /// Who is to do it
+    #[arg(long, value_name = "ID")]
+    assignee: Option<AgentId>,
+    /// P0 to P3
+    #[arg(long, default_value_t)]
+    priority: Priority,
+    /// More about it, in Markdown
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    description: Option<String>,
+    /// What must be true at the end, separated by |
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    acceptance: Vec<String>,
+    /// Tasks that must finish first, separated by commas
+    #[arg(long, value_name = "IDS")]
+    depends_on: Vec<String>,
+    /// When it is due, such as 2027-01-15
+    #[arg(long, value_name = "DATE")]
+    deadline: Option<Time>,
+    /// Who has the last word
+    #[arg(long, value_name = "ID", default_value = "user")]
+    reviewer: AgentId,
+    /// The same as --as
+    #[arg(long, value_name = "ID")]
+    by: Option<AgentId>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Edit {
+    /// The task
+    id: String,
+    /// A new title
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    title: Option<String>,
+    /// A new description
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    description: Option<String>,
+    /// P0 to P3
+    #[arg(long)]
+    priority: Option<Priority>,
+    /// When it is due, or `none`
+    #[arg(long, value_name = "DATE")]
+    deadline: Option<String>,
+    /// Who has the last word
+    #[arg(long, value_name = "ID")]
+    reviewer: Option<AgentId>,
+    /// All the tasks that must finish first, or `none`
+    #[arg(long, value_name = "IDS")]
+    depends_on: Option<Vec<String>>,
+    /// Acceptance criteria to add, separated by |
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    acceptance: Vec<String>,
+    /// Criteria to tick, counted from 1
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    check: Vec<usize>,
+    /// Criteria to untick
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    uncheck: Vec<usize>,
+}
+
+fn criteria(values: &[String]) -> Vec<String> {
+    let parts = values.iter().flat_map(|value| value.split(['|', '\n'])).map(str::trim);
+    parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+/// Prints what has become of a task.
+pub(super) fn changed(app: &App, task: &WithBody<Task>) {
+    app.out.one(task, |task| {
+        let holder =
+            task.assignee.as_ref().map_or(String::new(), |assignee| format!(" ({assignee})"));
+        format!("{} {}{holder}: {}", task.id, task.status, task.title)
+    });
+}
+
+fn whole(task: &WithBody<Task>) -> String {
+    let list = |ids: Vec<&str>| Some(ids.join(", ")).filter(|ids| !ids.is_empty());
+    let facts = [
+        ("assignee", Some(or_dash(task.assignee.as_ref()))),
+        ("reviewer", Some(task.reviewer.to_string())),
+        ("deadline", task.deadline.as_ref().map(Time::to_string)),
+        ("depends on", list(task.depends_on.iter().map(AsRef::as_ref).collect())),
+        ("approved by", list(task.approvals.iter().map(AsRef::as_ref).collect())),
+        ("file", Some(task.path.clone())),
+    ];
+    let facts: String = facts
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("{name}: {}\n", value?)))
+        .collect();
+    // The usual heading only repeats the first line.
+    let body =
+        task.body.strip_prefix(&format!("# {}: {}\n", task.id, task.title)).unwrap_or(&task.body);
+    format!(
+        "{} {} {}: {}\n{facts}\n{}",
+        task.id,
+        task.priority,
+        task.status,
+        task.title,
+        body.trim_start_matches('\n')
+    )
+}
+
+fn update(app: &App, id: &str, status: Status, step: Step) -> Result<()> {
+    let task = task::update(&app.context_as(step.by)?, id, status, step.note.as_deref())?;
+    if task.status == status {
+        changed(app, &task);
+    } else {
+        let id = &task.id;
+        app.out.one(&task, |_| format!("{id} is approved, and stays in REVIEW until the human confirms: collab task update {id} DONE"));
+    }
+    Ok(())
+}
+
+impl Command {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Create(args) => {
+                let request = task::Create {
+                    description: args.description.unwrap_or_default(),
+                    acceptance: criteria(&args.acceptance),
+                    assignee: args.assignee,
+                    reviewer: args.reviewer,
+                    priority: args.priority,
+                    deadline: args.deadline,
+                    depends_on: items(&args.depends_on),
+                    ..task::Create::new(args.title)
+                };
+                changed(app, &task::create(&app.context_as(args.by)?, &request)?);
+            }
+            Self::List { status, assignee, priority, ready } => {
+                let context = app.context()?;
+                let tasks =
+                    task::list(&context, &task::Filter { status, assignee, priority, ready })?;
+                app.out.list(&tasks, "No tasks.", |task| {
+                    let late = if task.is_overdue(context.now()) { " (overdue)" } else { "" };
+                    let title = format!("{}{late}", task.title);
+                    [
+                        task.id.to_string(),
+                        task.priority.to_string(),
+                        task.status.to_string(),
+                        or_dash(task.assignee.as_ref()),
+                        title,
+                    ]
+                });
+                // The process is about to end, and freeing 100,000 tasks one by one takes a while.
+                std::mem::forget(tasks);
+            }
+            Self::Status { id } => app.out.one(&task::show(&app.context()?, &id)?, whole),
+            Self::Update { id, status, step } => update(app, &id, status, step)?,
+            Self::Cancel { id, step } => update(app, &id, Status::Cancelled, step)?,
+            Self::Assign { id, agent } => {
+                let agent =
+                    Some(&agent).filter(|agent| !matches!(agent.as_str(), "none" | "nobody"));
+                changed(app, &task::assign(&app.context()?, &id, agent)?);
+            }
+            Self::Comment { id, text, by } => {
+                changed(app, &task::comment(&app.context_as(by)?, &id, &text)?)
+            }
+            Self::Edit(args) => {
+                let deadline = |date: String| {
+                    if matches!(date.as_str(), "none" | "") {
+                        Ok(None)
+                    } else {
+                        date.parse().map(Some)
+                    }
+                };
+                let request = task::Edit {
+                    title: args.title,
+                    description: args.description,
+                    priority: args.priority,
+                    deadline: args.deadline.map(deadline).transpose()?,
+                    reviewer: args.reviewer,
+                    depends_on: args.depends_on.as_deref().map(items),
+                    acceptance: criteria(&args.acceptance),
+                    check: args.check,
+                    uncheck: args.uncheck,
+                };
+                changed(app, &task::edit(&app.context()?, &args.id, &request)?);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! A task's file: its keys, description, acceptance criteria and progress log.
+
+use chrono::{DateTime, SecondsFormat, Utc};
+
+use super::{
+    Entity, Fields,
+    markdown::{self, Checkbox},
+    outline::{self, Heading, Table, slice, splice},
+};
+use crate::model::{AgentId, Fault, Lang, Priority, Status, Task, TaskId, id_in_name};
+
+pub(crate) const FOLDER: &str = "tasks";
+pub(crate) const ACCEPTANCE: Heading =
+    Heading { en: "Acceptance criteria", zh: "验收标准", also: &["acceptance"] };
+pub(crate) const LOG: Heading =
+    Heading { en: "Progress log", zh: "进度日志", also: &["progress", "log"] };
+
+impl Entity for Task {
+    const NOUN: &'static str = "task";
+    const LIST: &'static str = "collab task list";
+
+    fn read(fields: &Fields) -> Result<Self, Fault> {
+        fields.require_frontmatter("status: DRAFT")?;
+        let id = TaskId::written(fields.token("id").unwrap_or_else(|| id_in_name(fields.path)));
+        let heading = || {
+            let heading = fields.heading()?;
+            let after_id =
+                heading.strip_prefix(id.as_str()).and_then(|t| t.strip_prefix([':', '：']));
+            Some(after_id.unwrap_or(heading).trim())
+        };
+        let title = fields.text("title").or_else(heading).unwrap_or(id.as_str()).to_owned();
+        let assignee = fields.agent("assignee");
+        let start = if assignee.is_some() { Status::Assigned } else { Status::Draft };
+        let depends_on = fields.list("depends_on", |ids| {
+            ids.split_whitespace().map(TaskId::written).collect::<Vec<_>>()
+        });
+        Ok(Self {
+            id,
+            title,
+            status: fields.keyword("status")?.unwrap_or(start),
+            priority: fields.keyword_or("priority", Priority::P3),
+            assignee,
+            reviewer: fields.agent("reviewer").unwrap_or_else(AgentId::user),
+            created_by: fields.agent("created_by"),
+            created_at: fields.time("created_at"),
+            last_updated_at: fields.time("last_updated_at"),
+            deadline: fields.time("deadline"),
+            depends_on: depends_on.concat(),
+            approvals: fields.list("approvals", AgentId::written),
+            path: fields.path.to_owned(),
+            extra: fields.extra(),
+        })
+    }
+
+    fn id(&self) -> &str {
+        self.id.as_str()
+    }
+
+    fn path(&self) -> &str {
+        &self.path
+    }
+}
+
+/// The body of a new task, before anything is logged.
+pub(crate) fn body(
+    id: &str,
+    title: &str,
+    description: &str,
+    acceptance: &[String],
+    lang: Lang,
+) -> String {
+    let mut body = format!("\n# {id}: {title}\n");
+    if !description.trim().is_empty() {
+        body = outline::append(&body, &markdown::inert(description, 2));
+    }
+    if !acceptance.is_empty() {
+        body = add_criteria(&body, acceptance, lang);
+    }
+    body
+}
+
+/// `body` with the task's heading retitled, if it has the usual one.
+pub(crate) fn retitle(body: &str, task: &Task, title: &str) -> String {
+    let heading = |title: &str| format!("# {}: {title}\n", task.id);
+    body.replacen(&heading(&task.title), &heading(title), 1)
+}
+
+/// `body` with `text` between its title and its first section.
+pub(crate) fn set_description(body: &str, text: &str) -> String {
+    let sections = markdown::sections(body);
+    let start = sections.first().filter(|s| s.level == 1).map_or(0, |s| s.content.start);
+    let next = sections.iter().find(|s| s.level <= 2 && s.range.start >= start);
+    let content = start..next.map_or(body.len(), |s| s.range.start);
+    let part =
+        markdown::Section { level: 1, title: String::new(), range: content.clone(), content };
+    outline::set_content(body, &part, &markdown::inert(text, 2))
+}
+
+/// The acceptance checkboxes; with no such section, every checkbox of the body.
+pub(crate) fn criteria(body: &str) -> Vec<Checkbox> {
+    let part = ACCEPTANCE.find(body).map_or(0..body.len(), |section| section.content);
+    markdown::checkboxes(body).into_iter().filter(|item| part.contains(&item.mark)).collect()
+}
+
+pub(crate) fn set_checked(body: &str, item: &Checkbox, checked: bool) -> String {
+    let mark = if checked { "x" } else { " " };
+    [slice(body, &(0..item.mark)), mark, slice(body, &(item.mark + 1..body.len()))].concat()
+}
+
+pub(crate) fn add_criteria(body: &str, criteria: &[String], lang: Lang) -> String {
+    let one_line = |text: &String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let items: String = criteria.iter().map(|text| format!("- [ ] {}\n", one_line(text))).collect();
+    let Some(section) = ACCEPTANCE.find(body) else {
+        let block = format!("## {}\n\n{items}", ACCEPTANCE.text(lang));
+        return match LOG.find(body) {
+            Some(log) => splice(body, &(log.range.start..log.range.start), &format!("{block}\n")),
+            None => outline::append(body, &block),
+        };
+    };
+    let content = slice(body, &section.content);
+    if content.trim().is_empty() || outline::is_placeholder(content) {
+        return outline::set_content(body, &section, &items);
+    }
+    let last_line = content.trim_end().len();
+    let end = section.content.start + content.len().min(last_line + 1);
+    splice(body, &(end..end), &items)
+}
+
+/// A row of a progress log.
+pub(crate) struct LogRow {
+    pub at: String,
+    pub by: AgentId,
+    pub text: String,
+}
+
+impl LogRow {
+    /// The change of status that the row starts with, as in `REVIEW → DONE: fine`.
+    pub fn transition(&self) -> Option<(Status, Status)> {
+        let change = self.text.split([':', '：']).next()?;
+        let (from, to) = change.split_once('→').or_else(|| change.split_once("->"))?;
+        Some((from.trim().parse().ok()?, to.trim().parse().ok()?))
+    }
+}
+
+/// The progress log, newest first.
+pub(crate) fn log(body: &str) -> Vec<LogRow> {
+    let table = LOG.find(body).and_then(|section| Table::within(body, &section.content));
+    let row = |range| {
+        let mut cells = markdown::cells(slice(body, &range)).into_iter();
+        Some(LogRow {
+            at: cells.next()?,
+            by: AgentId::written(&cells.next()?),
+            text: cells.next()?,
+        })
+    };
+    table.map(|table| table.rows).unwrap_or_default().into_iter().filter_map(row).collect()
+}
+
+/// `body` with a row at the top of its progress log, which is made if it is missing.
+pub(crate) fn add_log(
+    body: &str,
+    at: DateTime<Utc>,
+    by: &AgentId,
+    text: &str,
+    lang: impl Fn() -> Lang,
+) -> String {
+    let row = markdown::row(&[&at.to_rfc3339_opts(SecondsFormat::Secs, true), by.as_str(), text]);
+    let head =
+        || outline::table_head(&lang().pick(["Time", "By", "Event"], ["时间", "操作人", "内容"]));
+    let Some(section) = LOG.find(body) else {
+        return outline::append_section(body, LOG.text(lang()), &(head() + &row));
+    };
+    match Table::within(body, &section.content) {
+        Some(table) => splice(body, &(table.head.end..table.head.end), &row),
+        None => {
+            let start = section.content.start;
+            splice(body, &(start..start), &format!("\n{}{row}\n", head()))
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Badges: issuing, lending and revoking roles.
+
+use std::time::Duration;
+
+use chrono::TimeDelta;
+
+use super::{Actor, Context, roster};
+use crate::{
+    format::{
+        badge::{SESSION_END, path_of},
+        document::Document,
+        mail, manifest,
+    },
+    model::{AgentId, Badge, Error, Permission, Result, Role, Time, WithBody, limits},
+    store::{Open, Tx},
+};
+
+/// How long a role is given for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Term {
+    /// Until it is changed.
+    #[default]
+    Standing,
+    /// Until the agent's session ends.
+    Session,
+    /// For this long.
+    For(Duration),
+}
+
+/// A request to give an agent a role.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Issue {
+    /// Who gets it. A new id joins the team.
+    pub agent: AgentId,
+    /// The role.
+    pub role: Role,
+    /// For how long. After a loan the standing role returns: L0 for an agent that had none.
+    pub term: Term,
+    /// Globs of the paths it may claim and edit. `None` leaves them as they are.
+    pub scope: Option<Vec<String>>,
+    /// The tool it runs in. `None` leaves that as it is.
+    pub kind: Option<String>,
+    /// The device it lives on. `None` leaves that as it is.
+    pub device: Option<String>,
+}
+
+impl Issue {
+    /// A standing role.
+    pub fn new(agent: AgentId, role: Role) -> Self {
+        Self { agent, role, term: Term::Standing, scope: None, kind: None, device: None }
+    }
+}
+
+pub(super) fn check_id(id: &AgentId) -> Result<()> {
+    if id.is_reserved() {
+        return Err(Error::invalid(format!("'{id}' is a reserved word, not an agent id"))
+            .with_hint("choose an id such as claude-01"));
+    }
+    Ok(())
+}
+
+/// Only the human makes or unmakes a chief engineer.
+fn check_rank(actor: &Actor, agent: &AgentId, role: Role) -> Result<()> {
+    if role < Role::L4 || actor.is_human() {
+        return Ok(());
+    }
+    Err(Error::denied(format!(
+        "only the human gives or changes an L4 badge, as that of {agent} is or would be"
+    ))
+    .with_hint("ask the human to run this in a terminal of their own"))
+}
+
+/// Gives an agent a role. Takes L4, and the human where L4 is concerned.
+pub fn issue(context: &Context, request: &Issue) -> Result<WithBody<Badge>> {
+    let actor = context.administrator(Permission::ManageBadges)?;
+    check_rank(&actor, &request.agent, request.role)?;
+    let badge = context.store().write(&actor.id, |tx| {
+        if let Some(old) = roster::look_up(context, &request.agent)?.filter(|old| !old.revoked) {
+            check_rank(&actor, &request.agent, old.role)?;
+        }
+        grant(context, tx, &actor.id, request)
+    })?;
+    context.store().make_folder(&mail::folder_of(&badge.agent_id))?;
+    Ok(badge)
+}
+
+/// Writes the badge and the registry. The caller has checked that `by` may.
+pub(crate) fn grant(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    request: &Issue,
+) -> Result<WithBody<Badge>> {
+    check_id(&request.agent)?;
+    for pattern in request.scope.iter().flatten() {
+        globset::Glob::new(pattern)
+            .map_err(|error| Error::invalid(format!("the scope is not a valid glob: {error}")))?;
+    }
+    let settings = context.manifest();
+    let old = roster::look_up(context, &request.agent)?;
+    let id = old.as_ref().map_or(&request.agent, |old| &old.agent_id);
+    let old_standing =
+        old.as_ref().filter(|old| !old.revoked).map(|old| old.standing_role.unwrap_or(old.role));
+    let (standing, expires) = match request.term {
+        Term::Standing => (request.role, None),
+        Term::Session => (old_standing.unwrap_or(Role::L0), Some(SESSION_END.to_owned())),
+        Term::For(time) => {
+            let end = TimeDelta::from_std(time)
+                .ok()
+                .and_then(|time| context.now().checked_add_signed(time));
+            let end =
+                end.ok_or_else(|| Error::invalid("the time to lend the role for is too long"))?;
+            (old_standing.unwrap_or(Role::L0), Some(Time::at(end).to_string()))
+        }
+    };
+
+    let path = path_of(id);
+    let heading = format!("\n# {}: {id}\n", settings.lang.pick("Badge", "工牌"));
+    let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(&heading));
+    drop_summary(&mut document);
+    document.set("agent_id", id.as_str());
+    document.set("role", request.role.as_str());
+    for (key, value) in [("type", &request.kind), ("device", &request.device)] {
+        if let Some(value) = value {
+            document.set(key, value.as_str());
+        }
+    }
+    document.set("assigned_by", by.as_str());
+    let scope = request.scope.clone().filter(|scope| !scope.is_empty());
+    document.set(
+        "scope",
+        scope
+            .or(old.as_ref().map(|old| old.scope.clone()))
+            .unwrap_or_else(|| vec!["**".to_owned()]),
+    );
+    document.set("issued_at", context.timestamp());
+    document.set("expires_at", expires.as_deref());
+    match expires {
+        Some(_) => document.set("standing_role", standing.as_str()),
+        None => document.remove("standing_role"),
+    }
+    document.remove("revoked");
+    let badge = Open::<Badge>::new(&path, document)?.save(tx)?;
+
+    let kind = badge.kind.as_deref().unwrap_or("Agent");
+    edit_registry(tx, |body| manifest::register(body, id, kind, standing, settings.lang))?;
+    Ok(badge)
+}
+
+/// The Node `collab-cli` repeated the role in keys and bullets that nothing reads. Left there, they
+/// would go on telling a file-only agent its old role.
+fn drop_summary(document: &mut Document) {
+    const BULLETS: [&str; 6] = ["角色", "会话", "签发者", "权限", "限制", "范围"];
+    let stale =
+        |line: &&str| BULLETS.iter().any(|name| line.starts_with(&format!("- **{name}**:")));
+    if document.body().lines().any(|line| stale(&line)) {
+        let body: String =
+            document.body().split_inclusive('\n').filter(|line| !stale(line)).collect();
+        document.set_body(&body);
+        ["capabilities", "restrictions"].into_iter().for_each(|key| document.remove(key));
+    }
+}
+
+fn edit_registry(tx: &mut Tx, edit: impl Fn(&str) -> String) -> Result<()> {
+    let mut document = tx.read(manifest::PATH)?.unwrap_or_else(|| Document::new(""));
+    let body = edit(document.body());
+    if body == document.body() {
+        return Ok(());
+    }
+    document.set_body(&body);
+    if document.field("format").is_none() {
+        document.set("format", u64::from(limits::FORMAT));
+    }
+    tx.put(manifest::PATH, &mut document)
+}
+
+/// Withdraws a badge. The agent can do nothing until it gets a new one; its mail and tasks stay.
+pub fn revoke(context: &Context, agent: &AgentId) -> Result<WithBody<Badge>> {
+    let actor = context.administrator(Permission::ManageBadges)?;
+    context.store().write(&actor.id, |tx| {
+        let badge = roster::badge(context, agent)?;
+        check_rank(&actor, agent, badge.role.max(badge.standing_role.unwrap_or(Role::L0)))?;
+        let path = path_of(&badge.agent_id);
+        let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(""));
+        drop_summary(&mut document);
+        document.set("role", Role::L0.as_str());
+        document.remove("standing_role");
+        document.set("revoked", true);
+        let revoked = Open::new(&path, document)?.save(tx)?;
+        edit_registry(tx, |body| manifest::unregister(body, agent))?;
+        Ok(revoked)
+    })
+}
+
+/// Takes back a role that was lent for the agent's session.
+pub(crate) fn end_session_loan(context: &Context, agent: &AgentId) -> Result<()> {
+    context.store().write(AgentId::system(), |tx| {
+        let Some(mut badge) = tx.open::<Badge>(&path_of(agent))? else { return Ok(()) };
+        let for_session = badge.document.text("expires_at") == Some(SESSION_END);
+        let Some(standing) = badge.item.standing_role.filter(|_| for_session) else {
+            return Ok(());
+        };
+        badge.document.set("role", standing.as_str());
+        badge.document.set("expires_at", None::<&str>);
+        badge.document.remove("standing_role");
+        badge.save(tx).map(drop)
+    })
+}
+
+/// The valid badges, in the order of ids.
+pub fn list(context: &Context) -> Result<Vec<Badge>> {
+    context.may_read()?;
+    roster::active(context)
+}
+
+/// One agent's badge, even if revoked.
+pub fn show(context: &Context, agent: &AgentId) -> Result<WithBody<Badge>> {
+    context.may_read()?;
+    let item = roster::look_up(context, agent)?.ok_or_else(|| roster::unknown(context, agent))?;
+    let file = context.store().open::<Badge>(&path_of(&item.agent_id))?;
+    Ok(WithBody { item, body: file.map(|file| file.with_body().body).unwrap_or_default() })
+}
+
+/// Succeeds if `agent` has `permission`, and says why not otherwise.
+pub fn check(context: &Context, agent: &AgentId, permission: Permission) -> Result<()> {
+    context.may_read()?;
+    if agent.is_user() {
+        return Ok(());
+    }
+    let badge = roster::badge(context, agent)?;
+    Actor { id: badge.agent_id, role: badge.role, scope: badge.scope }.require(permission)
+}

@@ -1,0 +1,119 @@
+//! What every operation is given: a tree, a clock, and who is calling.
+
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use chrono::{DateTime, Utc};
+
+use super::Caller;
+use crate::{
+    format::manifest,
+    model::{AgentId, Code, Error, Manifest, Result, Time, Warning, limits},
+    store::{Store, root},
+};
+
+/// A tree, and whoever is acting in it. Clones share the tree and its warnings.
+#[derive(Clone)]
+pub struct Context {
+    store: Arc<Store>,
+    pub(crate) caller: Caller,
+}
+
+impl Context {
+    /// Opens the `.shared/` folder at `root`, as the human.
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        Self::unchecked(Store::new(root::resolve(root.as_ref())?)).checked()
+    }
+
+    /// Opens the nearest `.shared` at or above `folder`, as the human. In a git worktree that is the
+    /// main checkout's.
+    pub fn discover(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = std::path::absolute(folder)
+            .map_err(|error| Error::io("find the current folder", &error))?;
+        let root = root::nearest(&folder)?.ok_or_else(|| {
+            Error::new(
+                Code::NoTree,
+                format!("there is no .shared folder in or above {}", folder.display()),
+            )
+            .with_hint("run `collab setup` in the project, or name the folder with --shared")
+        })?;
+        Self::unchecked(Store::new(root)).checked()
+    }
+
+    /// Reads nothing, so it does not notice a newer format: call [`Context::checked`] before writing.
+    pub(crate) fn unchecked(store: Store) -> Self {
+        Self { store: Arc::new(store), caller: Caller::default() }
+    }
+
+    /// Refuses a tree in a newer format.
+    pub(crate) fn checked(self) -> Result<Self> {
+        match self.manifest().format {
+            Some(format) if format > limits::FORMAT => {
+                let message = format!(
+                    "this tree has format {format}, and this collab knows format {}",
+                    limits::FORMAT
+                );
+                Err(Error::new(Code::NewerFormat, message)
+                    .with_hint("upgrade collab; nothing was changed"))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// The same tree, with `agent` acting. Its badge is checked by each operation.
+    pub fn acting_as(&self, agent: AgentId) -> Self {
+        self.with_caller(Caller { named: Some(agent), ..Caller::default() })
+    }
+
+    pub(crate) fn with_caller(&self, caller: Caller) -> Self {
+        Self { store: Arc::clone(&self.store), caller }
+    }
+
+    /// The `.shared/` folder.
+    pub fn root(&self) -> &Path {
+        self.store.root()
+    }
+
+    /// The folder that holds the tree.
+    pub(crate) fn project_root(&self) -> PathBuf {
+        self.root().parent().unwrap_or(self.root()).to_owned()
+    }
+
+    /// What operations have found amiss since the last call, such as broken files left out of a list.
+    pub fn take_warnings(&self) -> Vec<Warning> {
+        self.store.take_warnings()
+    }
+
+    pub(crate) fn warn(&self, message: impl Into<String>) {
+        self.store.warn(Warning::new(message));
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub(crate) fn now(&self) -> DateTime<Utc> {
+        self.store.now()
+    }
+
+    /// The time as documents hold it.
+    pub(crate) fn timestamp(&self) -> String {
+        Time::at(self.now()).to_string()
+    }
+
+    /// The tree's settings; the defaults if MANIFEST is missing or broken.
+    pub(crate) fn manifest(&self) -> Manifest {
+        self.store
+            .read_or_warn(manifest::PATH, |document| manifest::read(&document))
+            .unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").field("root", &self.root()).field("caller", &self.caller).finish()
+    }
+}

@@ -1,0 +1,331 @@
+//! Mail: sending, listing, reading and answering. Listing never marks anything read.
+
+use std::{collections::HashSet, time::Duration};
+
+use super::{Context, conflict, roster, task};
+use crate::{
+    format::mail::{self, Letter},
+    model::{
+        AgentId, Error, MailStatus, MailType, Message, Permission, Priority, Result, Time,
+        WithBody, check_title,
+    },
+    store::{Change, Open, Tx, Watcher},
+};
+
+/// A message to send.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Send {
+    /// An agent, or `user`.
+    pub to: AgentId,
+    /// One line.
+    pub title: String,
+    /// Markdown.
+    pub body: String,
+    /// How urgent it is.
+    pub priority: Priority,
+    /// What it is for.
+    pub kind: MailType,
+    /// The id of a task it is about.
+    pub task: Option<String>,
+    /// Whether it stays in [`pending`] until it is answered.
+    pub needs_reply: bool,
+}
+
+impl Send {
+    /// A P2 notification with no body.
+    pub fn new(to: AgentId, title: impl Into<String>) -> Self {
+        let (priority, kind) = Default::default();
+        Self {
+            to,
+            title: title.into(),
+            body: String::new(),
+            priority,
+            kind,
+            task: None,
+            needs_reply: false,
+        }
+    }
+}
+
+/// Sends mail. Takes L1.
+pub fn send(context: &Context, request: &Send) -> Result<WithBody<Message>> {
+    let actor = context.allowed(Permission::WriteInbox)?;
+    let letter = Letter {
+        text: request.body.clone(),
+        priority: request.priority,
+        kind: request.kind,
+        task: request
+            .task
+            .as_ref()
+            .map(|id| task::find(context, id))
+            .transpose()?
+            .map(|task| task.item.id),
+        needs_reply: request.needs_reply,
+        ..Letter::new(
+            &actor.id,
+            &roster::member(context, &request.to)?,
+            check_title(&request.title)?,
+        )
+    };
+    context.store().write(&actor.id, |tx| post(context, tx, &letter))
+}
+
+/// Writes a letter whose recipient is known to be a member.
+pub(crate) fn post(context: &Context, tx: &mut Tx, letter: &Letter) -> Result<WithBody<Message>> {
+    let serial = context.store().fresh_id(&mail::folder_of(&letter.to), "")?;
+    let (path, document) = letter.file(&serial, Some(&Time::at(context.now())));
+    Open::new(&path, document)?.save(tx)
+}
+
+/// Tells someone of a change, unless they made it or are no longer on the team.
+pub(crate) fn notify(context: &Context, tx: &mut Tx, letter: Letter) -> Result<()> {
+    match roster::member(context, &letter.to) {
+        Ok(to) if to != letter.from => post(context, tx, &Letter { to, ..letter }).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a letter that several devices may each come to write, as one and the same file, once.
+pub(crate) fn post_once(context: &Context, letter: &Letter, cause: &[&str]) -> Result<()> {
+    let (path, mut document) = letter.file(&crate::format::text::serial_of(cause), None);
+    let missing = || context.store().stat(&path).is_none();
+    if !missing() {
+        return Ok(());
+    }
+    context
+        .store()
+        .write(&letter.from, |tx| if missing() { tx.put(&path, &mut document) } else { Ok(()) })
+}
+
+/// Which mail to list.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Check {
+    /// Whose inbox; the actor's by default.
+    pub agent: Option<AgentId>,
+    /// Whether to include what is read or done.
+    pub all: bool,
+    /// Only this priority.
+    pub priority: Option<Priority>,
+}
+
+fn owner(context: &Context, agent: Option<&AgentId>) -> Result<AgentId> {
+    match agent {
+        Some(agent) => context.may_read().and_then(|()| roster::member(context, agent)),
+        None => Ok(context.actor()?.id),
+    }
+}
+
+/// The unread mail of one inbox: most urgent first, then oldest first.
+pub fn check(context: &Context, request: &Check) -> Result<Vec<Message>> {
+    let agent = owner(context, request.agent.as_ref())?;
+    if agent.is_user() {
+        conflict::raise_overdue(context)?;
+    }
+    let mut messages =
+        if request.all { sorted(of(context, &agent)?) } else { unread(context, &agent)? };
+    messages.retain(|message| request.priority.is_none_or(|priority| message.priority == priority));
+    Ok(messages)
+}
+
+/// All the mail of a member, in the order of file names.
+pub(crate) fn of(context: &Context, agent: &AgentId) -> Result<Vec<Message>> {
+    context.store().list(&mail::folder_of(agent))
+}
+
+pub(crate) fn unread(context: &Context, agent: &AgentId) -> Result<Vec<Message>> {
+    let mut messages = of(context, agent)?;
+    messages.retain(|message| message.status == MailStatus::Unread);
+    Ok(sorted(messages))
+}
+
+fn sent_at(message: &Message) -> Option<chrono::DateTime<chrono::Utc>> {
+    message.created_at.as_ref().and_then(Time::instant)
+}
+
+fn sorted(mut messages: Vec<Message>) -> Vec<Message> {
+    messages.sort_by_cached_key(|message| (message.priority, sent_at(message)));
+    messages
+}
+
+/// The folders in `inbox/`, whether or not each is a member's.
+pub(crate) fn folders(context: &Context) -> Vec<AgentId> {
+    let is_folder = |name: &String| context.root().join(mail::FOLDER).join(name).is_dir();
+    context
+        .store()
+        .names(mail::FOLDER)
+        .into_iter()
+        .filter(is_folder)
+        .map(|name| AgentId::written(&name))
+        .collect()
+}
+
+/// The mail of every inbox.
+pub(crate) fn everything(context: &Context) -> Result<Vec<Message>> {
+    let mut messages = Vec::new();
+    for agent in folders(context) {
+        messages.append(&mut of(context, &agent)?);
+    }
+    Ok(messages)
+}
+
+/// Moves a message forward to `status`. It never moves back.
+fn advance(
+    context: &Context,
+    tx: &mut Tx,
+    mut message: Open<Message>,
+    status: MailStatus,
+) -> Result<WithBody<Message>> {
+    if message.item.status >= status {
+        return Ok(message.with_body());
+    }
+    message.document.set("status", status.as_str());
+    if message.item.read_at.is_none() {
+        message.document.set("read_at", context.timestamp());
+    }
+    if status == MailStatus::Done {
+        message.document.set("done_at", context.timestamp());
+    }
+    message.save(tx)
+}
+
+fn mark(context: &Context, id: &str, status: MailStatus) -> Result<WithBody<Message>> {
+    let actor = context.actor()?;
+    context.store().write(&actor.id, |tx| {
+        let message = tx.find(&mail::folder_of(&actor.id), id)?;
+        advance(context, tx, message, status)
+    })
+}
+
+/// Gives a message in the actor's own inbox, and marks it read.
+pub fn read(context: &Context, id: &str) -> Result<WithBody<Message>> {
+    mark(context, id, MailStatus::Read)
+}
+
+/// Marks a message in the actor's own inbox as dealt with.
+pub fn done(context: &Context, id: &str) -> Result<WithBody<Message>> {
+    mark(context, id, MailStatus::Done)
+}
+
+/// Answers a message in the actor's own inbox, in its thread, and marks it done. Takes L1.
+pub fn reply(
+    context: &Context,
+    id: &str,
+    text: &str,
+    needs_reply: bool,
+) -> Result<WithBody<Message>> {
+    let actor = context.allowed(Permission::WriteInbox)?;
+    if text.trim().is_empty() {
+        return Err(Error::invalid("the reply is empty")
+            .with_hint("to close a message without a word, use `collab inbox done`"));
+    }
+    context.store().write(&actor.id, |tx| {
+        let original = tx.find::<Message>(&mail::folder_of(&actor.id), id)?;
+        let Message { id, title, from, thread, .. } = &original.item;
+        let title = if title.starts_with("Re: ") { title.clone() } else { format!("Re: {title}") };
+        let letter = Letter {
+            text: text.to_owned(),
+            priority: original.item.priority,
+            kind: MailType::Response,
+            task: original.item.related_task.clone(),
+            needs_reply,
+            answers: Some((id.clone(), thread.as_ref().unwrap_or(id).clone())),
+            ..Letter::new(&actor.id, &roster::member(context, from)?, title)
+        };
+        let answer = post(context, tx, &letter)?;
+        advance(context, tx, original, MailStatus::Done)?;
+        Ok(answer)
+    })
+}
+
+/// The conversation that a message in any inbox belongs to, oldest first. Nothing is marked read.
+pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
+    context.may_read()?;
+    let all = crate::store::Listing {
+        items: everything(context)?,
+        broken: Vec::new(),
+        doubts: Vec::new(),
+    };
+    let first = |message: &Message| {
+        message.thread.as_ref().or(message.reply_to.as_ref()).unwrap_or(&message.id).clone()
+    };
+    let wanted = first(all.pick(id)?);
+    let mut messages: Vec<_> =
+        all.items.iter().filter(|message| first(message) == wanted).collect();
+    messages.sort_by_cached_key(|message| (message.id != wanted, sent_at(message)));
+    let opened =
+        messages.iter().filter_map(|message| context.store().open(&message.path).transpose());
+    opened.map(|opened| opened.map(Open::with_body)).collect()
+}
+
+/// Mail that needs a reply and has none: what the actor sent or got, and for the human all of it.
+pub fn pending(context: &Context) -> Result<Vec<Message>> {
+    let actor = context.actor()?;
+    let mut waiting = unanswered(&everything(context)?);
+    waiting
+        .retain(|message| actor.is_human() || message.to == actor.id || message.from == actor.id);
+    Ok(waiting)
+}
+
+/// Those of `messages` that need a reply which is not among them.
+pub(crate) fn unanswered(messages: &[Message]) -> Vec<Message> {
+    let replies: HashSet<_> =
+        messages.iter().filter_map(|m| Some((m.reply_to.as_deref()?, &m.from))).collect();
+    // A file-only agent, or the Node `collab-cli`, answers without saying to what.
+    let loose: Vec<_> =
+        messages.iter().filter(|m| m.kind == MailType::Response && m.reply_to.is_none()).collect();
+    let answered = |question: &Message| {
+        let later = |answer: &Message| {
+            sent_at(answer)
+                .map_or(question.status > MailStatus::Unread, |at| Some(at) >= sent_at(question))
+        };
+        replies.contains(&(question.id.as_str(), &question.to))
+            || loose.iter().any(|answer| {
+                answer.from == question.to && answer.to == question.from && later(answer)
+            })
+    };
+    sorted(
+        messages
+            .iter()
+            .filter(|message| message.requires_response && !answered(message))
+            .cloned()
+            .collect(),
+    )
+}
+
+/// One inbox's unread mail, each message once, as it arrives.
+pub(crate) struct Feed {
+    context: Context,
+    pub agent: AgentId,
+    watcher: Watcher,
+    given: Option<HashSet<String>>,
+}
+
+impl Feed {
+    pub fn start(context: &Context, agent: Option<&AgentId>) -> Result<Self> {
+        let agent = owner(context, agent)?;
+        Ok(Self { watcher: context.store().watch(), context: context.clone(), agent, given: None })
+    }
+
+    /// What is waiting, on the first call; after that, what arrives within `patience`.
+    pub fn next(&mut self, patience: Duration) -> Result<Vec<Message>> {
+        let (folder, started) =
+            (format!("{}/", mail::folder_of(&self.agent)), std::time::Instant::now());
+        let concerns = |change: &Change| match change {
+            Change::Document { path, .. } => path.starts_with(&folder),
+            other => *other == Change::Rescan,
+        };
+        while let Some(left) =
+            patience.checked_sub(started.elapsed()).filter(|_| self.given.is_some())
+        {
+            if self.watcher.wait(left).iter().any(concerns) {
+                break;
+            }
+        }
+        let given = self.given.get_or_insert_default();
+        let mut messages = unread(&self.context, &self.agent)?;
+        messages.retain(|message| given.insert(message.path.clone()));
+        Ok(messages)
+    }
+}

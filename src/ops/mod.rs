@@ -1,0 +1,35 @@
+//! The operations, one module per noun. Every rule is checked here; front ends only translate.
+
+mod actor;
+mod archive;
+pub mod badge;
+pub mod batch;
+pub mod briefing;
+pub mod claim;
+pub mod conflict;
+mod context;
+pub(crate) mod delivery;
+pub mod doctor;
+pub mod file;
+pub mod handoff;
+pub mod history;
+pub mod inbox;
+pub mod memory;
+pub(crate) mod peers;
+pub mod presence;
+pub mod project;
+pub mod review;
+pub mod room;
+pub(crate) mod roster;
+pub(crate) mod rules;
+pub mod search;
+pub(crate) mod session;
+pub mod shard;
+pub mod status;
+pub mod task;
+pub(crate) mod team;
+pub mod tree;
+pub mod wait;
+
+pub(crate) use actor::{Actor, Caller, ToolSession};
+pub use context::Context;

@@ -1,0 +1,116 @@
+//! Noticing a direct edit that did what a command would have refused.
+
+use super::{Context, roster};
+use crate::{
+    format::{Entity, document::Document, task as file},
+    model::{Badge, Fault, Permission, Role, Status, Task},
+    store::history::Event,
+};
+
+/// What rule the document at `path` breaks, if any; a fault if it cannot be read as its kind.
+pub(crate) fn breach(
+    context: &Context,
+    path: &str,
+    document: &Document,
+) -> Result<Option<String>, Fault> {
+    Ok(match path.split_once('/') {
+        Some((file::FOLDER, name)) if Task::is_named(name) && !name.contains('/') => {
+            of_task(context, &Task::of(path, document)?, document)
+        }
+        None if Badge::is_named(path) => of_badge(context, &Badge::of(path, document)?),
+        _ => None,
+    })
+}
+
+/// If a direct edit made the task DONE, the status that it had when last seen before.
+fn status_before_direct_edit(context: &Context, task: &Task) -> Option<Option<Status>> {
+    let history = context.store().history_of(&task.path);
+    let mut direct = true;
+    for record in history.records.iter().rev().filter(|record| record.event.stood()) {
+        let old = history
+            .text(record)
+            .and_then(|text| Task::of(&task.path, &Document::parse(&text).ok()?).ok());
+        match old.map(|old| old.status) {
+            Some(Status::Done) => direct = record.event == Event::Seen || record.by == "merge",
+            before => return direct.then_some(before),
+        }
+    }
+    direct.then_some(None)
+}
+
+fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String> {
+    if task.status != Status::Done {
+        return None;
+    }
+    let id = &task.id;
+    let log = file::log(document.body());
+    let mut steps: Vec<_> = log.iter().filter_map(|row| Some((row, row.transition()?))).collect();
+    // People add rows at either end, so the one that closes the task is looked for first.
+    steps.sort_by_key(|(_, (_, to))| *to != Status::Done);
+    let reviewed = match steps.first() {
+        Some((_, (from, Status::Done))) => *from == Status::Review,
+        Some((_, (_, to))) if *to == Status::Review => true,
+        // With no log and no past, nothing is known against it.
+        _ => status_before_direct_edit(context, task)
+            .is_none_or(|before| before.map_or(log.is_empty(), |status| status == Status::Review)),
+    };
+    if !reviewed {
+        return Some(format!("{id} is DONE but skipped REVIEW; set `status: REVIEW` in it"));
+    }
+    // The Node `collab-cli` let anyone close a task, and what it closed stays closed.
+    document.field("rev")?;
+    let gated = task.reviewer.is_user() && context.manifest().human_gate;
+    let Some((row, _)) = steps.first().filter(|(_, (_, to))| *to == Status::Done) else {
+        let unsigned =
+            status_before_direct_edit(context, task).is_some_and(|before| before.is_some());
+        return unsigned.then(|| {
+            format!("{id} was made DONE by a direct edit, and its log does not say who approved it")
+        });
+    };
+    let by = &row.by;
+    if by.is_user() {
+        None
+    } else if task.is_held_by(by) {
+        Some(format!("{id} was approved by its own assignee, {by}; set `status: REVIEW` in it"))
+    } else if task.approvals.contains(by)
+        && status_before_direct_edit(context, task).is_none_or(|before| before.is_none())
+    {
+        None
+    } else if gated {
+        Some(format!(
+            "{id} was closed by {by} without the human's confirmation; set `status: REVIEW` in it"
+        ))
+    } else {
+        let refusal = roster::able(context, by, Permission::ReviewTasks).err()?;
+        Some(format!("{id} was approved by {by}, but {refusal}"))
+    }
+}
+
+fn of_badge(context: &Context, badge: &Badge) -> Option<String> {
+    let id = &badge.agent_id;
+    let history = context.store().history_of(&badge.path);
+    let issued = history
+        .records
+        .iter()
+        .rfind(|record| record.event == Event::Written && record.by != "merge");
+    let issued = issued.and_then(|record| {
+        Badge::of(&badge.path, &Document::parse(&history.text(record)?).ok()?).ok()
+    });
+    let claimed = badge.standing_role.unwrap_or(badge.role);
+    let registered = context.manifest().standing_role(id);
+    let held = match issued {
+        Some(issued) if issued.revoked && !badge.revoked => "revoked".to_owned(),
+        Some(issued) if badge.role > issued.role && registered != Some(badge.role) => {
+            format!("issued as {}", issued.role)
+        }
+        _ if claimed > registered.unwrap_or(Role::L1) => registered
+            .map_or("not in MANIFEST's registry".to_owned(), |role| {
+                format!("registered as {role}")
+            }),
+        _ => return None,
+    };
+    Some(format!(
+        "the badge of {id} says {}, but it was {held}; settle it with `collab badge issue {id} --role ROLE`",
+        badge.role
+    ))
+}

@@ -1,0 +1,151 @@
+//! The human's overview of the team.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::Serialize;
+
+use super::{Context, conflict, inbox, roster, shard, task};
+use crate::{
+    format::{outline, shard::FOCUS, text},
+    model::{AgentId, ConflictStatus, MailStatus, Result, Role, Status, Task, keywords},
+};
+
+/// The team at a glance.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The project's name.
+    pub project: String,
+    /// The `.shared/` folder.
+    pub root: PathBuf,
+    /// SHARD's current focus.
+    pub focus: Option<String>,
+    /// The agents with a valid badge.
+    pub agents: Vec<Member>,
+    /// How many tasks have each status.
+    pub tasks: BTreeMap<Status, usize>,
+    /// How many conflicts are open.
+    pub conflicts: usize,
+    /// How much unread mail the human has.
+    pub unread: usize,
+    /// What waits for the human.
+    pub needs_you: Vec<Need>,
+}
+
+/// One agent's load.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its id.
+    pub agent_id: AgentId,
+    /// Its role in force.
+    pub role: Role,
+    /// How much unread mail it has.
+    pub unread: usize,
+    /// How many unfinished tasks it has.
+    pub tasks: usize,
+}
+
+keywords! {
+    /// Why something waits for the human.
+    pub enum NeedKind as "kind of need" {
+        /// An agent has approved a task, and the human is to confirm it.
+        Confirm = "confirm",
+        /// A question has no answer.
+        Question = "question",
+        /// A conflict is the human's to rule on.
+        Conflict = "conflict",
+        /// A task that the human will confirm is in REVIEW, and no agent has approved it yet.
+        Review = "review",
+        /// A task is past its deadline.
+        Overdue = "overdue",
+    }
+}
+
+/// Something that waits for the human.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Need {
+    /// Why.
+    pub kind: NeedKind,
+    /// The task, message or conflict.
+    pub id: String,
+    /// What it is about.
+    pub title: String,
+    /// The command that deals with it.
+    pub command: String,
+}
+
+fn task_need(context: &Context, task: &Task, gate: bool) -> Option<Need> {
+    let id = &task.id;
+    let (kind, command) = match task.status {
+        Status::Review if task.reviewer.is_user() && (gate || task.approvals.is_empty()) => (
+            if task.approvals.is_empty() { NeedKind::Review } else { NeedKind::Confirm },
+            format!("collab task update {id} DONE"),
+        ),
+        _ if task.is_overdue(context.now()) => {
+            (NeedKind::Overdue, format!("collab task show {id}"))
+        }
+        _ => return None,
+    };
+    Some(Need { kind, id: id.to_string(), title: task.title.clone(), command })
+}
+
+/// The state of the whole team, and what waits for the human.
+pub fn overview(context: &Context) -> Result<Overview> {
+    let conflicts = conflict::list(context, Some(ConflictStatus::Open))?;
+    let settings = context.manifest();
+    let (tasks, mail) = (task::all(context)?, inbox::everything(context)?);
+    let unread = |agent: &AgentId| {
+        mail.iter().filter(|m| m.status == MailStatus::Unread && m.to == *agent).count()
+    };
+    let member = |badge: crate::model::Badge| Member {
+        unread: unread(&badge.agent_id),
+        tasks: tasks
+            .iter()
+            .filter(|task| !task.status.is_final() && task.is_held_by(&badge.agent_id))
+            .count(),
+        agent_id: badge.agent_id,
+        role: badge.role,
+    };
+    let mut counts: BTreeMap<_, _> = Status::ALL.iter().map(|status| (*status, 0)).collect();
+    tasks.iter().for_each(|task| *counts.entry(task.status).or_default() += 1);
+
+    let mut needs: Vec<_> =
+        tasks.iter().filter_map(|task| task_need(context, task, settings.human_gate)).collect();
+    for question in inbox::unanswered(&mail).into_iter().filter(|question| question.to.is_user()) {
+        let (title, command) = (
+            format!("{}: {}", question.from, question.title),
+            format!("collab inbox reply {} TEXT", question.id),
+        );
+        needs.push(Need { kind: NeedKind::Question, id: question.id, title, command });
+    }
+    for open in conflicts
+        .iter()
+        .filter(|open| settings.chief().is_user() || conflict::is_overdue(context, open))
+    {
+        let command = format!("collab conflict show {}", open.id);
+        needs.push(Need {
+            kind: NeedKind::Conflict,
+            id: open.id.clone(),
+            title: open.file.clone(),
+            command,
+        });
+    }
+    needs.sort_by_key(|need| need.kind);
+
+    let shard = shard::glance(context);
+    let focus = shard.as_ref().and_then(|shard| FOCUS.content(&shard.body));
+    Ok(Overview {
+        project: settings.project,
+        root: context.root().to_owned(),
+        focus: focus
+            .filter(|focus| !focus.is_empty() && !outline::is_placeholder(focus))
+            .map(|focus| text::line(focus, 300)),
+        agents: roster::active(context)?.into_iter().map(member).collect(),
+        tasks: counts,
+        conflicts: conflicts.len(),
+        unread: unread(&AgentId::user()),
+        needs_you: needs,
+    })
+}

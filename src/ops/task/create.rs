@@ -1,0 +1,91 @@
+//! Making a task.
+
+use super::{dependencies, edit::check_reviewer, notice};
+use crate::{
+    format::{
+        document::Document,
+        task::{self as file, FOLDER},
+    },
+    model::{
+        AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title, file_name,
+    },
+    ops::{Context, roster},
+    store::Open,
+};
+
+/// A task to create.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Create {
+    /// What is to be done, in one line.
+    pub title: String,
+    /// More about it, in Markdown.
+    pub description: String,
+    /// What must be true at the end; each becomes a checkbox.
+    pub acceptance: Vec<String>,
+    /// Who is to do it. Without one the task is a DRAFT.
+    pub assignee: Option<AgentId>,
+    /// Who has the last word.
+    pub reviewer: AgentId,
+    /// How urgent it is.
+    pub priority: Priority,
+    /// When it is due.
+    pub deadline: Option<Time>,
+    /// The ids of tasks that must finish first.
+    pub depends_on: Vec<String>,
+}
+
+impl Create {
+    /// A P2 draft that the human will confirm.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            description: String::new(),
+            acceptance: Vec::new(),
+            assignee: None,
+            reviewer: AgentId::user(),
+            priority: Priority::default(),
+            deadline: None,
+            depends_on: Vec::new(),
+        }
+    }
+}
+
+/// Creates a task and tells its assignee. Takes L1, or L3 to assign it to someone else.
+pub fn create(context: &Context, request: &Create) -> Result<WithBody<Task>> {
+    let actor = context.allowed(Permission::WriteOwnTasks)?;
+    let title = check_title(&request.title)?;
+    let able = |agent| roster::able(context, agent, Permission::WriteOwnTasks);
+    let assignee = request.assignee.as_ref().map(able).transpose()?;
+    if assignee.as_ref().is_some_and(|assignee| *assignee != actor.id) {
+        actor.require(Permission::AssignTasks)?;
+    }
+    let reviewer = check_reviewer(context, &request.reviewer, assignee.as_ref())?;
+    let depends_on = dependencies::resolve(context, &request.depends_on)?;
+    let lang = context.manifest().lang;
+    context.store().write(&actor.id, |tx| {
+        let id = context.store().fresh_id(FOLDER, "T-")?;
+        let body = file::body(&id, title, &request.description, &request.acceptance, lang);
+        let mut document = Document::new(&file::add_log(
+            &body,
+            context.now(),
+            &actor.id,
+            lang.pick("created", "任务创建"),
+            || lang,
+        ));
+        let status = if assignee.is_some() { Status::Assigned } else { Status::Draft };
+        document.set("id", id.as_str());
+        document.set("title", title);
+        document.set("status", status.as_str());
+        document.set("priority", request.priority.as_str());
+        document.set("assignee", assignee.as_ref().map(AgentId::as_str));
+        document.set("reviewer", reviewer.as_str());
+        document.set("created_by", actor.id.as_str());
+        document.set("created_at", context.timestamp());
+        document.set("deadline", request.deadline.as_ref().map(Time::to_string).as_deref());
+        document.set("depends_on", depends_on.iter().map(ToString::to_string).collect::<Vec<_>>());
+        let task = Open::<Task>::new(&format!("{FOLDER}/{}", file_name(&id, title, 40)), document)?;
+        notice::assigned(context, tx, &actor.id, &task.item)?;
+        task.save(tx)
+    })
+}

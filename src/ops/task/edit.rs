@@ -1,0 +1,214 @@
+//! Changing a task other than by moving it: its holder, details and log.
+
+use super::{dependencies, notice};
+use crate::{
+    format::task::{self as file, FOLDER},
+    model::{
+        AgentId, Code, Error, Permission, Priority, Result, Status, Task, Time, WithBody,
+        check_title,
+    },
+    ops::{Actor, Context, roster},
+    store::Open,
+};
+
+/// Changes to a task. What is `None` or empty stays as it is.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Edit {
+    /// A new title.
+    pub title: Option<String>,
+    /// New text for the part between the title and the first section.
+    pub description: Option<String>,
+    /// A new priority.
+    pub priority: Option<Priority>,
+    /// A new deadline, or `Some(None)` for none.
+    pub deadline: Option<Option<Time>>,
+    /// A new reviewer. Only the human can give up the human's confirmation.
+    pub reviewer: Option<AgentId>,
+    /// The ids of all the tasks that must finish first.
+    pub depends_on: Option<Vec<String>>,
+    /// Acceptance criteria to add.
+    pub acceptance: Vec<String>,
+    /// The criteria to tick, counted from 1.
+    pub check: Vec<usize>,
+    /// The criteria to untick.
+    pub uncheck: Vec<usize>,
+}
+
+/// A reviewer is the human, or an agent who may approve and is not the assignee.
+pub(super) fn check_reviewer(
+    context: &Context,
+    reviewer: &AgentId,
+    assignee: Option<&AgentId>,
+) -> Result<AgentId> {
+    if !reviewer.is_user() && assignee == Some(reviewer) {
+        return Err(Error::denied(format!("{reviewer} cannot be both assignee and reviewer"))
+            .with_hint("name another reviewer with --reviewer"));
+    }
+    roster::able(context, reviewer, Permission::SubmitReview)
+}
+
+/// Edits a task. That is for its assignee, its creator, or an L3.
+pub fn edit(context: &Context, id: &str, request: &Edit) -> Result<WithBody<Task>> {
+    let actor = context.allowed(Permission::WriteOwnTasks)?;
+    context.store().write(&actor.id, |tx| {
+        let mut task = tx.find::<Task>(FOLDER, id)?;
+        if !task.item.is_held_by(&actor.id) && task.item.created_by.as_ref() != Some(&actor.id) {
+            actor.require(Permission::AssignTasks)?;
+        }
+        let mut changes = edit_keys(context, &actor, &mut task, request)?;
+        changes.extend(edit_body(context, &mut task, request)?);
+        if changes.is_empty() {
+            return Err(Error::invalid("there is nothing to change")
+                .with_hint("see `collab task edit --help`"));
+        }
+        super::save(context, tx, task, &actor.id, &format!("edited: {}", changes.join(", ")))
+    })
+}
+
+fn edit_keys(
+    context: &Context,
+    actor: &Actor,
+    task: &mut Open<Task>,
+    request: &Edit,
+) -> Result<Vec<String>> {
+    let Open { item, document } = task;
+    let mut changes = Vec::new();
+    if let Some(title) = &request.title {
+        let title = check_title(title)?;
+        document.set("title", title);
+        document.set_body(&file::retitle(document.body(), item, title));
+        changes.push("title".to_owned());
+    }
+    if let Some(priority) = request.priority {
+        document.set("priority", priority.as_str());
+        changes.push(format!("priority {priority}"));
+    }
+    if let Some(deadline) = &request.deadline {
+        let deadline = deadline.as_ref().map(Time::to_string);
+        document.set("deadline", deadline.as_deref());
+        changes.push(format!("deadline {}", deadline.as_deref().unwrap_or("none")));
+    }
+    if let Some(reviewer) = &request.reviewer {
+        if item.reviewer.is_user() && !reviewer.is_user() && !actor.is_human() {
+            return Err(Error::denied(format!(
+                "only the human can give up confirming {}",
+                item.id
+            ))
+            .with_hint("ask the human to change the reviewer"));
+        }
+        let reviewer = check_reviewer(context, reviewer, item.assignee.as_ref())?;
+        document.set("reviewer", reviewer.as_str());
+        changes.push(format!("reviewer {reviewer}"));
+    }
+    if let Some(queries) = &request.depends_on {
+        let ids = dependencies::resolve(context, queries)?;
+        dependencies::check_acyclic(&super::all(context)?, &item.id, &ids)?;
+        document.set("depends_on", ids.iter().map(ToString::to_string).collect::<Vec<_>>());
+        changes.push("dependencies".to_owned());
+    }
+    Ok(changes)
+}
+
+fn edit_body(context: &Context, task: &mut Open<Task>, request: &Edit) -> Result<Vec<String>> {
+    let mut body = task.document.body().to_owned();
+    let mut changes = Vec::new();
+    if let Some(description) = &request.description {
+        body = file::set_description(&body, description);
+        changes.push("description".to_owned());
+    }
+    if !request.acceptance.is_empty() {
+        body = file::add_criteria(&body, &request.acceptance, context.manifest().lang);
+        changes.push("acceptance criteria".to_owned());
+    }
+    let criteria = file::criteria(&body);
+    for (numbers, checked, word) in
+        [(&request.check, true, "ticked"), (&request.uncheck, false, "unticked")]
+    {
+        for number in numbers {
+            let item = number
+                .checked_sub(1)
+                .and_then(|position| criteria.get(position))
+                .ok_or_else(|| {
+                    Error::invalid(format!(
+                        "{} has {} acceptance criteria, so no number {number}",
+                        task.item.id,
+                        criteria.len()
+                    ))
+                    .with_hint(format!("count them from 1 in `collab task show {}`", task.item.id))
+                })?;
+            body = file::set_checked(&body, item, checked);
+            changes.push(format!("{word} {number}"));
+        }
+    }
+    task.document.set_body(&body);
+    Ok(changes)
+}
+
+/// Gives a task to `agent`, or with `None` to nobody, and tells them and its last holder.
+/// Takes L3, except to take an unassigned task oneself.
+pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<WithBody<Task>> {
+    let actor = context.allowed(Permission::WriteOwnTasks)?;
+    let agent =
+        agent.map(|agent| roster::able(context, agent, Permission::WriteOwnTasks)).transpose()?;
+    context.store().write(&actor.id, |tx| {
+        let mut task = tx.find::<Task>(FOLDER, id)?;
+        let (id, from) = (&task.item.id, task.item.status);
+        if task.item.assignee.is_some() || agent.as_ref() != Some(&actor.id) {
+            actor.require(Permission::AssignTasks)?;
+        }
+        // Were a task in REVIEW to change hands, its author could approve it.
+        if from.is_final() || from == Status::Review {
+            let hint = if from.is_final() {
+                "create a new task".to_owned()
+            } else {
+                format!("first run `collab task update {id} REWORK`")
+            };
+            return Err(Error::new(
+                Code::InvalidTransition,
+                format!("{id} is {from}, and cannot change hands"),
+            )
+            .with_hint(hint));
+        }
+        if agent.as_ref() == Some(&task.item.reviewer) {
+            check_reviewer(context, &task.item.reviewer, agent.as_ref())?;
+        }
+        if agent == task.item.assignee && (from != Status::Draft || agent.is_none()) {
+            return Ok(task.with_body());
+        }
+        let to = match (from, &agent) {
+            (Status::Blocked, _) | (Status::Rework, Some(_)) => from,
+            (_, Some(_)) => Status::Assigned,
+            (_, None) => Status::Draft,
+        };
+        if agent != task.item.assignee {
+            notice::unassigned(context, tx, &actor.id, &task.item)?;
+        }
+        task.item.assignee.clone_from(&agent);
+        notice::assigned(context, tx, &actor.id, &task.item)?;
+        task.document.set("status", to.as_str());
+        task.document.set("assignee", agent.as_ref().map(AgentId::as_str));
+        let step = if from == to { String::new() } else { format!("{from} → {to}: ") };
+        let event =
+            format!("{step}assigned to {}", agent.as_ref().map_or("nobody", AgentId::as_str));
+        super::save(context, tx, task, &actor.id, &event)
+    })
+}
+
+/// Adds a row to a task's progress log, and tells its assignee. Takes L1.
+pub fn comment(context: &Context, id: &str, text: &str) -> Result<WithBody<Task>> {
+    let actor = context.allowed(Permission::WriteOwnTasks)?;
+    let text = text.trim();
+    if text.is_empty() {
+        return Err(Error::invalid("the comment is empty")
+            .with_hint("give its text, or - to read it from stdin"));
+    }
+    context.store().write(&actor.id, |tx| {
+        let task = tx.find::<Task>(FOLDER, id)?;
+        notice::commented(context, tx, &actor.id, &task.item, text)?;
+        // A comment must not pass for the record of a change of status.
+        let row = file::LogRow { at: String::new(), by: actor.id.clone(), text: text.to_owned() };
+        let event = if row.transition().is_some() { format!("comment: {text}") } else { row.text };
+        super::save(context, tx, task, &actor.id, &event)
+    })
+}

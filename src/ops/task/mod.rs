@@ -1,0 +1,86 @@
+//! Tasks: creating, finding, moving and editing them.
+
+mod create;
+pub(crate) mod dependencies;
+mod edit;
+mod notice;
+mod update;
+
+pub use create::{Create, create};
+pub use edit::{Edit, assign, comment, edit};
+pub(crate) use update::transition;
+pub use update::update;
+
+use super::{Context, roster};
+use crate::{
+    format::task::{self as file, FOLDER},
+    model::{AgentId, Priority, Result, Status, Task, WithBody},
+    store::{Open, Tx},
+};
+
+/// Which tasks to list. The default is all of them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Only these statuses, if any are given.
+    pub status: Vec<Status>,
+    /// Only this agent's.
+    pub assignee: Option<AgentId>,
+    /// Only this priority.
+    pub priority: Option<Priority>,
+    /// Only those not yet started whose dependencies have all finished.
+    pub ready: bool,
+}
+
+/// Tasks by priority, then by file name.
+pub fn list(context: &Context, filter: &Filter) -> Result<Vec<Task>> {
+    context.may_read()?;
+    let mut tasks = all(context)?;
+    // A name on a task is worth listing by even if it has no badge.
+    if let Some(agent) = &filter.assignee
+        && !tasks.iter().any(|task| task.is_held_by(agent))
+    {
+        roster::member(context, agent)?;
+    }
+    if filter.ready {
+        let finished = dependencies::finished(&tasks);
+        tasks.retain(|task| dependencies::is_ready(task, &finished));
+    }
+    tasks.retain(|task| {
+        (filter.status.is_empty() || filter.status.contains(&task.status))
+            && filter.assignee.as_ref().is_none_or(|agent| task.is_held_by(agent))
+            && filter.priority.is_none_or(|priority| task.priority == priority)
+    });
+    tasks.sort_by_cached_key(|task| task.priority);
+    Ok(tasks)
+}
+
+/// One task, by its id or any unique start of it.
+pub fn show(context: &Context, id: &str) -> Result<WithBody<Task>> {
+    context.may_read()?;
+    Ok(find(context, id)?.with_body())
+}
+
+/// Every task, in the order of file names.
+pub(crate) fn all(context: &Context) -> Result<Vec<Task>> {
+    context.store().list(FOLDER)
+}
+
+pub(crate) fn find(context: &Context, id: &str) -> Result<Open<Task>> {
+    context.store().find(FOLDER, id)
+}
+
+/// Writes a changed task, with `event` in its progress log.
+pub(crate) fn save(
+    context: &Context,
+    tx: &mut Tx,
+    mut task: Open<Task>,
+    by: &AgentId,
+    event: &str,
+) -> Result<WithBody<Task>> {
+    let body =
+        file::add_log(task.document.body(), context.now(), by, event, || context.manifest().lang);
+    task.document.set_body(&body);
+    task.document.set("last_updated_at", context.timestamp());
+    task.save(tx)
+}

@@ -1,0 +1,162 @@
+//! The mail that goes to whoever must act next on a task.
+
+use super::dependencies;
+use crate::{
+    format::{mail::Letter, task::FOLDER, text},
+    model::{AgentId, MailType, Permission, Priority, Result, Status, Task},
+    ops::{Context, inbox, roster},
+    store::Tx,
+};
+
+/// Mail about `task`, titled `word`, with `note` and then the command to run `next`.
+fn letter(
+    from: &AgentId,
+    to: &AgentId,
+    task: &Task,
+    word: &str,
+    note: Option<&str>,
+    next: &str,
+) -> Letter {
+    let paragraphs: Vec<_> =
+        note.into_iter().chain([next]).filter(|text| !text.is_empty()).collect();
+    Letter {
+        text: paragraphs.join("\n\n"),
+        priority: task.priority,
+        task: Some(task.id.clone()),
+        ..Letter::new(from, to, format!("{word} {}: {}", task.id, text::line(&task.title, 200)))
+    }
+}
+
+pub(super) fn assigned(context: &Context, tx: &mut Tx, by: &AgentId, task: &Task) -> Result<()> {
+    let Some(assignee) = &task.assignee else { return Ok(()) };
+    let next = format!("Start with `collab task update {} IN_PROGRESS`.", task.id);
+    inbox::notify(
+        context,
+        tx,
+        Letter { kind: MailType::Task, ..letter(by, assignee, task, "Assigned", None, &next) },
+    )
+}
+
+pub(super) fn unassigned(context: &Context, tx: &mut Tx, by: &AgentId, task: &Task) -> Result<()> {
+    let Some(assignee) = &task.assignee else { return Ok(()) };
+    inbox::notify(
+        context,
+        tx,
+        letter(by, assignee, task, "Reassigned", None, "It is no longer yours."),
+    )
+}
+
+pub(super) fn commented(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    task: &Task,
+    comment: &str,
+) -> Result<()> {
+    let Some(assignee) = task.assignee.as_ref().filter(|_| !task.status.is_final()) else {
+        return Ok(());
+    };
+    let letter = letter(by, assignee, task, "Comment on", Some(comment), "");
+    inbox::notify(context, tx, Letter { priority: Priority::P3, ..letter })
+}
+
+pub(super) fn approved(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    task: &Task,
+    note: Option<&str>,
+) -> Result<()> {
+    let next = format!(
+        "Confirm with `collab task update {0} DONE`, or return it with `collab task update {0} REWORK`.",
+        task.id
+    );
+    let letter = letter(by, &AgentId::user(), task, "Confirm", note, &next);
+    inbox::notify(context, tx, Letter { kind: MailType::Approval, ..letter })
+}
+
+/// Who is asked to approve: the named reviewer, else the creator, the chief or anyone else who
+/// may, else the human.
+fn approver(context: &Context, task: &Task) -> AgentId {
+    let able = |agent: &AgentId| {
+        !agent.is_user()
+            && !task.is_held_by(agent)
+            && roster::able(context, agent, Permission::ReviewTasks).is_ok()
+    };
+    let named = [Some(&task.reviewer), task.created_by.as_ref()].into_iter().flatten().cloned();
+    let others = std::iter::once_with(|| context.manifest().chief()).chain(
+        std::iter::once_with(|| roster::active(context).unwrap_or_default())
+            .flatten()
+            .map(|badge| badge.agent_id),
+    );
+    named.chain(others).find(able).unwrap_or_else(AgentId::user)
+}
+
+/// `task` is as it was before it moved `to` its new status.
+pub(super) fn moved(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    task: &Task,
+    to: Status,
+    note: Option<&str>,
+) -> Result<()> {
+    let id = &task.id;
+    let (word, kind, next) = match to {
+        Status::Review => {
+            let next = format!(
+                "Approve with `collab task update {id} DONE`, or return it with `collab task update {id} REWORK --note WHY`."
+            );
+            let letter = letter(by, &approver(context, task), task, "Review", note, &next);
+            return inbox::notify(context, tx, Letter { kind: MailType::ReviewRequest, ..letter });
+        }
+        Status::Assigned => return assigned(context, tx, by, task),
+        Status::Rework => (
+            "Rework",
+            MailType::Task,
+            format!("Resume with `collab task update {id} IN_PROGRESS`."),
+        ),
+        Status::InProgress => ("Continue", MailType::Task, String::new()),
+        Status::Done => ("Done", MailType::Approval, String::new()),
+        Status::Blocked => ("Blocked", MailType::Notification, String::new()),
+        Status::Cancelled => ("Cancelled", MailType::Notification, String::new()),
+        Status::Draft => ("Withdrawn", MailType::Notification, String::new()),
+    };
+    // When the assignee gives up or is stuck, it is for whoever asked to act.
+    let stuck = task.is_held_by(by) && matches!(to, Status::Blocked | Status::Draft);
+    let asker = || {
+        task.created_by
+            .clone()
+            .filter(|creator| creator != by)
+            .unwrap_or_else(|| approver(context, task))
+    };
+    if let Some(reader) = if stuck { Some(asker()) } else { task.assignee.clone() } {
+        inbox::notify(
+            context,
+            tx,
+            Letter { kind, ..letter(by, &reader, task, word, note, &next) },
+        )?;
+    }
+    if to.is_final() { unblocked(context, tx, by, task, to) } else { Ok(()) }
+}
+
+fn unblocked(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    closed: &Task,
+    status: Status,
+) -> Result<()> {
+    let tasks = context.store().scan::<Task>(FOLDER)?.items;
+    let mut finished = dependencies::finished(&tasks);
+    finished.insert(closed.id.clone());
+    let waited =
+        tasks.iter().filter(|task| !task.status.is_final() && task.depends_on.contains(&closed.id));
+    for task in waited.filter(|task| task.depends_on.iter().all(|id| finished.contains(id))) {
+        let Some(reader) = task.assignee.as_ref().or(task.created_by.as_ref()) else { continue };
+        let note = format!("{} is {status}, and nothing else holds this up.", closed.id);
+        let letter = letter(by, reader, task, "Unblocked", Some(&note), "");
+        inbox::notify(context, tx, Letter { kind: MailType::Task, ..letter })?;
+    }
+    Ok(())
+}

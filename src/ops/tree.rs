@@ -1,0 +1,171 @@
+//! Making a tree.
+
+use std::{fs, path::Path};
+
+use super::{Context, archive, memory};
+use crate::{
+    format::{
+        conflict,
+        document::{Document, decode},
+        mail, manifest, shard, task,
+    },
+    model::{AgentId, Error, Lang, Result, check_title, limits},
+    store::{Store, replace_file, root},
+};
+
+/// How to make a tree.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Init {
+    /// The project's name; by default that of the folder around the tree.
+    pub project: Option<String>,
+    /// The language of headings.
+    pub lang: Lang,
+    /// Whether git is to track the tree. Otherwise a new tree is git-ignored.
+    pub track: bool,
+    /// Whether to copy `DECISIONS.md` and `STRATEGY_INVENTORY.md` into memory.
+    pub migrate: bool,
+}
+
+/// A tree that is ready for use.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Initialized {
+    /// The tree, with the human acting.
+    pub context: Context,
+    /// The documents that were missing and have been made.
+    pub created: Vec<String>,
+}
+
+/// Makes whatever the tree at `root` lacks. What is there stays as it is.
+pub fn init(root: &Path, request: &Init) -> Result<Initialized> {
+    let name = request.project.as_deref().map(check_title).transpose()?;
+    let context = make_root(root)?;
+    let store = context.store();
+    let folder = context.project_root().file_name().map(|name| name.to_string_lossy().into_owned());
+    let fresh = store.stat(manifest::PATH).is_none();
+    let lang = if fresh { request.lang } else { context.manifest().lang };
+    for folder in [mail::FOLDER, task::FOLDER, memory::FOLDER, archive::FOLDER, conflict::FOLDER] {
+        store.make_folder(folder)?;
+    }
+    if fresh || request.track {
+        ignore(&context, request.track)?;
+    }
+    let mut created = store.write(AgentId::user(), |tx| {
+        let project = name.or(folder.as_deref()).unwrap_or("project");
+        let mut files = vec![
+            (shard::PATH, new_shard(&context, lang)),
+            (manifest::PATH, new_manifest(&context, project, lang)),
+        ];
+        files.retain(|(path, _)| store.stat(path).is_none());
+        files
+            .into_iter()
+            .map(|(path, mut document)| tx.put(path, &mut document).map(|()| path.to_owned()))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    if request.migrate {
+        for (source, topic) in
+            [("DECISIONS.md", "decisions"), ("STRATEGY_INVENTORY.md", "architecture")]
+        {
+            created.extend(migrate(&context, source, &format!("{}/{topic}.md", memory::FOLDER))?);
+        }
+    }
+    Ok(Initialized { context, created })
+}
+
+/// Makes the folder alone, for a tree whose documents will come from another device.
+pub(crate) fn make_root(root: &Path) -> Result<Context> {
+    if !root.exists() {
+        let absolute = std::path::absolute(root)
+            .map_err(|error| Error::io("find the current folder", &error))?;
+        Store::new(absolute).make_folder("")?;
+    }
+    Context::open(root)
+}
+
+fn new_manifest(context: &Context, project: &str, lang: Lang) -> Document {
+    let mut document = Document::new(&manifest::body(lang));
+    document.set("system", "collab");
+    document.set("version", "1.0.0");
+    document.set("format", u64::from(limits::FORMAT));
+    document.set("project", project);
+    document.set("created", context.now().date_naive().to_string());
+    document.set("chief_engineer", AgentId::user().as_str());
+    document.set("lang", lang.as_str());
+    document.set("human_gate", true);
+    document
+}
+
+fn new_shard(context: &Context, lang: Lang) -> Document {
+    let mut document = Document::new(&shard::body(lang));
+    document.set("version", 1u64);
+    document.set("last_updated_by", AgentId::system().as_str());
+    document.set("last_updated_at", context.timestamp());
+    document
+}
+
+/// Whether a file is as `init` made it, so that another tree's may replace it without a word.
+pub(crate) fn is_untouched_template(path: &str, bytes: &[u8]) -> bool {
+    let template = match path {
+        shard::PATH => shard::body,
+        manifest::PATH => manifest::body,
+        _ => return false,
+    };
+    let untouched = |document: &Document| document.text("rev") == Some(&document.revision());
+    Document::parse(bytes).is_ok_and(|document| {
+        untouched(&document) && Lang::ALL.iter().any(|lang| document.body() == template(*lang))
+    })
+}
+
+fn migrate(context: &Context, source: &str, target: &str) -> Result<Option<String>> {
+    let outside = || fs::read(context.project_root().join(source)).ok();
+    let Some(bytes) = context.store().read_bytes(source)?.or_else(outside) else { return Ok(None) };
+    if context.store().stat(target).is_some() {
+        context.warn(format!("{target} exists, so {source} was not copied again"));
+        return Ok(None);
+    }
+    let mut document = Document::parse(&bytes).map_err(|fault| fault.error(source))?;
+    context.store().write(AgentId::user(), |tx| tx.put(target, &mut document))?;
+    memory::shorten(context, &AgentId::user(), target, false)?;
+    Ok(Some(target.to_owned()))
+}
+
+/// Keeps the tree, or with `track` only its private parts, out of the project's commits.
+pub(crate) fn ignore(context: &Context, track: bool) -> Result<()> {
+    // Under another name the tree was put somewhere on purpose, perhaps in no project at all.
+    if context.root().file_name().is_none_or(|name| name != root::NAME) {
+        return Ok(());
+    }
+    let project = context.project_root();
+    if track {
+        return edit_lines(
+            &project.join(".gitignore"),
+            &[".shared/.local/", ".shared/peers.yaml"],
+            &[".shared/"],
+        );
+    }
+    edit_lines(&project.join(".gitignore"), &[".shared/"], &[])?;
+    // Gemini CLI will not read a git-ignored file unless this says otherwise.
+    edit_lines(&project.join(".geminiignore"), &["!.shared/**"], &[])
+}
+
+/// Sees that a file has the lines `wanted` and not those `unwanted`. Its other bytes stay.
+fn edit_lines(file: &Path, wanted: &[&str], unwanted: &[&str]) -> Result<()> {
+    let file = fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let failed = |error| Error::io(format!("update {}", file.display()), &error);
+    let old = if file.exists() { fs::read(&file).map_err(failed)? } else { Vec::new() };
+    let is = |line: &[u8], text: &str| decode(line).is_ok_and(|line| line.trim() == text);
+    let lines = old.split_inclusive(|byte| *byte == b'\n');
+    let mut new: Vec<u8> = lines
+        .clone()
+        .filter(|line| !unwanted.iter().any(|text| is(line, text)))
+        .flatten()
+        .copied()
+        .collect();
+    let end: &[u8] = if old.contains(&b'\r') { b"\r\n" } else { b"\n" };
+    for text in wanted.iter().filter(|text| !lines.clone().any(|line| is(line, text))) {
+        let unended = !new.is_empty() && !new.ends_with(b"\n");
+        new.extend([if unended { end } else { b"" }, text.as_bytes(), end].concat());
+    }
+    if new == old { Ok(()) } else { replace_file(&file, &new).map_err(failed) }
+}

@@ -1,0 +1,100 @@
+//! The one way in which a file is replaced: written aside, flushed, then renamed into place.
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use super::platform;
+
+/// How a file is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Care {
+    /// It survives a power cut.
+    Durable,
+    /// The same, and only its owner may read it.
+    Secret,
+    /// Readers never see half of it, but flushing is left to the caller or not needed.
+    Unflushed,
+}
+
+/// New content that waits to take a file's place. Dropped, it leaves no trace.
+pub(super) struct Staged {
+    temp: Option<PathBuf>,
+    target: PathBuf,
+}
+
+impl Staged {
+    /// `temp` must be on the same file system as `target`.
+    pub fn new(temp: PathBuf, target: PathBuf, bytes: &[u8], care: Care) -> io::Result<Self> {
+        let create = || OpenOptions::new().write(true).create_new(true).open(&temp);
+        // A killed process may have left one behind.
+        let mut file = create()
+            .or_else(|error| fs::remove_file(&temp).map_err(|_| error).and_then(|()| create()))?;
+        let old = fs::symlink_metadata(&target).ok().filter(|old| old.is_file());
+        let staged = Self { temp: Some(temp), target };
+        match old.map(|old| old.permissions()) {
+            // A rename would override the owner's wish.
+            Some(old) if old.readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
+            _ if care == Care::Secret => platform::make_private(&file)?,
+            // Some shared folders have no permissions to set.
+            Some(old) => drop(file.set_permissions(old)),
+            None => {}
+        }
+        file.write_all(bytes)?;
+        if care != Care::Unflushed {
+            file.sync_all()?;
+        }
+        Ok(staged)
+    }
+
+    /// Puts the file in place. To make that durable, flush its folder.
+    pub fn publish(&mut self) -> io::Result<()> {
+        if let Some(temp) = &self.temp {
+            platform::patiently(|| fs::rename(temp, &self.target))?;
+            self.temp = None;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(temp) = &self.temp {
+            let _ = fs::remove_file(temp);
+        }
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes `folder` and those above it, durably.
+pub(super) fn make_folders(folder: &Path) -> io::Result<()> {
+    if folder.is_dir() || folder_of(folder) == folder {
+        return Ok(());
+    }
+    make_folders(folder_of(folder))?;
+    match fs::create_dir(folder) {
+        Err(_) if folder.is_dir() => Ok(()),
+        made => made.and_then(|()| platform::flush_folder(folder_of(folder))),
+    }
+}
+
+/// Replaces or creates a file that is not one of the tree's documents, whole or not at all.
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    make_folders(folder_of(path))?;
+    replace_with(path, bytes, Care::Durable)
+}
+
+pub(super) fn replace_with(path: &Path, bytes: &[u8], care: Care) -> io::Result<()> {
+    // Not the process id: sandboxed agents each have a numbering of their own.
+    let temp = path.with_file_name(format!(
+        ".{:x}.tmp",
+        getrandom::u64().map_err(|e| io::Error::other(e.to_string()))?
+    ));
+    Staged::new(temp, path.to_owned(), bytes, care)?.publish()?;
+    if care == Care::Unflushed { Ok(()) } else { platform::flush_folder(folder_of(path)) }
+}

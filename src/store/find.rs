@@ -1,0 +1,131 @@
+//! Finding one entity by its id, a unique start of it, or its file name.
+
+use super::{Listing, Store, Tx, join, names::LARGE, split};
+use crate::{
+    format::{Entity, document::Document},
+    model::{Code, Error, Result, WithBody, id_in_name, same_id, stem},
+};
+
+/// An entity with its document, to show or to edit.
+#[derive(Clone)]
+pub(crate) struct Open<E> {
+    pub item: E,
+    pub document: Document,
+}
+
+impl<E: Entity> Open<E> {
+    pub fn new(path: &str, document: Document) -> Result<Self> {
+        Ok(Self { item: E::of(path, &document).map_err(|fault| fault.error(path))?, document })
+    }
+
+    /// Writes the document, and gives it as it now reads.
+    pub fn save(mut self, tx: &mut Tx) -> Result<WithBody<E>> {
+        tx.put(self.item.path(), &mut self.document)?;
+        Ok(Self::new(self.item.path(), self.document)?.with_body())
+    }
+
+    pub fn with_body(self) -> WithBody<E> {
+        WithBody { body: self.document.body().trim_start_matches('\n').to_owned(), item: self.item }
+    }
+}
+
+fn starts_with(text: &str, start: &str) -> bool {
+    text.get(..start.len()).is_some_and(|text| same_id(text, start))
+}
+
+/// How well `query` names a file, best first: by its path or id, a bare serial, or a start.
+fn closeness(query: &str, id: &str, path: &str) -> Option<u8> {
+    let serial = id.split_once('-').map_or(id, |(_, serial)| serial);
+    if [path, split(path).1].contains(&query) || same_id(id, query) {
+        Some(0)
+    } else if same_id(serial, query) || same_id(stem(path), query) {
+        Some(1)
+    } else {
+        [id, serial, stem(path)].iter().any(|text| starts_with(text, query)).then_some(2)
+    }
+}
+
+impl<E: Entity> Listing<E> {
+    /// The one item that `query` names. If it names a broken file, that file's fault is the error.
+    pub fn pick(&self, query: &str) -> Result<&E> {
+        let query = query.trim();
+        let whole = self.items.iter().map(|item| (item.id(), item.path(), Ok(item)));
+        let broken =
+            self.broken.iter().map(|(path, fault)| (id_in_name(path), path.as_str(), Err(fault)));
+        let rank = |(id, path, item)| Some((closeness(query, id, path)?, id, path, item));
+        let mut matches: Vec<_> =
+            whole.chain(broken).filter_map(rank).filter(|_| !query.is_empty()).collect();
+        let best = matches.iter().map(|(closeness, ..)| *closeness).min();
+        matches.retain(|(closeness, ..)| Some(*closeness) == best);
+        match matches.as_slice() {
+            [] => Err(Error::unknown(
+                E::NOUN,
+                query,
+                self.items.iter().map(E::id),
+                &format!("see `{}`", E::LIST),
+            )),
+            [(_, _, path, item)] => item.map_err(|fault| fault.error(path)),
+            several => {
+                let names = several
+                    .iter()
+                    .take(5)
+                    .map(|(_, id, path, _)| if best == Some(0) { split(path).1 } else { id });
+                Err(Error::new(
+                    Code::Ambiguous,
+                    format!("'{query}' matches {} files", several.len()),
+                )
+                .with_hint(format!("name one of them: {}", names.collect::<Vec<_>>().join(", "))))
+            }
+        }
+    }
+}
+
+impl Store {
+    /// The entity at `path`, if the file is there.
+    pub fn open<E: Entity>(&self, path: &str) -> Result<Option<Open<E>>> {
+        self.read(path)?.map(|document| Open::new(path, document)).transpose()
+    }
+
+    /// The entity in `folder` that `query` names.
+    pub fn find<E: Entity>(&self, folder: &str, query: &str) -> Result<Open<E>> {
+        self.find_with(folder, query, |path| self.open(path))
+    }
+
+    fn find_with<E: Entity>(
+        &self,
+        folder: &str,
+        query: &str,
+        mut open: impl FnMut(&str) -> Result<Option<Open<E>>>,
+    ) -> Result<Open<E>> {
+        // A message's file name has its id without the prefix.
+        let start = query.strip_prefix("MSG-").unwrap_or(query);
+        if let Some([name]) = self.hinted(folder, start).as_deref()
+            && let Ok(Some(found)) = open(&join(folder, name))
+            && same_id(found.item.id(), query)
+        {
+            return Ok(found);
+        }
+        let listing = self.scan::<E>(folder)?;
+        let path = listing.pick(query)?.path();
+        if listing.items.len() >= LARGE && same_id(id_in_name(path), start) {
+            let broken = listing.broken.iter().map(|(path, _)| path.as_str());
+            self.save_hints(
+                folder,
+                listing.items.iter().map(E::path).chain(broken).map(|path| split(path).1),
+            );
+        }
+        open(path)?.ok_or_else(|| Error::new(Code::NotFound, format!("{path} was just deleted")))
+    }
+}
+
+impl Tx<'_> {
+    /// As [`Store::open`], for editing.
+    pub fn open<E: Entity>(&mut self, path: &str) -> Result<Option<Open<E>>> {
+        self.read(path)?.map(|document| Open::new(path, document)).transpose()
+    }
+
+    /// As [`Store::find`], for editing.
+    pub fn find<E: Entity>(&mut self, folder: &str, query: &str) -> Result<Open<E>> {
+        self.store().find_with(folder, query, |path| self.open(path))
+    }
+}

@@ -1,0 +1,31 @@
+//! Asking the system's git about the repository around a folder.
+
+use std::{
+    collections::HashSet,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+/// What `git ARGS` prints in `folder`; `None` if git is missing or fails.
+pub(crate) fn output(folder: &Path, args: &[&str]) -> Option<String> {
+    let mut git = Command::new("git");
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(args).current_dir(folder);
+    // Inside a git hook these point at the hook's repository, relative to another folder.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        git.env_remove(name);
+    }
+    let output = git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The tracked files under `folder` that equal git's index copy.
+pub(super) fn unmodified(folder: &Path) -> HashSet<String> {
+    let files = |args: &[&str]| -> HashSet<String> {
+        output(folder, args).unwrap_or_default().split_terminator('\0').map(str::to_owned).collect()
+    };
+    if !folder.ancestors().any(|folder| folder.join(".git").exists()) {
+        return HashSet::new();
+    }
+    let tracked = files(&["ls-files", "-z"]);
+    if tracked.is_empty() { tracked } else { &tracked - &files(&["ls-files", "-z", "--modified"]) }
+}

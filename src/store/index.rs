@@ -1,0 +1,68 @@
+//! A disposable cache of one folder's frontmatter. An entry counts only while its file's [`Stat`]
+//! is unchanged, and is made only once that stat is too old to hide a further edit.
+
+use super::{Stat, Store, digest};
+use crate::format::fields::{Packed, put_bytes};
+
+/// Another version may read the same file differently, so it must not trust this one's cache.
+const VERSION: &str = concat!("collab index ", env!("CARGO_PKG_VERSION"), "\n");
+
+/// What is known of one file.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub name: &'a [u8],
+    stat: &'a [u8],
+    pub packed: &'a [u8],
+}
+
+impl Entry<'_> {
+    pub fn is_of(&self, name: &str, stat: Stat) -> bool {
+        self.name == name.as_bytes() && self.stat == stat.to_bytes()
+    }
+}
+
+fn name_of(folder: &str) -> String {
+    format!("index/{:016x}", digest(folder.as_bytes()))
+}
+
+pub(super) struct Index(Vec<u8>);
+
+impl Index {
+    pub fn load(store: &Store, folder: &str) -> Self {
+        let mut bytes = store.local().read(&name_of(folder)).unwrap_or_default();
+        let whole = bytes.split_last_chunk().is_some_and(|(content, sum)| {
+            content.starts_with(VERSION.as_bytes()) && digest(content).to_le_bytes() == *sum
+        });
+        bytes.truncate(if whole { bytes.len() - 8 } else { 0 });
+        Self(bytes)
+    }
+
+    /// Sorted by name.
+    pub fn entries(&self) -> Vec<Entry<'_>> {
+        let mut packed = Packed(self.0.get(VERSION.len()..).unwrap_or_default());
+        let next = || {
+            Some(Entry { name: packed.bytes()?, stat: packed.bytes()?, packed: packed.bytes()? })
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    /// Replaces the folder's index with `entries`, which must be sorted by name.
+    pub fn save<'a>(
+        store: &Store,
+        folder: &str,
+        entries: impl Iterator<Item = (&'a str, Stat, &'a [u8])> + Clone,
+    ) {
+        let size: usize =
+            entries.clone().map(|(name, _, packed)| name.len() + packed.len() + 40).sum();
+        let mut bytes = Vec::with_capacity(VERSION.len() + size + 8);
+        bytes.extend_from_slice(VERSION.as_bytes());
+        for (name, stat, packed) in entries {
+            [name.as_bytes(), &stat.to_bytes(), packed]
+                .iter()
+                .for_each(|part| put_bytes(&mut bytes, part));
+        }
+        bytes.extend_from_slice(&digest(&bytes).to_le_bytes());
+        // A read-only or full disk only makes the next list slower.
+        let _ = store.local().write(&name_of(folder), &bytes);
+    }
+}

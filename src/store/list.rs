@@ -1,0 +1,193 @@
+//! Listing a folder as entities, from the index where that is safe and from the files otherwise.
+
+use std::{borrow::Cow, fs, io, time::SystemTime};
+
+use super::{
+    Stat, Store, digest, in_parallel,
+    index::{Entry, Index},
+    join, platform,
+};
+use crate::{
+    format::{Entity, Fields, fields::pack},
+    model::{Error, Fault, Result, Warning, is_document, is_markdown, same_id},
+};
+
+/// All that a folder holds of one kind, in the order of file names.
+pub(crate) struct Listing<E> {
+    pub items: Vec<E>,
+    /// The files that could not be listed.
+    pub broken: Vec<(String, Fault)>,
+    /// Oddities in files that were listed all the same.
+    pub doubts: Vec<Warning>,
+}
+
+impl<E: Entity> Listing<E> {
+    fn with_capacity(items: usize) -> Self {
+        Self { items: Vec::with_capacity(items), broken: Vec::new(), doubts: Vec::new() }
+    }
+
+    fn add(&mut self, path: &str, packed: &[u8]) {
+        let fields = Fields::unpack(path, packed);
+        match E::read(&fields) {
+            Ok(item) => self.items.push(item),
+            Err(fault) => self.broken.push((path.to_owned(), fault)),
+        }
+        self.doubts.extend(fields.into_doubts().iter().map(|doubt| doubt.warning(path)));
+    }
+
+    /// Each item whose id an earlier one has too, with that earlier one.
+    pub fn duplicates(&self) -> Vec<(&E, &E)> {
+        let key = |item: &E| digest(item.id().to_lowercase().as_bytes());
+        let mut ids: Vec<_> = self.items.iter().map(key).zip(0..).collect();
+        ids.sort_unstable();
+        let pair = |pair: &[(u64, usize)]| match pair {
+            [(a, earlier), (b, later)] if a == b => {
+                self.items.get(*later).zip(self.items.get(*earlier))
+            }
+            _ => None,
+        };
+        ids.windows(2).filter_map(pair).filter(|(a, b)| same_id(a.id(), b.id())).collect()
+    }
+}
+
+/// One file of the folder, with its packed frontmatter once that is known.
+struct Row<'a> {
+    name: &'a str,
+    stat: Stat,
+    packed: Option<Cow<'a, [u8]>>,
+}
+
+impl Store {
+    /// The entities in `folder`. Whatever is wrong with any file becomes a warning.
+    pub fn list<E: Entity>(&self, folder: &str) -> Result<Vec<E>> {
+        let listing = self.scan::<E>(folder)?;
+        for (item, earlier) in listing.duplicates() {
+            self.warn(Warning::about(
+                item.path(),
+                format!("has the id {} of {}", item.id(), earlier.path()),
+            ));
+        }
+        listing.broken.iter().for_each(|(path, fault)| self.warn(fault.warning(path)));
+        listing.doubts.into_iter().for_each(|doubt| self.warn(doubt));
+        Ok(listing.items)
+    }
+
+    /// As [`Store::list`], but leaves it to the caller to speak of broken files.
+    /// A folder must always be scanned for the same kind, since it has one index.
+    pub fn scan<E: Entity>(&self, folder: &str) -> Result<Listing<E>> {
+        let started = SystemTime::now();
+        let files = self
+            .files::<E>(folder)
+            .map_err(|error| Error::io(format!("list {folder}/"), &error))?;
+        if files.is_empty() {
+            return Ok(Listing::with_capacity(0));
+        }
+        let index = Index::load(self, folder);
+        let known = index.entries();
+        let parts = in_parallel(&files, files.len(), |part| look_up(part, &known));
+        let stats = files.iter().zip(parts.into_iter().flatten());
+        let mut rows: Vec<_> = stats
+            .map(|((name, _), (stat, packed))| Row {
+                name,
+                stat,
+                packed: packed.map(Cow::Borrowed),
+            })
+            .collect();
+
+        let unknown = rows.iter().filter(|row| row.packed.is_none());
+        let paths: Vec<_> = unknown.map(|row| join(folder, row.name)).collect();
+        let read =
+            self.read_many(&paths, |_, content| content.document.map(|document| pack(&document)));
+        let (mut broken, mut learned) = (Vec::new(), 0);
+        for ((row, path), found) in
+            rows.iter_mut().filter(|row| row.packed.is_none()).zip(paths).zip(read)
+        {
+            match found.and_then(Option::transpose) {
+                Ok(packed) => row.packed = packed.map(Cow::Owned),
+                Err(fault) => broken.push((path, fault)),
+            }
+            learned += usize::from(row.packed.is_some() && row.stat.is_settled(started));
+        }
+        // Rewriting a large index costs more than reading a few files again next time.
+        if learned * 500 > rows.len() {
+            let settled = rows.iter().filter(|row| row.stat.is_settled(started));
+            Index::save(
+                self,
+                folder,
+                settled.filter_map(|row| Some((row.name, row.stat, row.packed.as_deref()?))),
+            );
+        }
+
+        let mut listing = decode(folder, &rows);
+        listing.broken.append(&mut broken);
+        listing.broken.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(listing)
+    }
+
+    /// The files in `folder` that are meant to be of this kind, sorted by name.
+    fn files<E: Entity>(&self, folder: &str) -> io::Result<Vec<(String, fs::DirEntry)>> {
+        let entries = match self.locate_folder(folder).and_then(fs::read_dir) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) => {
+                self.warn(Warning::about(folder, format!("cannot be listed: {error}")));
+                return Ok(Vec::new());
+            }
+        };
+        let mut files = Vec::new();
+        for entry in entries {
+            let entry = entry?;
+            match entry.file_name().into_string() {
+                Ok(name) if is_markdown(&name) && is_document(&name) && E::is_named(&name) => {
+                    files.push((name, entry))
+                }
+                Ok(_) => {}
+                Err(name) => {
+                    let path = join(folder, &name.to_string_lossy());
+                    self.warn(Warning::about(&path, "its name is not valid Unicode; rename it"));
+                }
+            }
+        }
+        files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(files)
+    }
+}
+
+/// Stats each file, and gives its entry in the index if that still holds. Both are sorted by name.
+fn look_up<'a>(
+    files: &[(String, fs::DirEntry)],
+    known: &[Entry<'a>],
+) -> Vec<(Stat, Option<&'a [u8]>)> {
+    let first = files.first().map_or(&[][..], |(name, _)| name.as_bytes());
+    let mut known = known.iter().skip(known.partition_point(|entry| entry.name < first)).peekable();
+    let look_up = |(name, file): &(String, fs::DirEntry)| {
+        while known.next_if(|entry| entry.name < name.as_bytes()).is_some() {}
+        let stat = platform::stat_entry(file);
+        let entry = known.peek().filter(|entry| stat.is_some_and(|stat| entry.is_of(name, stat)));
+        (stat.unwrap_or_default(), entry.map(|entry| entry.packed))
+    };
+    files.iter().map(look_up).collect()
+}
+
+fn decode<E: Entity>(folder: &str, rows: &[Row]) -> Listing<E> {
+    let decode_part = |part: &[Row]| {
+        // The first part has room for all, so that the others join it without a second copy.
+        let first = std::ptr::eq(part.as_ptr(), rows.as_ptr());
+        let mut listing = Listing::with_capacity(if first { rows.len() } else { part.len() });
+        let mut path = join(folder, "");
+        let start = path.len();
+        for (name, packed) in part.iter().filter_map(|row| Some((row.name, row.packed.as_deref()?)))
+        {
+            path.replace_range(start.., name);
+            listing.add(&path, packed);
+        }
+        listing
+    };
+    let whole = in_parallel(rows, rows.len(), decode_part).into_iter().reduce(|mut whole, part| {
+        whole.items.extend(part.items);
+        whole.broken.extend(part.broken);
+        whole.doubts.extend(part.doubts);
+        whole
+    });
+    whole.unwrap_or_else(|| Listing::with_capacity(0))
+}

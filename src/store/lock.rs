@@ -1,0 +1,81 @@
+//! The tree's lock. The operating system holds it, so it ends with the process that took it.
+
+use std::{fs::File, io, sync::mpsc, thread, time::Duration};
+
+use fd_lock::RwLock;
+
+use super::{Store, guard, local, platform};
+use crate::model::{Code, Error, Result};
+
+const NAME: &str = "lock";
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// The lock, until this is dropped.
+pub(crate) struct Lock<'a> {
+    store: &'a Store,
+    /// `None` when this thread held the lock already. Closing the file releases it.
+    file: Option<File>,
+}
+
+impl Store {
+    /// Queues for the lock. A thread that holds it may take it again.
+    pub fn lock(&self) -> Result<Lock<'_>> {
+        if self.is_locked() {
+            return Ok(Lock { store: self, file: None });
+        }
+        let failed = |error: io::Error| match error.kind() {
+            io::ErrorKind::TimedOut => Error::new(
+                Code::Busy,
+                format!("the tree stayed locked for {} seconds", PATIENCE.as_secs()),
+            )
+            .with_hint(
+                "another collab process is stopped or stuck: resume or end it, then try again",
+            ),
+            _ => Error::io(format!("write in {}", self.root.display()), &error),
+        };
+        for _ in 0..100 {
+            let file = self.local().open_to_append(NAME).and_then(acquire).map_err(failed)?;
+            // If `.local/` was deleted during the wait, others now queue on a new file.
+            let current = std::fs::symlink_metadata(self.root.join(local::FOLDER).join(NAME));
+            let held = platform::identity(&file.metadata().map_err(failed)?);
+            if current.is_ok_and(|current| platform::identity(&current) == held) {
+                *guard(&self.holder) = Some(thread::current().id());
+                return Ok(Lock { store: self, file: Some(file) });
+            }
+        }
+        Err(failed(io::Error::other("its lock file keeps being replaced")))
+    }
+
+    pub(super) fn is_locked(&self) -> bool {
+        *guard(&self.holder) == Some(thread::current().id())
+    }
+}
+
+fn acquire(file: File) -> io::Result<File> {
+    let mut lock = RwLock::new(file);
+    // The guard would borrow the file; forgetting it leaves the lock with the open file itself.
+    if lock.try_write().map(std::mem::forget).is_ok() {
+        return Ok(lock.into_inner());
+    }
+    // The kernel's queue wakes a waiter at once, which polling does not. It has no time limit, so
+    // another thread waits; if that one wins too late, it closes the file again.
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let taken = loop {
+            match lock.write().map(std::mem::forget) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                taken => break taken,
+            }
+        };
+        let _ = sender.send(taken.map(|()| lock.into_inner()));
+    })?;
+    receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
+}
+
+impl Drop for Lock<'_> {
+    fn drop(&mut self) {
+        if self.file.is_some() {
+            *guard(&self.store.holder) = None;
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Everything in the store that differs between Unix and Windows.
+
+use std::{
+    fs::{self, File, Metadata, OpenOptions},
+    io,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+/// Enough about a file to tell, without reading it, that it has not changed.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+pub(crate) struct Stat {
+    pub size: u64,
+    /// Nanoseconds since 1970.
+    modified: u64,
+    /// On Unix the inode's change time, which no program can set back.
+    changed: u64,
+    inode: u64,
+}
+
+fn nanos(time: io::Result<SystemTime>) -> u64 {
+    let since = time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_nanos() as u64)
+}
+
+impl Stat {
+    #[cfg(unix)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let changed = (metadata.ctime() as u64).wrapping_mul(1_000_000_000);
+        Self {
+            size: metadata.len(),
+            modified: nanos(metadata.modified()),
+            changed: changed.wrapping_add(metadata.ctime_nsec() as u64),
+            inode: metadata.ino(),
+        }
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(metadata: &Metadata) -> Self {
+        let modified = nanos(metadata.modified());
+        Self { size: metadata.len(), modified, changed: modified, inode: nanos(metadata.created()) }
+    }
+
+    pub fn modified(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_nanos(self.modified)
+    }
+
+    /// Whether any edit after `now` is sure to change this. An edit in the same tick of the file
+    /// system's clock as the last one may not; some file systems tick every two seconds.
+    pub fn is_settled(&self, now: SystemTime) -> bool {
+        let tick = if self.changed.is_multiple_of(10_000_000) { 2_500_000_000 } else { 30_000_000 };
+        self.changed.saturating_add(tick) < nanos(Ok(now))
+    }
+
+    pub fn to_bytes(self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        let numbers = [self.size, self.modified, self.changed, self.inode];
+        for (slot, number) in bytes.chunks_exact_mut(8).zip(numbers) {
+            slot.copy_from_slice(&number.to_le_bytes());
+        }
+        bytes
+    }
+}
+
+/// The stat of a listed file. The one in a Windows folder listing may lag behind the file.
+pub(super) fn stat_entry(entry: &fs::DirEntry) -> Option<Stat> {
+    let metadata =
+        if cfg!(windows) { fs::symlink_metadata(entry.path()) } else { entry.metadata() };
+    metadata.ok().map(|metadata| Stat::of(&metadata))
+}
+
+/// A number that stays with a file or folder when it is moved, and differs for a copy of it.
+pub(super) fn identity(metadata: &Metadata) -> u64 {
+    Stat::of(metadata).inode.rotate_left(32).wrapping_add(nanos(metadata.created()))
+}
+
+/// Opens a file unless it is a symbolic link, and without waiting on a pipe.
+#[cfg(unix)]
+pub(super) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+
+    use rustix::fs::OFlags;
+    let opened =
+        options.custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32).open(path);
+    opened.map_err(|error| match error.raw_os_error() {
+        Some(code) if code == rustix::io::Errno::LOOP.raw_os_error() => super::linked(),
+        _ => error,
+    })
+}
+
+#[cfg(not(unix))]
+pub(super) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    if path.is_symlink() { Err(super::linked()) } else { patiently(|| options.open(path)) }
+}
+
+/// Windows refuses to replace or open a file while a scanner or editor has it open, usually briefly.
+pub(super) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let mut pause = Duration::from_millis(1);
+    loop {
+        match action() {
+            Err(error)
+                if cfg!(windows)
+                    && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+                    && pause < Duration::from_secs(1) =>
+            {
+                std::thread::sleep(pause);
+                pause *= 2;
+            }
+            result => return result,
+        }
+    }
+}
+
+/// Makes a rename in `folder` survive a power cut. Windows cannot flush a folder.
+pub(super) fn flush_folder(folder: &Path) -> io::Result<()> {
+    if !cfg!(unix) {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        // Nor can some network and shared-folder file systems.
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
+        {
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+/// Whether [`flush_volume`] covers the content of files here.
+pub(super) const CAN_FLUSH_VOLUME: bool = cfg!(target_os = "linux");
+
+/// Flushes everything on the file system of `folder`: far quicker than thousands of files one by one.
+pub(super) fn flush_volume(folder: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::syncfs(File::open(folder)?)?);
+    #[cfg(not(target_os = "linux"))]
+    flush_folder(folder)
+}
+
+/// Lets only its owner read a file. On Windows it keeps the rights of its folder.
+pub(super) fn make_private(file: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    return file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
+    #[cfg(not(unix))]
+    file.metadata().map(drop)
+}
+
+/// The absolute path with links resolved, without the `\\?\` that other Windows programs reject.
+pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let real = fs::canonicalize(path)?;
+    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
+    Ok(plain.filter(|text| !text.starts_with("UNC")).map_or_else(|| real.clone(), PathBuf::from))
+}

@@ -1,0 +1,80 @@
+//! Finding the tree: the nearest `.shared` upward, the same from every git worktree.
+
+use std::{
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use super::platform::real_path;
+use crate::{
+    format::{document::decode, manifest},
+    model::{Code, Error, Result},
+};
+
+pub(crate) const NAME: &str = ".shared";
+
+fn first_line(file: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    fs::File::open(file).ok()?.take(8192).read_to_end(&mut bytes).ok()?;
+    decode(&bytes).ok()?.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
+}
+
+/// If `folder` is the top of a linked git worktree, the top of the main checkout. A bare
+/// repository has none, so its worktrees share the repository's own folder, or the one that hides it.
+fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    let link = folder.join(".git");
+    let own =
+        folder.join(link.is_file().then(|| first_line(&link))??.strip_prefix("gitdir:")?.trim());
+    // A submodule's `.git` is a file too, but has no `commondir`.
+    let common = real_path(&own.join(first_line(&own.join("commondir"))?)).ok()?;
+    let hidden = common.file_name()?.as_encoded_bytes().starts_with(b".");
+    Some(if hidden { common.parent()?.to_owned() } else { common })
+}
+
+/// `place` as it would be in the main checkout, if it lies in a linked worktree.
+pub(crate) fn in_main_checkout(place: &Path) -> Option<PathBuf> {
+    let top = place.ancestors().find(|folder| folder.join(".git").exists())?;
+    let within = place.strip_prefix(top).ok()?;
+    Some(main_checkout(top)?.components().chain(within.components()).collect())
+}
+
+/// The tree that `start` belongs to, if there is one.
+pub(crate) fn nearest(start: &Path) -> Result<Option<PathBuf>> {
+    let main = in_main_checkout(start);
+    let folders = main.iter().flat_map(|main| main.ancestors()).chain(start.ancestors());
+    let place = folders.map(|folder| folder.join(NAME)).find(|place| place.exists());
+    place.map(|place| resolve(&place)).transpose()
+}
+
+/// Where a new tree for `folder` belongs.
+pub(crate) fn place_for(folder: &Path) -> PathBuf {
+    in_main_checkout(folder).unwrap_or_else(|| folder.to_owned()).join(NAME)
+}
+
+/// The real folder that `place` is, or that it names if it is a file.
+pub(crate) fn resolve(place: &Path) -> Result<PathBuf> {
+    let missing = |why: &str, hint: &str| {
+        Error::new(Code::NoTree, format!("{} {why}", place.display())).with_hint(hint)
+    };
+    let folder = |target: PathBuf| {
+        // People name the project as readily as its tree.
+        let project = !target.join(manifest::PATH).exists() && target.join(NAME).is_dir();
+        real_path(&if project { target.join(NAME) } else { target })
+            .ok()
+            .filter(|real| real.is_dir())
+    };
+    if !place.is_file() {
+        return folder(place.to_owned()).ok_or_else(|| {
+            missing("does not exist", "check --shared and COLLAB_SHARED, or run `collab setup`")
+        });
+    }
+    first_line(place)
+        .and_then(|line| folder(place.with_file_name("").join(line.trim_matches('"'))))
+        .ok_or_else(|| {
+            missing(
+                "is a file, but holds no path of a folder",
+                "put the path of the real .shared folder on its first line",
+            )
+        })
+}

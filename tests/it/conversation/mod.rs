@@ -1,0 +1,1 @@
+//! Rooms, waiting, search and attachments.

@@ -1,0 +1,11 @@
+//! Tests that need root, network namespaces or other programs: `cargo test --test system -- --ignored`.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod a2a;
+mod agents;
+mod network;
+#[allow(dead_code)]
+#[path = "../it/tree.rs"]
+mod tree;
+mod views;
