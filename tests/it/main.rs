@@ -4,6 +4,7 @@
 
 mod a2a;
 mod conversation;
+mod direct_edits;
 mod integration;
 mod network;
 mod teamwork;
