@@ -1,1 +1,19 @@
-//! The replica, and its git carrier.
+//! The replica of a tree, how it is kept in step with the files, and its git carrier.
+
+mod blob;
+mod clock;
+mod disk;
+mod exclusive;
+mod folder;
+pub(crate) mod git;
+mod journal;
+pub(crate) mod private_file;
+mod replica;
+mod suspense;
+
+pub(crate) use blob::{Blob, Digest, encode, random};
+pub(crate) use clock::{Actor, Change, Clock, Mark, batches};
+pub(crate) use disk::own_folder;
+use disk::replica_folder;
+pub(crate) use exclusive::Exclusive;
+pub(crate) use folder::{Folder, Trade, Trader};

@@ -1,0 +1,193 @@
+//! A bare repository of the carrier's own, driven through the system's git.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use crate::model::{Code, Error, Result};
+
+/// Inside a git hook these name the user's repository, which must not be touched.
+const REPOSITORY_VARIABLES: [&str; 10] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_SHALLOW_FILE",
+    "GIT_GRAFT_FILE",
+    "GIT_QUARANTINE_PATH",
+];
+/// The remote branch as it was last fetched or pushed.
+const FETCHED: &str = "refs/collab/fetched";
+const DRAFT: &str = "refs/collab/draft";
+
+pub(super) struct Repository {
+    folder: PathBuf,
+}
+
+/// A file of the fetched branch.
+pub(super) struct Entry {
+    pub path: String,
+    object: String,
+}
+
+impl Repository {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let repository = Self { folder: folder.to_owned() };
+        if !folder.join("HEAD").exists() {
+            repository.run(&["init", "--quiet", "--bare", "--template="], &[])?;
+        }
+        Ok(repository)
+    }
+
+    /// Brings the fetched branch up to date, or drops it if the remote has none.
+    pub fn fetch(&self, remote: &str, branch: &str) -> Result<()> {
+        let (name, refspec) =
+            (format!("refs/heads/{branch}"), format!("+refs/heads/{branch}:{FETCHED}"));
+        let fetch = ["fetch", "--quiet", "--no-tags", "--", remote, &refspec];
+        let fetched = self.output(&fetch, &[])?;
+        if fetched.status.success() {
+            return Ok(());
+        }
+        let listed = self.output(&["ls-remote", "--exit-code", "--", remote, &name], &[])?;
+        let fetched = match listed.status.code() {
+            Some(2) => return self.run(&["update-ref", "-d", FETCHED], &[]).map(drop),
+            // Another device has just made the branch.
+            Some(0) => self.output(&fetch, &[])?,
+            _ => fetched,
+        };
+        if fetched.status.success() { Ok(()) } else { Err(remote_failure("fetch from", &fetched)) }
+    }
+
+    pub fn tip(&self) -> Result<Option<String>> {
+        let output = self.output(&["rev-parse", "--quiet", "--verify", FETCHED], &[])?;
+        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into()))
+    }
+
+    pub fn entries(&self, commit: &str) -> Result<Vec<Entry>> {
+        let listing = self.run(&["ls-tree", "-r", "-z", commit], &[])?;
+        let listing = String::from_utf8_lossy(&listing);
+        let entries = listing.split('\0').filter_map(|line| {
+            let (about, path) = line.split_once('\t')?;
+            Some(Entry { path: path.to_owned(), object: about.rsplit(' ').next()?.to_owned() })
+        });
+        Ok(entries.collect())
+    }
+
+    pub fn read(&self, entries: &[&Entry]) -> Result<Vec<Vec<u8>>> {
+        let objects: String = entries.iter().map(|entry| format!("{}\n", entry.object)).collect();
+        let output = self.run(&["cat-file", "--batch=%(objectsize)"], objects.as_bytes())?;
+        let mut rest = output.as_slice();
+        let mut next = || {
+            let (size, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+            let (bytes, after) =
+                after.split_at_checked(str::from_utf8(size).ok()?.trim().parse().ok()?)?;
+            rest = after.get(1..)?;
+            Some(bytes.to_vec())
+        };
+        let files = entries.iter().map(|entry| {
+            next().ok_or_else(|| Error::new(Code::Io, format!("git cannot read {}", entry.path)))
+        });
+        files.collect()
+    }
+
+    /// Commits `files` on top of `parent` and pushes that. The inner error is the remote's refusal.
+    pub fn push(
+        &self,
+        (remote, branch): (&str, &str),
+        parent: Option<&str>,
+        files: &[(String, Vec<u8>)],
+        message: &str,
+    ) -> Result<Result<()>> {
+        let now = chrono::Utc::now().timestamp().max(0);
+        let mut script = format!(
+            "reset {DRAFT}\ncommit {DRAFT}\ncommitter collab <collab@localhost> {now} +0000\ndata {}\n{message}\n{}",
+            message.len(),
+            parent.map(|parent| format!("from {parent}\n")).unwrap_or_default(),
+        )
+        .into_bytes();
+        for (path, bytes) in files {
+            script.extend(format!("M 100644 inline {path}\ndata {}\n", bytes.len()).bytes());
+            script.extend(bytes);
+            script.push(b'\n');
+        }
+        self.run(&["fast-import", "--quiet", "--force"], &script)?;
+        let refspec = format!("{DRAFT}:refs/heads/{branch}");
+        let pushed =
+            self.output(&["push", "--quiet", "--no-verify", "--", remote, &refspec], &[])?;
+        if !pushed.status.success() {
+            return Ok(Err(remote_failure("push to", &pushed)));
+        }
+        self.run(&["update-ref", FETCHED, DRAFT], &[]).map(|_| Ok(()))
+    }
+
+    fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.output(arguments, input)?;
+        if !output.status.success() {
+            let message = format!("git failed: {}", complaint(&output));
+            let hint =
+                format!("{} is only a cache: delete it and try again", self.folder.display());
+            return Err(Error::new(Code::Io, message).with_hint(hint));
+        }
+        Ok(output.stdout)
+    }
+
+    fn output(&self, arguments: &[&str], input: &[u8]) -> Result<Output> {
+        let mut command = git();
+        // The user's own hooks and signing are meant for the user's own commits.
+        command.arg("--git-dir").arg(&self.folder).arg("-c");
+        command.arg(format!("core.hooksPath={}", self.folder.join("no-hooks").display()));
+        command.args(["-c", "push.gpgSign=false", "-c", "protocol.ext.allow=never"]);
+        run(command.args(arguments), input)
+    }
+}
+
+/// The URL of `origin` in the repository that holds `folder`.
+pub(super) fn origin_of(folder: &Path) -> Result<Option<String>> {
+    let output = run(git().current_dir(folder).args(["remote", "get-url", "origin"]), &[])?;
+    Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()))
+}
+
+fn git() -> Command {
+    let mut command = Command::new("git");
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn run(command: &mut Command, input: &[u8]) -> Result<Output> {
+    let started =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let finished = started.and_then(|mut child| {
+        let stdin = child.stdin.take();
+        // Written from another thread, since git may fill its output before it has read all input.
+        std::thread::scope(|scope| {
+            scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
+            child.wait_with_output()
+        })
+    });
+    finished.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => {
+            Error::new(Code::NotFound, "git is not installed, or not on PATH")
+        }
+        _ => Error::io("run git", &error),
+    })
+}
+
+fn remote_failure(action: &str, output: &Output) -> Error {
+    Error::new(Code::Network, format!("cannot {action} the git remote: {}", complaint(output)))
+        .with_hint(
+            "check the URL in `collab git status`, and that git may use it; nothing was lost",
+        )
+}
+
+/// What git said, on one line and without anything that a terminal would obey.
+fn complaint(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stderr).replace(char::is_control, " ");
+    text.split_whitespace().take(80).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,147 @@
+//! When a changed file is believed. A save in progress must not be spread as damage.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use super::Digest;
+use crate::format::document::Document;
+
+/// A file written in place is read once it has been left alone this long.
+const QUIET: Duration = Duration::from_millis(50);
+/// A file that is never left alone is read this often.
+const BUSY: Duration = Duration::from_secs(1);
+/// Editors remove a file for a moment while they save it.
+const ABSENCE: Duration = Duration::from_secs(1);
+/// Deletes wait for further deletes, to be judged together, for at most this long.
+const CLEARANCE: Duration = Duration::from_secs(60);
+/// A file that looks unfinished is believed once it has stayed so for this long.
+pub(super) const DOUBT: Duration = Duration::from_secs(3);
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Sound,
+    /// It may be a save that is not yet complete.
+    Doubtful,
+    /// It is not sent until it changes again, for this reason.
+    Damaged(String),
+}
+
+/// Judges `text`, which has replaced `before`.
+pub(super) fn judge(path: &str, text: &[u8], before: Option<&[u8]>) -> Verdict {
+    let fault = |text| path.ends_with(".md").then(|| Document::parse(text).err()).flatten();
+    let Some(before) = before else {
+        let is_whole = !text.is_empty() && fault(text).is_none();
+        return if is_whole { Verdict::Sound } else { Verdict::Doubtful };
+    };
+    if let Some(fault) = fault(text).filter(|_| fault(before).is_none()) {
+        return Verdict::Damaged(format!("line {}: {}", fault.line, fault.cause));
+    }
+    let lost = before.strip_prefix(text).unwrap_or_default();
+    let is_mid_line = !text.ends_with(b"\n") && !matches!(lost, [] | [b'\r' | b'\n', ..]);
+    if is_mid_line && before.starts_with(b"---") {
+        return Verdict::Damaged("it was cut short".to_owned());
+    }
+    let last_line =
+        before.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+    let has_lost_its_end = text.len() < before.len() && !text.trim_ascii_end().ends_with(last_line);
+    if has_lost_its_end { Verdict::Doubtful } else { Verdict::Sound }
+}
+
+struct Pending {
+    since: Instant,
+    due: Instant,
+    is_finished: bool,
+    /// What it held when it was doubted (`None` if it was absent), and until when.
+    doubt: Option<(Option<Digest>, Instant)>,
+}
+
+/// The files that are to be looked at, and when.
+#[derive(Default)]
+pub(super) struct Suspense {
+    pending: HashMap<String, Pending>,
+    last_vanished: Option<Instant>,
+}
+
+impl Suspense {
+    /// `is_finished` says that the file came whole, by a rename, or has long been left alone.
+    pub fn touch(&mut self, path: String, is_finished: bool, now: Instant) {
+        let fresh = Pending { since: now, due: now, is_finished, doubt: None };
+        let pending = self.pending.entry(path).or_insert(fresh);
+        if pending.doubt.is_some() {
+            pending.since = now;
+        }
+        pending.is_finished = is_finished;
+        pending.due = if is_finished { now } else { (now + QUIET).min(pending.since + BUSY) };
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        self.pending.contains_key(path)
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.pending.values().map(|pending| pending.due).min()
+    }
+
+    pub fn due(&self, now: Instant, limit: usize) -> Vec<String> {
+        let due = self.pending.iter().filter(|(_, pending)| pending.due <= now);
+        due.map(|(path, _)| path.clone()).take(limit).collect()
+    }
+
+    pub fn clear(&mut self, path: &str) {
+        self.pending.remove(path);
+    }
+
+    pub fn is_finished(&self, path: &str) -> bool {
+        self.pending.get(path).is_some_and(|pending| pending.is_finished)
+    }
+
+    /// Says whether the file has held `digest`, or been absent, for long enough. If not, it comes due again.
+    pub fn has_lasted(&mut self, path: &str, digest: Option<Digest>, now: Instant) -> bool {
+        let Some(pending) = self.pending.get_mut(path) else { return true };
+        let until = match pending.doubt {
+            Some((doubted, until)) if doubted == digest => until,
+            _ if digest.is_some() => now + DOUBT,
+            _ => *self.last_vanished.insert(now) + ABSENCE,
+        };
+        pending.doubt = Some((digest, until));
+        pending.due = match self.last_vanished.filter(|_| digest.is_none()) {
+            Some(last) => (last + ABSENCE).clamp(until, until + CLEARANCE),
+            None => until,
+        };
+        pending.due <= now
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TASK: &[u8] = b"---\nid: T-1\nstatus: IN_PROGRESS\n---\n\n# T-1: Parse\n\nLast line.\n";
+
+    #[test]
+    fn no_beginning_of_a_document_passes_for_a_sound_save() {
+        for len in 0..TASK.len() - 1 {
+            assert_ne!(judge("tasks/a.md", &TASK[..len], Some(TASK)), Verdict::Sound, "{len}");
+        }
+    }
+
+    #[test]
+    fn an_edit_that_shortens_a_document_is_sound() {
+        let edited = String::from_utf8_lossy(TASK).replace("IN_PROGRESS", "REVIEW");
+        assert_eq!(judge("tasks/a.md", edited.as_bytes(), Some(TASK)), Verdict::Sound);
+    }
+
+    #[test]
+    fn a_delete_waits_while_other_files_keep_vanishing() {
+        let (mut suspense, start) = (Suspense::default(), Instant::now());
+        let at = |ms| start + Duration::from_millis(ms);
+        suspense.touch("a".into(), false, at(0));
+        suspense.touch("b".into(), false, at(0));
+        assert!(!suspense.has_lasted("a", None, at(50)));
+        assert!(!suspense.has_lasted("b", None, at(900)));
+        assert!(!suspense.has_lasted("a", None, at(1100)));
+        assert!(suspense.has_lasted("a", None, at(1900)));
+    }
+}
