@@ -1,13 +1,82 @@
-//! The network commands.
+//! The commands that keep a tree the same on several machines.
+
+mod flags;
+mod git;
+mod join;
+mod log;
+mod members;
+mod platform;
+mod start;
+mod status;
 
 use super::App;
-use crate::model::Result;
+use crate::{
+    format::manifest,
+    model::{Permission, Result},
+    ops::{Context, tree},
+};
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    /// Sync the tree with other machines on the network
+    #[command(subcommand)]
+    Node(Node),
+    /// Sync the tree through a git remote
+    #[command(subcommand)]
+    Git(git::Command),
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum Node {
+    Start(start::Start),
+    Stop(start::Stop),
+    Status(status::Args),
+    Invite(members::Invite),
+    Join(join::Join),
+    Pull(join::Pull),
+    Remove(members::Remove),
+}
 
 impl Command {
-    pub(super) fn run(self, _app: &App) -> Result<()> {
-        match self {}
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Node(Node::Start(command)) => command.run(app),
+            Self::Node(Node::Stop(command)) => command.run(app),
+            Self::Node(Node::Status(command)) => command.run(app),
+            Self::Node(Node::Invite(command)) => command.run(app),
+            Self::Node(Node::Join(command)) => command.run(app),
+            Self::Node(Node::Pull(command)) => command.run(app),
+            Self::Node(Node::Remove(command)) => command.run(app),
+            Self::Git(command) => command.run(app),
+        }
     }
+}
+
+/// The tree, if the caller may decide which devices share it.
+fn administered(app: &App) -> Result<Context> {
+    let context = app.context()?;
+    context.administrator(Permission::ManageManifest).map(|_| context)
+}
+
+/// Runs `connect` on the tree here, which is made if there is none, and unmade if nothing comes of it.
+fn with_any_tree<T>(app: &App, connect: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
+    let root = app.root_to_make()?;
+    let is_new = !root.exists();
+    let context = app.adopt(&tree::make_root(&root)?).with_caller(app.caller(None)?);
+    if context.store().stat(manifest::PATH).is_some() {
+        context.administrator(Permission::ManageManifest)?;
+    }
+    let outcome = connect(&context);
+    let is_unused = || std::fs::read_dir(&root).is_ok_and(|entries| entries.count() <= 1);
+    if is_new && outcome.is_err() && is_unused() {
+        let _ = std::fs::remove_dir_all(&root);
+    } else if is_new {
+        tree::ignore(&context, false)?;
+    }
+    outcome
+}
+
+/// A number with its noun, as in `1 file` and `2 files`.
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

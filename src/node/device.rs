@@ -1,0 +1,310 @@
+//! What this device knows of itself and its team. Commands and the node share it through files.
+
+use std::{
+    fs, io,
+    net::{IpAddr, SocketAddr},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+
+use super::{
+    control::{Control, Request},
+    discovery::interfaces,
+    identity::{DeviceId, Identity},
+    invite::{Address, Invite},
+    roster::{Profile, Roster, Standing},
+    status::Status,
+};
+use crate::{
+    model::{Code, Error, Result},
+    ops::{
+        Context,
+        peers::{self, DEFAULT_PORT},
+        roster,
+    },
+    sync::{Exclusive, Folder, Trader, own_folder, private_file},
+};
+
+const IDENTITY: &str = "identity";
+const ROSTER: &str = "roster.json";
+const ADDRESSES: &str = "addresses.json";
+const STATUS: &str = "status.json";
+/// The `--token` of the running node, where it differs from the one in `peers.yaml`.
+const TOKEN: &str = "token";
+const ADDRESSES_PER_PEER: usize = 8;
+const SHORT_TOKEN: usize = 12;
+
+#[derive(Clone)]
+pub(crate) struct Device {
+    context: Context,
+    folder: PathBuf,
+    /// A token from the command line, which comes before any other.
+    given_token: Option<String>,
+}
+
+impl Device {
+    pub fn new(context: Context, given_token: Option<String>) -> Result<Self> {
+        Ok(Self { folder: own_folder(&context, "node")?, context, given_token })
+    }
+
+    pub(super) fn context(&self) -> &Context {
+        &self.context
+    }
+
+    pub(super) fn control(&self) -> Control {
+        Control::new(&self.folder)
+    }
+
+    pub fn log_file(&self) -> PathBuf {
+        self.folder.join("log")
+    }
+
+    /// Stops the node, and says whether one was running.
+    pub fn stop(&self) -> Result<bool> {
+        self.control().stop()
+    }
+
+    /// The replica for a carrier: the running node's, or else one opened here.
+    /// With `refill`, the files of an emptied tree are written again.
+    pub fn trader(&self, refill: bool) -> Result<Box<dyn Trader>> {
+        if self.control().is_running() {
+            return Ok(Box::new(self.control()));
+        }
+        let mut folder = Folder::open(&self.context)?;
+        if refill {
+            folder.refill()?;
+        }
+        Ok(Box::new(folder))
+    }
+
+    fn id(&self) -> Option<DeviceId> {
+        fs::read_to_string(self.folder.join(IDENTITY)).ok()?.try_into().ok()
+    }
+
+    /// `None` if this is a new device: a copied tree has no id, and another user has no key.
+    pub(super) fn identity(&self, keys: &Path) -> Result<Option<Identity>> {
+        self.id().map_or(Ok(None), |id| Identity::load(id, keys))
+    }
+
+    pub(super) fn set_identity(&self, identity: &Identity, keys: &Path) -> Result<()> {
+        identity.save(keys)?;
+        private_file::replace_durably(
+            &self.folder.join(IDENTITY),
+            identity.id().to_string().as_bytes(),
+        )
+    }
+
+    /// By default its agents are those whose home it is, by `peers.yaml` or by their badges.
+    pub(super) fn profile(&self, name: Option<&str>, agents: Option<&[String]>) -> Result<Profile> {
+        let name = name.map(str::to_owned).or_else(|| peers::device_name(&self.context));
+        let name =
+            name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
+        let listed = peers::read(&self.context)?.nodes.into_iter().find(|node| node.name == name);
+        let at_home = || {
+            let badges = roster::active(&self.context).unwrap_or_default().into_iter();
+            let own = badges.filter(|badge| badge.device.as_ref().is_none_or(|home| *home == name));
+            own.map(|badge| badge.agent_id).collect()
+        };
+        let agents = agents.map(<[_]>::to_vec).unwrap_or_else(|| {
+            listed
+                .map_or_else(at_home, |node| node.agents)
+                .iter()
+                .map(|id| id.to_string())
+                .collect()
+        });
+        Ok(Profile { name, agents })
+    }
+
+    pub(super) fn port(&self) -> Result<u16> {
+        Ok(peers::read(&self.context)?.port.unwrap_or(DEFAULT_PORT))
+    }
+
+    /// The hosts in `peers.yaml`.
+    pub(super) fn hosts(&self) -> Result<Vec<Address>> {
+        let peers = peers::read(&self.context)?;
+        let port = peers.port.filter(|port| *port != 0).unwrap_or(DEFAULT_PORT);
+        let hosts = peers.nodes.iter().filter_map(|node| node.host.as_deref());
+        let named = |error: Error| Error { message: format!("{}: {error}", peers::PATH), ..error };
+        hosts.map(|host| Address::parse(host, port).map_err(named)).collect()
+    }
+
+    /// Where members have been reached, the latest first.
+    pub(super) fn addresses(&self) -> Vec<(DeviceId, Address)> {
+        let bytes = fs::read(self.folder.join(ADDRESSES)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub(super) fn remember(&self, id: DeviceId, address: &Address) -> Result<()> {
+        let mut addresses = self.addresses();
+        if addresses.contains(&(id, address.clone())) {
+            return Ok(());
+        }
+        let mut own = 0;
+        addresses.retain(|(other, at)| {
+            own += usize::from(*other == id);
+            at != address && (*other != id || own < ADDRESSES_PER_PEER)
+        });
+        addresses.insert(0, (id, address.clone()));
+        private_file::replace(&self.folder.join(ADDRESSES), &json(&addresses))
+    }
+
+    pub(super) fn roster(&self) -> Result<Roster> {
+        let path = self.folder.join(ROSTER);
+        match fs::read(&path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
+                Error::new(Code::BrokenFile, format!("{} is damaged: {error}", path.display()))
+                    .with_hint("delete it; the device then pairs again by token")
+            }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Roster::default()),
+            Err(error) => Err(Error::io(format_args!("read {}", path.display()), &error)),
+        }
+    }
+
+    pub(super) fn update_roster<T>(
+        &self,
+        change: impl FnOnce(&mut Roster) -> Result<T>,
+    ) -> Result<T> {
+        let _lock = Exclusive::wait(&self.folder.join("roster.lock"))?;
+        let before = self.roster()?;
+        let mut roster = before.clone();
+        let outcome = change(&mut roster)?;
+        if roster != before {
+            private_file::replace_durably(&self.folder.join(ROSTER), &json(&roster))?;
+        }
+        Ok(outcome)
+    }
+
+    /// Adds what a member knows. A device that it has removed may know this one's token too.
+    pub(super) fn learn(&self, theirs: &Roster) -> Result<()> {
+        self.update_roster(|roster| {
+            if roster.include(theirs) {
+                self.tokens().0.iter().for_each(|token| roster.retire(token));
+            }
+            Ok(())
+        })
+    }
+
+    /// Every token that this device holds, the one to use first, and any fault in `peers.yaml`.
+    fn tokens(&self) -> (Vec<String>, Option<Error>) {
+        let running = fs::read_to_string(self.folder.join(TOKEN)).ok();
+        let running = running.filter(|_| self.control().is_running());
+        let (listed, fault) = match peers::read(&self.context) {
+            Ok(peers) => (peers.token, None),
+            Err(error) => (None, Some(error)),
+        };
+        ([self.given_token.clone(), running, listed].into_iter().flatten().collect(), fault)
+    }
+
+    /// The token that admits devices, unless it has been retired.
+    pub(super) fn token(&self, roster: &Roster) -> Option<String> {
+        self.tokens().0.into_iter().find(|token| !roster.is_retired(token))
+    }
+
+    /// Readies the token of a node that is starting, and gives any advice about it.
+    pub(super) fn adopt_token(&self) -> Result<Option<String>> {
+        let _ = fs::remove_file(self.folder.join(TOKEN));
+        let first = self.given_token.clone().map_or_else(peers::new_token, Ok)?;
+        let listed =
+            peers::update(&self.context, |peers| peers.token = peers.token.take().or(Some(first)))?;
+        if let Some(given) = self.given_token.as_ref().filter(|t| listed.token.as_ref() != Some(t))
+        {
+            private_file::replace(&self.folder.join(TOKEN), given.as_bytes())?;
+        }
+        let is_short = self.token(&self.roster()?).is_some_and(|token| token.len() < SHORT_TOKEN);
+        Ok(is_short.then(|| {
+            "the token is short enough to guess; once paired, run `collab node invite --rotate`"
+                .into()
+        }))
+    }
+
+    /// Keeps the given token if it has just admitted this device, or there is no other.
+    pub(super) fn keep_token(&self, is_proven: bool) -> Result<()> {
+        let Some(token) = &self.given_token else { return Ok(()) };
+        let keep = |peers: &mut peers::Peers| {
+            if is_proven || peers.token.is_none() {
+                peers.token = Some(token.clone());
+            }
+        };
+        peers::update(&self.context, keep).map(drop)
+    }
+
+    pub(super) fn keep_name(&self, name: Option<&str>) -> Result<()> {
+        name.map_or(Ok(()), |name| peers::set_device_name(&self.context, name))
+    }
+
+    pub(super) fn current_invite(&self, bind: Option<IpAddr>, port: u16) -> Result<Option<Invite>> {
+        let mut ips: Vec<IpAddr> = match bind.filter(|ip| !ip.is_unspecified()) {
+            Some(ip) => vec![ip],
+            None => interfaces(None).iter().map(|interface| interface.ip.into()).collect(),
+        };
+        if ips.iter().any(|ip| !ip.is_loopback()) {
+            ips.retain(|ip| !ip.is_loopback());
+        }
+        let addresses = ips.into_iter().filter(|_| port != 0).take(ADDRESSES_PER_PEER);
+        let addresses = addresses.map(|ip| SocketAddr::new(ip, port).into()).collect();
+        Ok(self.token(&self.roster()?).map(|token| Invite { token, addresses }))
+    }
+
+    /// How to join this device. A new token is made if there is no live one, or with `rotate`.
+    pub fn invite(&self, rotate: bool) -> Result<Invite> {
+        let (tokens, fault) = self.tokens();
+        fault.map_or(Ok(()), Err)?;
+        if rotate {
+            self.change_roster(|roster| {
+                tokens.iter().for_each(|token| roster.retire(token));
+                Ok(())
+            })?;
+        }
+        let status = self.status()?;
+        let bind = status.bind.and_then(|ip| ip.parse().ok());
+        let port = status.port.map_or_else(|| self.port(), Ok)?;
+        if self.token(&self.roster()?).is_none() {
+            let token = peers::new_token()?;
+            peers::update(&self.context, |peers| peers.token = Some(token))?;
+        }
+        let invite = self.current_invite(bind, port)?;
+        invite.ok_or_else(|| Error::new(Code::Busy, "the new token was retired at once; try again"))
+    }
+
+    /// Shuts out the member with this name or id, and retires the token, which it may know.
+    pub fn remove(&self, wanted: &str) -> Result<(DeviceId, String)> {
+        self.change_roster(|roster| {
+            let (id, profile) = roster.find(wanted, self.id())?;
+            let name = profile.name.clone();
+            roster.remove(id);
+            self.tokens().0.iter().for_each(|token| roster.retire(token));
+            Ok((id, name))
+        })
+    }
+
+    /// Returns once a running node has acted on the change.
+    fn change_roster<T>(&self, change: impl FnOnce(&mut Roster) -> Result<T>) -> Result<T> {
+        let outcome = self.update_roster(change)?;
+        self.control().ask(&Request::Reload).map(|_| outcome)
+    }
+
+    pub(super) fn is_member(&self, id: DeviceId) -> bool {
+        self.roster().is_ok_and(|roster| roster.standing(id) == Standing::Member)
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        let bytes = fs::read(self.folder.join(STATUS)).unwrap_or_default();
+        let saved: Status = serde_json::from_slice(&bytes).unwrap_or_default();
+        if self.control().is_running() {
+            return Ok(Status { running: true, ..saved });
+        }
+        let Profile { name, agents } = self.profile(None, None)?;
+        let mut status = Status { name, agents, id: self.id(), ..saved.stopped() };
+        status.list_members(&self.roster()?);
+        Ok(status)
+    }
+
+    pub(super) fn save_status(&self, status: &Status) -> Result<()> {
+        private_file::replace(&self.folder.join(STATUS), &json(status))
+    }
+}
+
+fn json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec_pretty(value).unwrap_or_default()
+}

@@ -1,0 +1,246 @@
+//! The one thread that owns the replica. Files, links and commands reach it as events.
+
+use std::{
+    io,
+    sync::{Arc, mpsc::Receiver},
+    time::{Duration, Instant},
+};
+
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{
+    control::{Answer, Request},
+    exchange::Exchange,
+    handshake::{Door, Peer, Refusal},
+    link::{LinkId, Outbox},
+    reporter::Reporter,
+    roster::{Roster, Standing},
+    wire::Message,
+};
+use crate::{
+    model::{Code, Error, Result},
+    store,
+    sync::{Folder, Trader},
+};
+
+/// How often commands' requests are looked for and the status is saved.
+const TICK: Duration = Duration::from_millis(100);
+/// How often every file is checked, for what the watcher missed.
+const ROUND: Duration = Duration::from_secs(10);
+const EVENTS_AT_ONCE: usize = 4096;
+
+pub(super) enum Event {
+    Touched(store::Change),
+    Opened(LinkId, Peer, Outbox),
+    Received(LinkId, Message, OwnedSemaphorePermit),
+    Closed(LinkId, Option<io::Error>),
+    Refused { address: String, refusal: Refusal, is_wanted: bool },
+    Stop,
+}
+
+pub(super) struct Engine<'a> {
+    door: Arc<Door>,
+    folder: Folder,
+    reporter: &'a mut Reporter,
+    exchange: Exchange,
+    roster: Roster,
+    is_stopping: bool,
+    is_status_stale: bool,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(door: Arc<Door>, mut folder: Folder, reporter: &'a mut Reporter) -> Result<Self> {
+        folder.settle()?;
+        let (roster, exchange) = (door.device.roster()?, Exchange::default());
+        Ok(Self {
+            door,
+            folder,
+            reporter,
+            exchange,
+            roster,
+            is_stopping: false,
+            is_status_stale: true,
+        })
+    }
+
+    /// Serves until it is told to stop, or the tree can no longer be synced.
+    pub fn serve(mut self, events: &Receiver<Event>) -> Result<()> {
+        let (mut tick, mut round) = (Instant::now(), Instant::now() + ROUND);
+        while !self.is_stopping {
+            self.step(events, tick)?;
+            let now = Instant::now();
+            if now >= round {
+                round = now + ROUND;
+                self.folder.round()?;
+                self.is_status_stale = true;
+            }
+            if now >= tick {
+                tick = now + TICK;
+                self.tick()?;
+            }
+        }
+        self.folder.flush()
+    }
+
+    /// Exchanges changes over the one link that `events` opens, and returns once both ends have all.
+    pub fn visit(mut self, events: &Receiver<Event>) -> Result<Folder> {
+        let mut was_linked = false;
+        loop {
+            self.step(events, Instant::now() + TICK)?;
+            let lag = self.exchange.partners().next().map(|peer| peer.lag(self.folder.clock()));
+            match lag {
+                Some(Some(0)) if self.folder.is_settled() => break,
+                Some(_) => was_linked = true,
+                None if was_linked || self.is_stopping => {
+                    return Err(Error::new(
+                        Code::Network,
+                        "the connection broke before all was synced",
+                    )
+                    .with_hint("run the command again; it goes on from where it stopped"));
+                }
+                None => {}
+            }
+        }
+        self.folder.flush()?;
+        Ok(self.folder)
+    }
+
+    fn step(&mut self, events: &Receiver<Event>, until: Instant) -> Result<()> {
+        let can_write = |engine: &Self| engine.exchange.progress().is_none();
+        let wait = match self.folder.next_look() {
+            _ if self.folder.backlog() > 0 && can_write(self) => Duration::ZERO,
+            due => {
+                due.map_or(until, |due| due.min(until)).saturating_duration_since(Instant::now())
+            }
+        };
+        let first = events.recv_timeout(wait).ok();
+        let mut has_worked = first.is_some();
+        for event in first.into_iter().chain(events.try_iter().take(EVENTS_AT_ONCE)) {
+            self.handle(event)?;
+        }
+        has_worked |= self.folder.look()?;
+        self.exchange.publish(&mut self.folder);
+        if has_worked || self.folder.backlog() > 0 {
+            self.reporter.progress(self.exchange.progress(), self.folder.backlog());
+            self.is_status_stale = true;
+        }
+        if self.folder.backlog() > 0 && can_write(self) {
+            self.folder.write_batch()?;
+            self.exchange.publish(&mut self.folder);
+            if self.folder.backlog() == 0 {
+                self.reporter.progress(None, 0);
+            }
+        }
+        for warning in self.folder.warnings() {
+            self.reporter.warn(&warning);
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        self.folder.check_present()?;
+        for (request, reply) in self.door.device.control().take_requests() {
+            let answer = match request {
+                Request::Stop => self.handle(Event::Stop).map(|()| Answer::Done),
+                Request::Reload => self.reload_roster().map(|()| Answer::Done),
+                Request::Clock => self.folder.settled_clock().map(Answer::Clock),
+                Request::Trade(changes, theirs) => {
+                    self.folder.trade(changes, &theirs).map(Answer::Trade)
+                }
+            };
+            self.exchange.publish(&mut self.folder);
+            self.save_status();
+            reply.send(answer);
+        }
+        if self.is_status_stale {
+            self.save_status();
+        }
+        Ok(())
+    }
+
+    fn save_status(&mut self) {
+        self.is_status_stale = false;
+        self.reporter.save(&self.door, &self.roster, Some((&self.folder, &self.exchange)));
+    }
+
+    fn handle(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Touched(touch) => self.folder.touch(touch),
+            Event::Opened(id, peer, outbox) => {
+                self.reload_roster()?;
+                let device = peer.channel.peer;
+                if self.roster.standing(device) == Standing::Member {
+                    if self.exchange.links_where(|other| other == device).is_empty() {
+                        self.reporter.linked(&peer);
+                    }
+                    // The roster may have moved on since the handshake sent it.
+                    let _ = outbox.send(super::wire::frame(&Message::Roster(self.roster.clone())));
+                    self.exchange.open(id, peer, outbox, self.folder.clock());
+                }
+            }
+            Event::Received(id, message, _place) => {
+                if let Err(error) = self.receive(id, message) {
+                    // Only a peer's fault ends just the link; this device's own ends the node.
+                    if error.code != Code::Network {
+                        return Err(error);
+                    }
+                    if let Some(peer) = self.exchange.close(id) {
+                        let message = format!("dropped {}: {error}", peer.profile.name);
+                        self.reporter.problem(Error::new(Code::Network, message));
+                    }
+                }
+            }
+            Event::Closed(id, cause) => {
+                // A visitor has no other link to wait for.
+                self.is_stopping |= self.door.port == 0;
+                if let Some(peer) = self.exchange.close(id)
+                    && self.exchange.links_where(|other| other == peer.channel.peer).is_empty()
+                {
+                    let is_silent = cause.is_some_and(|e| e.kind() == io::ErrorKind::TimedOut);
+                    let why = if is_silent { "it fell silent" } else { "it hung up" };
+                    self.reporter.say(format!("{} is offline: {why}", peer.profile.name));
+                }
+            }
+            Event::Refused { address, refusal, is_wanted } => {
+                self.reporter.refused(&self.door, address, &refusal, is_wanted);
+            }
+            Event::Stop => self.is_stopping = true,
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, id: LinkId, message: Message) -> Result<()> {
+        if self.exchange.partner(id).is_none() {
+            return Ok(());
+        }
+        match message {
+            Message::Have(clock) => self.exchange.on_have(id, &clock)?,
+            Message::Want => self.exchange.on_want(id, &self.folder),
+            Message::Changes { changes, left, is_answer } => {
+                self.exchange.on_changes(id, changes, left, is_answer, &mut self.folder)?;
+            }
+            Message::Roster(theirs) if theirs != self.roster => {
+                self.door.device.learn(&theirs)?;
+                self.reload_roster()?;
+            }
+            Message::Roster(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Shuts out whoever has been removed, and passes any news on.
+    fn reload_roster(&mut self) -> Result<()> {
+        let roster = self.door.device.roster()?;
+        if roster != self.roster {
+            for id in self.exchange.links_where(|id| roster.standing(id) != Standing::Member) {
+                if let Some(peer) = self.exchange.close(id) {
+                    self.reporter.say(format!("{} was removed from the team", peer.profile.name));
+                }
+            }
+            let news = Message::Roster(roster.clone());
+            self.exchange.partners().for_each(|partner| partner.send(&news));
+            self.roster = roster;
+        }
+        Ok(())
+    }
+}

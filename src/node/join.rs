@@ -1,0 +1,158 @@
+//! `node join` and `node pull`: find a node of the team, pair with it, and sync once.
+
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+use serde::Serialize;
+use tokio::{
+    task::JoinSet,
+    time::{Instant, sleep_until},
+};
+
+use super::{
+    control::{Request, already_running},
+    device::Device,
+    engine::Engine,
+    handshake::{Door, Link, Reason, Refusal},
+    http,
+    identity::Identity,
+    invite::Address,
+    link,
+    reporter::{Log, Note, Reporter},
+    serve::{Options, beside, discover, runtime},
+};
+use crate::{
+    model::{Code, Error, Result},
+    sync::Folder,
+};
+
+/// Long enough to hear a node's regular beacon, should its answer be lost.
+const SEARCH_TIME: Duration = Duration::from_secs(7);
+/// How much longer to listen once a node has refused; the right one answers as quickly.
+const AFTERTHOUGHT: Duration = Duration::from_millis(1500);
+const CANDIDATES: usize = 256;
+
+#[derive(Serialize)]
+pub(crate) struct Joined {
+    /// This device.
+    pub name: String,
+    pub peer: String,
+    pub address: String,
+    /// How many the tree now holds; `None` if a running node does the syncing.
+    pub files: Option<usize>,
+}
+
+/// Nothing is kept unless a node admits the device.
+pub(crate) fn join(device: Device, keys: &Path, options: Options, mut log: Log) -> Result<Joined> {
+    let runtime = runtime()?;
+    let profile = device.profile(options.name.as_deref(), options.agents.as_deref())?;
+    let visit = |identity: &Identity| {
+        let door = Door::new(device.clone(), identity, profile.clone(), 0, options.bind)?;
+        let door = Arc::new(door);
+        runtime.block_on(search(&door, &options)).map(|(address, link)| (door, address, link))
+    };
+    let (door, address, link) =
+        match device.identity(keys)?.map(|known| visit(&known)).transpose()? {
+            // A removed key stays removed, but a live token admits the machine under a new one.
+            None | Some((_, _, Err(Refusal::Unpaired(_, Reason::WeWereRemoved)))) => {
+                if device.control().is_running() {
+                    return Err(already_running());
+                }
+                let identity = Identity::generate()?;
+                let found = visit(&identity)?;
+                if found.2.is_ok() {
+                    device.set_identity(&identity, keys)?;
+                }
+                found
+            }
+            Some(found) => found,
+        };
+    let link = link.map_err(|refusal| refusal.error(&address))?;
+    device.remember(link.peer.channel.peer, &address)?;
+    device.keep_token(link.peer.is_newly_paired)?;
+    device.keep_name(options.name.as_deref())?;
+    let (name, peer) = (profile.name.clone(), link.peer.profile.name.clone());
+    let joined = |files| Joined { name, peer, address: address.to_string(), files };
+    if device.control().ask(&Request::Reload)?.is_some() {
+        return Ok(joined(None));
+    }
+
+    let (events, inbox) = mpsc::channel();
+    runtime.spawn(async move { link::carry(link, &events).await });
+    let quiet = move |note| match note {
+        Note::Info(_) => {}
+        note => log(note),
+    };
+    let mut reporter = Reporter::new(&door, Box::new(quiet));
+    let files = beside(&runtime, || {
+        let mut folder = Folder::open(device.context())?;
+        folder.refill()?;
+        Engine::new(door, folder, &mut reporter)?.visit(&inbox).map(|folder| folder.files())
+    });
+    runtime.shutdown_background();
+    Ok(joined(Some(files?)))
+}
+
+/// The first node that admits this device, or else the most telling refusal.
+async fn search(door: &Arc<Door>, options: &Options) -> Result<(Address, Result<Link, Refusal>)> {
+    let mut candidates = options.peers.clone();
+    if candidates.is_empty() {
+        candidates.extend(door.device.hosts()?);
+        candidates.extend(door.device.addresses().into_iter().map(|(_, address)| address));
+    }
+    let mut sightings = match discover(door, options.has_discovery) {
+        Err(_) if !candidates.is_empty() => discover(door, false)?,
+        sightings => sightings?,
+    };
+    let mut deadline = Instant::now() + SEARCH_TIME;
+    let (mut tried, mut dials) = (BTreeSet::new(), JoinSet::new());
+    let mut best: Option<(u8, Address, Refusal)> = None;
+    loop {
+        for address in candidates.drain(..) {
+            if tried.len() < CANDIDATES && tried.insert(address.clone()) {
+                let door = Arc::clone(door);
+                dials.spawn(async move { (http::dial(&door, &address).await, address) });
+            }
+        }
+        let is_listening = !sightings.is_closed() && Instant::now() < deadline;
+        tokio::select! {
+            Some(sighting) = sightings.recv(), if is_listening => {
+                candidates.push(sighting.address.into());
+            }
+            () = sleep_until(deadline), if is_listening => {}
+            Some(Ok((outcome, address))) = dials.join_next() => {
+                let refusal = match outcome {
+                    Ok(link) => return Ok((address, Ok(link))),
+                    Err(refusal) => refusal,
+                };
+                let weight = weight(&refusal, options.peers.contains(&address));
+                if best.as_ref().is_none_or(|(most, ..)| weight > *most) {
+                    best = Some((weight, address, refusal));
+                }
+                deadline = deadline.min(Instant::now() + AFTERTHOUGHT);
+            }
+            else => break,
+        }
+    }
+    best.map(|(_, address, refusal)| (address, Err(refusal))).ok_or_else(|| {
+        Error::new(Code::Network, "found no node to join").with_hint(
+            "run `collab node start` on a device of the team; if it runs on another network, add --peer HOST:PORT",
+        )
+    })
+}
+
+/// A node that was only heard may belong to another team, so its wrong token says least.
+fn weight(refusal: &Refusal, is_named: bool) -> u8 {
+    match refusal {
+        Refusal::Unpaired(_, Reason::WeWereRemoved) => 6,
+        Refusal::Failed(_) | Refusal::Unpaired(..) if is_named => 5,
+        Refusal::Oneself if is_named => 4,
+        Refusal::Unreachable(_) if is_named => 3,
+        Refusal::Failed(_) | Refusal::Unpaired(..) => 2,
+        Refusal::Unreachable(_) | Refusal::Oneself => 1,
+    }
+}

@@ -1,0 +1,161 @@
+//! Tells people what a node is doing: its log, and the file behind `node status`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{
+    exchange::Exchange,
+    handshake::{Door, Peer, Reason, Refusal},
+    roster::Roster,
+    status::{self, Held, LastError, Status, Unpaired},
+};
+use crate::{
+    model::{Code, Error, Warning},
+    sync::Folder,
+};
+
+/// Strangers can cause entries, so their number is bounded.
+const REMEMBERED: usize = 64;
+/// Fewer files than this are written too quickly for progress to matter.
+const LARGE_PULL: usize = 500;
+
+/// Something for the person who runs a node.
+pub(crate) enum Note {
+    Info(String),
+    Problem(Error),
+    /// Bytes of a large transfer.
+    Receiving {
+        done: u64,
+        total: u64,
+    },
+    /// Files of a large transfer.
+    Writing {
+        done: u64,
+        total: u64,
+    },
+}
+
+pub(crate) type Log = Box<dyn FnMut(Note) + Send>;
+
+pub(super) struct Reporter {
+    log: Log,
+    status: Status,
+    saved: Option<Status>,
+    /// The last thing said about each address, which is not said again.
+    complaints: HashMap<String, String>,
+    unpaired: BTreeMap<String, Unpaired>,
+    warned: HashSet<Warning>,
+    largest_backlog: usize,
+}
+
+impl Reporter {
+    pub fn new(door: &Door, log: Log) -> Self {
+        let status = Status {
+            running: true,
+            name: door.profile.name.clone(),
+            id: Some(door.id),
+            agents: door.profile.agents.clone(),
+            pid: Some(std::process::id()),
+            bind: Some(door.bind.map_or("0.0.0.0".to_owned(), |ip| ip.to_string())),
+            port: Some(door.port),
+            peers: door.device.status().map(|status| status.peers).unwrap_or_default(),
+            ..Status::default()
+        };
+        let (complaints, unpaired, warned) = Default::default();
+        Self { log, status, saved: None, complaints, unpaired, warned, largest_backlog: 0 }
+    }
+
+    pub fn say(&mut self, message: String) {
+        (self.log)(Note::Info(message));
+    }
+
+    pub fn problem(&mut self, error: Error) {
+        self.keep_error(&error);
+        (self.log)(Note::Problem(error));
+    }
+
+    /// Each round meets the same faulty files again, so a warning is given once.
+    pub fn warn(&mut self, warning: &Warning) {
+        if self.warned.len() >= 100 * REMEMBERED {
+            self.warned.clear();
+        }
+        if self.warned.insert(warning.clone()) {
+            self.problem(Error::new(Code::BrokenFile, warning.to_string()));
+        }
+    }
+
+    pub fn keep_error(&mut self, error: &Error) {
+        self.status.last_error = Some(LastError { at: status::now(), message: error.to_string() });
+    }
+
+    pub fn linked(&mut self, peer: &Peer) {
+        self.unpaired.retain(|_, other| other.name != peer.profile.name);
+        self.complaints.remove(&peer.address.to_string());
+        self.say(format!("{} is online at {}", peer.profile.name, peer.address.ip()));
+    }
+
+    pub fn refused(&mut self, door: &Door, address: String, refusal: &Refusal, is_wanted: bool) {
+        let mut error = refusal.error(&address);
+        if self.complaints.get(&address) == Some(&error.message) {
+            return;
+        }
+        if self.complaints.len() >= REMEMBERED {
+            self.complaints.clear();
+            self.unpaired.clear();
+        }
+        self.complaints.insert(address.clone(), error.message.clone());
+        let Refusal::Unpaired(profile, reason) = refusal else { return self.problem(error) };
+        self.unpaired
+            .insert(profile.name.clone(), Unpaired { name: profile.name.clone(), address });
+        if matches!(reason, Reason::WrongToken | Reason::TheirTokenRetired)
+            && let Ok(Some(invite)) = door.device.current_invite(door.bind, door.port)
+        {
+            error.hint = Some(format!("to pair them, run there: {}", invite.command()));
+        }
+        // Another team on the same network is no fault of this node.
+        if is_wanted || *reason == Reason::WeWereRemoved {
+            self.keep_error(&error);
+        }
+        (self.log)(Note::Problem(error));
+    }
+
+    pub fn progress(&mut self, received: Option<(u64, u64)>, backlog: usize) {
+        self.largest_backlog = self.largest_backlog.max(backlog);
+        if let Some((done, total)) = received {
+            (self.log)(Note::Receiving { done, total });
+        } else if self.largest_backlog >= LARGE_PULL {
+            let total = self.largest_backlog as u64;
+            (self.log)(Note::Writing { done: total - backlog as u64, total });
+        }
+        if backlog == 0 {
+            self.largest_backlog = 0;
+        }
+    }
+
+    /// Brings the status file up to date. `state` is `None` until the tree has been read.
+    pub fn save(&mut self, door: &Door, roster: &Roster, state: Option<(&Folder, &Exchange)>) {
+        self.status.list_members(roster);
+        self.status.unpaired = self.unpaired.values().cloned().collect();
+        if let Some((folder, exchange)) = state {
+            self.status.ready = true;
+            self.status.files = Some(folder.files());
+            self.status.pending = Some(folder.backlog());
+            let held =
+                folder.held().map(|(path, why)| Held { path: path.into(), reason: why.into() });
+            self.status.held = held.take(REMEMBERED).collect();
+            for partner in exchange.partners().filter(|partner| partner.peer.address.port() != 0) {
+                let id = partner.peer.channel.peer;
+                if let Some(peer) = self.status.peers.iter_mut().find(|peer| peer.id == id) {
+                    (peer.online, peer.last_seen) = (true, None);
+                    peer.address = Some(partner.peer.address.to_string());
+                    peer.lag = partner.lag(folder.clock());
+                }
+            }
+        }
+        // A failure to write the status is not worth stopping for; it is tried again at the next change.
+        if self.saved.as_ref() != Some(&self.status)
+            && door.device.save_status(&self.status).is_ok()
+        {
+            self.saved = Some(self.status.clone());
+        }
+    }
+}

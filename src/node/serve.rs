@@ -1,0 +1,143 @@
+//! `node start`: puts the listener, discovery, dialer, watcher and engine together.
+
+use std::{
+    net::IpAddr,
+    path::Path,
+    sync::{Arc, mpsc},
+};
+
+use tokio::runtime::Runtime;
+
+use super::{
+    device::Device,
+    dialer::Dialer,
+    discovery::{DISCOVERY_PORT, Discovery, Sighting},
+    engine::{Engine, Event},
+    handshake::Door,
+    identity::Identity,
+    invite::Address,
+    listener,
+    reporter::{Log, Reporter},
+    status::Status,
+    switchboard::Switchboard,
+};
+use crate::{
+    model::{Code, Error, Result},
+    sync::Folder,
+};
+
+/// How a device uses the network. What is `None` comes from `peers.yaml`.
+#[derive(Clone, Default)]
+pub(crate) struct Options {
+    pub name: Option<String>,
+    pub agents: Option<Vec<String>>,
+    pub port: Option<u16>,
+    pub bind: Option<IpAddr>,
+    pub peers: Vec<Address>,
+    pub has_discovery: bool,
+}
+
+/// Runs the node until it is stopped. `keys` is the folder of this user's device keys.
+pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> Result<()> {
+    let _running = device.control().claim()?;
+    device.save_status(&Status { peers: device.status()?.peers, ..Status::default() })?;
+    let runtime = runtime()?;
+    let entered = runtime.enter();
+    let port = options.port.map_or_else(|| device.port(), Ok)?;
+    let (socket, address) = runtime.block_on(listener::bind(options.bind, port))?;
+    let advice = device.adopt_token()?;
+    device.hosts()?;
+    device.keep_name(options.name.as_deref())?;
+    let identity = match device.identity(keys)? {
+        Some(identity) => identity,
+        None => {
+            Identity::generate().and_then(|new| device.set_identity(&new, keys).map(|()| new))?
+        }
+    };
+    let profile = device.profile(None, options.agents.as_deref())?;
+    let door = Arc::new(Door::new(device, &identity, profile, address.port(), options.bind)?);
+
+    let mut reporter = Reporter::new(&door, log);
+    reporter.save(&door, &door.device.roster()?, None);
+    reporter.say(format!("{} ({}) is listening on {address}", door.profile.name, door.id.short()));
+    advice.into_iter().for_each(|advice| reporter.say(advice));
+
+    let (events, inbox) = mpsc::channel();
+    let touched = events.clone();
+    let store = door.device.context().store();
+    let watcher = store.watch_with(move |change| drop(touched.send(Event::Touched(change))));
+    if watcher.is_none() {
+        reporter.say("the tree cannot be watched; changes are found every ten seconds".to_owned());
+    }
+    let sightings = discover(&door, options.has_discovery).unwrap_or_else(|error| {
+        reporter.problem(error);
+        tokio::sync::mpsc::channel(1).1
+    });
+    let board = Switchboard::new(Arc::clone(&door), events.clone());
+    runtime.spawn(listener::accept(socket, Arc::clone(&board)));
+    runtime.spawn(Dialer::new(board, options.peers).run(sightings));
+    runtime.spawn(async move {
+        interrupted().await;
+        let _ = events.send(Event::Stop);
+    });
+
+    let outcome = beside(&runtime, || {
+        Engine::new(Arc::clone(&door), Folder::open(door.device.context())?, &mut reporter)?
+            .serve(&inbox)
+    });
+    match &outcome {
+        Ok(()) => reporter.say("stopped".to_owned()),
+        Err(error) => reporter.keep_error(error),
+    }
+    reporter.save(&door, &door.device.roster().unwrap_or_default(), None);
+    drop(entered);
+    // A name that is still being looked up must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+pub(super) fn runtime() -> Result<Runtime> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Error::io("start the node's runtime", &error))
+}
+
+/// Does `work` on this thread while another drives the network.
+pub(super) fn beside<T>(runtime: &Runtime, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_working, finished) = tokio::sync::oneshot::channel::<()>();
+        scope.spawn(|| runtime.block_on(finished));
+        work()
+    })
+}
+
+/// Starts discovery, if it is wanted, on the current runtime.
+pub(super) fn discover(
+    door: &Arc<Door>,
+    is_wanted: bool,
+) -> Result<tokio::sync::mpsc::Receiver<Sighting>> {
+    let (sender, sightings) = tokio::sync::mpsc::channel(256);
+    if is_wanted {
+        let discovery = Discovery::open(Arc::clone(door)).map_err(|error| {
+            Error::new(Code::Network, format!("no discovery on UDP port {DISCOVERY_PORT}: {error}"))
+                .with_hint("name the other devices with --peer HOST:PORT")
+        })?;
+        tokio::spawn(discovery.run(sender));
+    }
+    Ok(sightings)
+}
+
+async fn interrupted() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut terminated) = signal(SignalKind::terminate()) {
+            return tokio::select! {
+                _ = terminated.recv() => (),
+                Ok(()) = tokio::signal::ctrl_c() => (),
+            };
+        }
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
