@@ -90,7 +90,7 @@ impl Permission {
             "reviews" => Self::SubmitReview,
             "conflicts" => Self::ManageConflicts,
             "tasks" | "handoffs" => Self::WriteOwnTasks,
-            "batches" => Self::AssignTasks,
+            "batches" | "reminders" => Self::AssignTasks,
             "claims" => Self::ClaimFiles,
             name if name.starts_with("BADGE-") => Self::ManageBadges,
             _ => Self::WriteInbox,

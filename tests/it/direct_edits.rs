@@ -1,1 +1,155 @@
-//! Direct edits.
+//! Files as people and models save them.
+
+use crate::{
+    original::{assert_has, reference},
+    tree::TestTree,
+};
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+/// The same document, saved in each way and in all of them at once.
+fn spellings(text: &str) -> Vec<Vec<u8>> {
+    let fenced = format!("```markdown\n{text}```\n");
+    let all = fenced.replace("status: ", "Status：").replace('\n', "\r\n");
+    let texts = [
+        format!("\u{feff}{text}"),
+        text.replace('\n', "\r\n"),
+        text.replace("status: ", "STATUS：\t"),
+        format!("\n{text}"),
+        fenced,
+    ];
+    texts.into_iter().map(String::into_bytes).chain([utf16(text), utf16(&all)]).collect()
+}
+
+#[test]
+fn a_sloppy_task_reads_the_same_however_it_is_saved() {
+    let tree = TestTree::team();
+    let text = "---\nid: 12e45678\ntitle: [API] Fix: the guest's #123\n  cart\nstatus: in progress\npriority: p1 # soon\nassignee: @Eve\ndepends_on: T-1，T-2\ndeadline: 15 Jan 2027\n---\nBody\n";
+    let expected = serde_json::json!({
+        "id": "12e45678", "title": "[API] Fix: the guest's #123 cart", "status": "IN_PROGRESS", "priority": "P1",
+        "assignee": "Eve", "depends_on": ["T-1", "T-2"], "deadline": "2027-01-15",
+    });
+    for (n, bytes) in spellings(text).into_iter().enumerate() {
+        let path = format!("tasks/{n}.md");
+        tree.write(&path, bytes);
+        assert_has(&tree.json("task list --assignee eve")[0], &expected, &[]);
+        assert_eq!(tree.field("task update 12e45678 REVIEW --as eve", "status"), "REVIEW");
+        std::fs::remove_file(tree.path(&path)).unwrap();
+    }
+}
+
+#[test]
+fn mail_badges_and_shard_are_forgiven_as_much() {
+    let tree = TestTree::new();
+    let badges = spellings("---\nRole: l3\nstatus: active\nscope: src/**, docs/**\n---\n");
+    let mail = spellings(
+        "---\nFrom: @user\nstatus: Unread\npriority: high\nrequires_response: Yes\n---\n# Hi: there\n",
+    );
+    let shards = spellings("---\nversion: '4'\nstatus: fine\n---\n## current focus\nGo\n");
+    for ((badge, mail), shard) in badges.into_iter().zip(mail).zip(shards) {
+        tree.write("BADGE-ada.md", badge);
+        tree.write("inbox/ada/note.md", mail);
+        tree.write("SHARD.md", shard);
+        let briefing = tree.ok("handshake ada");
+        for words in
+            ["L3", "src/**, docs/**", "P1 from user, needs reply: Hi: there", "version 4", "Go"]
+        {
+            assert!(briefing.contains(words), "{words} in {briefing}");
+        }
+    }
+}
+
+#[test]
+fn a_broken_file_is_named_with_its_line_and_neither_hides_others_nor_is_overwritten() {
+    let tree = TestTree::new();
+    tree.task("Whole");
+    tree.write("tasks/T-1-twice.md", "---\nid: T-1\nstatus: DRAFT\nstatus: DONE\n---\n");
+    tree.write("tasks/T-2-odd.md", "---\nid: T-2\nstatus: nearly\n---\n");
+    tree.write("tasks/T-3-empty.md", "");
+    for leftover in [".T-1.md.swp", "T-1.md~", "#T-1.md#", ".#T-1.md", "T-1.md.bak"] {
+        tree.write(&format!("tasks/{leftover}"), "\0");
+    }
+    let before = tree.files();
+    let listed = tree.run("task list");
+    assert!(
+        listed.code == 0 && listed.out.contains("Whole") && listed.err.lines().count() == 3,
+        "{listed:#?}"
+    );
+    for place in
+        ["tasks/T-1-twice.md:4:", "tasks/T-2-odd.md:3: status: 'nearly'", "tasks/T-3-empty.md:1:"]
+    {
+        assert!(listed.err.contains(place), "{place} in {}", listed.err);
+    }
+    tree.refused("task cancel T-1", "tasks/T-1-twice.md:4:");
+    assert_eq!(tree.files(), before);
+}
+
+#[test]
+fn a_broken_shard_or_manifest_stops_only_what_needs_it() {
+    let tree = TestTree::team();
+    for path in ["SHARD.md", "MANIFEST.md"] {
+        tree.write(path, "---\n<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> b\n---\n");
+    }
+    let ran = tree.run("handshake eve");
+    assert!(
+        ran.code == 0 && ran.err.contains("SHARD.md:2:") && ran.err.contains("MANIFEST.md:2:"),
+        "{ran:#?}"
+    );
+    tree.ok("task create Still");
+    tree.refused("shard set focus New", "SHARD.md:2:");
+    tree.ok("restore SHARD.md");
+    tree.ok("shard set focus New");
+}
+
+#[test]
+fn a_status_change_alters_only_the_lines_it_must() {
+    let tree = TestTree::team();
+    let lines = [
+        "---",
+        "# planning",
+        "labels: [a,  b]",
+        "status: assigned  # today",
+        "title: Cache: #12",
+        "assignee: @eve",
+        "previous:",
+        "  status: DRAFT",
+        "---",
+        "Text  ",
+        "",
+        "## Progress log",
+        "| a | b | c |",
+        "|-|-|-|",
+        "| x | y | z |",
+        "",
+        "---",
+        "end",
+    ];
+    tree.write("tasks/T-1.md", lines.join("\r\n"));
+    tree.ok("task update T-1 IN_PROGRESS --as eve");
+    let written = tree.read("tasks/T-1.md");
+    let added = |line: &&str| {
+        ["rev:", "last_updated_at:", "| 20"].iter().any(|start| line.starts_with(start))
+    };
+    let rest: Vec<_> = written.split("\r\n").filter(|line| !added(line)).collect();
+    assert_eq!(rest, lines.map(|line| line.replace("assigned", "IN_PROGRESS")));
+}
+
+#[test]
+fn reference_files_read_or_are_reported_as_labelled() {
+    let Some((tree, expected)) = reference("hand-edited", "") else { return };
+    let ran = tree.run("task list --json");
+    let tasks: Vec<serde_json::Value> = serde_json::from_str(&ran.out).unwrap();
+    for sample in expected.as_array().unwrap() {
+        let task = tasks.iter().find(|task| task["path"] == sample["file"]);
+        assert_eq!(
+            ran.err.contains(sample["file"].as_str().unwrap()),
+            sample["expect"] == "report",
+            "{sample}: {}",
+            ran.err
+        );
+        assert_eq!(task.is_some(), sample["expect"] == "read", "{sample}");
+        task.into_iter().for_each(|task| assert_has(task, sample, &["file", "kind", "expect"]));
+    }
+}

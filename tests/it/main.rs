@@ -3,10 +3,25 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod a2a;
+mod badges;
+mod briefing;
+mod command_line;
 mod conversation;
 mod direct_edits;
+mod doctor;
+mod faults;
+mod history;
+mod index;
 mod integration;
+mod limits;
+mod mail;
+mod memory;
 mod network;
+mod original;
+mod roots;
+mod stale_copies;
+mod structure;
+mod tasks;
 mod teamwork;
 mod tree;
 mod views;

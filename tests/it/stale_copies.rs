@@ -1,0 +1,156 @@
+//! An agent reads a file, a command changes it, and the agent saves its old copy with an edit.
+
+use crate::tree::TestTree;
+
+const FOCUS: &str = "_(what the team is working towards)_";
+
+/// A tree in which two edits of the focus have collided, and the record's id.
+fn collided() -> (TestTree, String) {
+    let tree = TestTree::team();
+    let old = tree.read("SHARD.md");
+    tree.ok("shard set focus Apples");
+    tree.write("SHARD.md", old.replace(FOCUS, "Pears"));
+    tree.ok("shard show");
+    let ids = tree.column("conflict list", "id");
+    assert_eq!(ids.len(), 1);
+    (tree, ids[0].clone())
+}
+
+fn focus(tree: &TestTree) -> String {
+    tree.field("status", "focus")
+}
+
+#[test]
+fn stale_direct_edit_is_merged_not_lost_by_whichever_command_reads_it() {
+    for (line, version) in [
+        ("shard show", "1"),
+        ("status", "2"),
+        ("handshake otto", "9"),
+        ("shard set running Up", "1"),
+        ("doctor", "2"),
+    ] {
+        let tree = TestTree::team();
+        let old = tree.read("SHARD.md");
+        tree.ok("shard set todo Command");
+        tree.write(
+            "SHARD.md",
+            old.replace(FOCUS, "Direct").replace("version: 1", &format!("version: {version}")),
+        );
+        tree.ok(line);
+        let merged = tree.read("SHARD.md");
+        assert!(merged.contains("Command") && merged.contains("Direct"), "{line}: {merged}");
+        assert!(
+            tree.json("shard show")["version"].as_u64().unwrap()
+                > version.parse::<u64>().unwrap().max(2)
+        );
+        assert!(tree.column("conflict list", "id").is_empty());
+    }
+}
+
+#[test]
+fn a_stale_task_keeps_its_new_status_and_log_even_when_only_listed() {
+    let tree = TestTree::team();
+    let path = tree.field("task create Login --assignee eve --acceptance one", "path");
+    let old = tree.read(&path);
+    tree.ok("task update T- IN_PROGRESS --as eve");
+    tree.ok("task comment T- Halfway --as eve");
+    // The agent's buffer stays stale, and it saves twice.
+    for edited in [
+        old.replace("[ ]", "[x]").replace("P2", "P0"),
+        old.replace("[ ]", "[x]").replace("P2", "P1"),
+    ] {
+        tree.write(&path, edited);
+        assert_eq!(tree.column("task list", "status"), ["IN_PROGRESS"]);
+    }
+    let merged = tree.read(&path);
+    assert!(
+        ["[x] one", "Halfway", "priority: P1"].iter().all(|words| merged.contains(words)),
+        "{merged}"
+    );
+    assert!(tree.column("conflict list", "id").is_empty());
+}
+
+#[test]
+fn a_copy_from_before_our_first_write_is_merged_too() {
+    let tree = TestTree::new();
+    let old = "# Notes\n\n- one\n- two\n";
+    tree.write("memory/notes.md", old);
+    tree.ok("memory add notes Command");
+    tree.write("memory/notes.md", old.replace("- one", "- one\n- Direct"));
+    let merged = tree.ok("memory show notes");
+    assert!(merged.contains("Command") && merged.contains("Direct"), "{merged}");
+}
+
+#[test]
+fn an_edit_of_the_current_text_stands_as_it_is_even_if_it_removes_things() {
+    let tree = TestTree::new();
+    tree.ok("shard set todo Gone");
+    let edited = tree.read("SHARD.md").replace("Gone\n", "");
+    tree.write("SHARD.md", &edited);
+    assert_eq!(tree.run("shard show").err, "");
+    assert_eq!(tree.read("SHARD.md"), edited);
+}
+
+#[test]
+fn a_save_with_no_base_stands_with_a_warning_and_the_old_text_is_kept() {
+    let tree = TestTree::new();
+    tree.ok("shard set todo Precious");
+    tree.write("SHARD.md", "# All new\n");
+    assert!(tree.run("shard show").err.contains("dropped"));
+    assert!(tree.ok("log SHARD.md").contains("-Precious"));
+}
+
+#[test]
+fn a_collision_gives_one_record_with_both_texts_and_mail_to_the_chief() {
+    let (tree, id) = collided();
+    let record = tree.field(&format!("conflict show {id}"), "body");
+    assert!(record.contains("Apples") && record.contains("Pears"), "{record}");
+    assert_eq!(tree.column("inbox check chief", "priority"), ["P1"]);
+    assert!(!tree.read("SHARD.md").contains("<<<<"));
+}
+
+#[test]
+fn a_ruling_takes_either_side_or_new_text_and_keeps_later_changes() {
+    let outcomes = ["--take kept", "--take other", "--text Plums"].map(|choice| {
+        let (tree, id) = collided();
+        tree.ok("shard set todo Later");
+        assert_eq!(
+            tree.field(&format!("conflict resolve {id} {choice} --as chief"), "status"),
+            "resolved"
+        );
+        assert!(tree.read("SHARD.md").contains("Later"));
+        focus(&tree)
+    });
+    assert_eq!(outcomes, ["Pears", "Apples", "Plums"]);
+}
+
+#[test]
+fn a_collision_of_statuses_can_be_settled_the_other_way() {
+    let tree = TestTree::team();
+    let path = tree.field("task create Login --assignee eve", "path");
+    let old = tree.read(&path);
+    tree.ok("task update T- IN_PROGRESS --as eve");
+    tree.write(&path, old.replace("status: ASSIGNED", "status: BLOCKED"));
+    assert_eq!(tree.field("task show T-", "status"), "BLOCKED");
+    tree.refused("conflict resolve C- --text sideways", "does not fit");
+    tree.ok("conflict resolve C- --take other");
+    assert_eq!(tree.field("task show T-", "status"), "IN_PROGRESS");
+}
+
+#[test]
+fn after_a_day_a_conflict_is_raised_to_the_human_once() {
+    let (tree, id) = collided();
+    assert!(tree.column("inbox check user", "id").is_empty());
+    let record = tree.json(&format!("conflict show {id}"));
+    tree.edit(
+        record["path"].as_str().unwrap(),
+        record["created_at"].as_str().unwrap(),
+        "2020-01-01T00:00:00Z",
+    );
+    assert_eq!(tree.json("status")["needs_you"][0]["id"], id.as_str());
+    tree.ok("handshake eve");
+    assert_eq!(
+        tree.column("inbox check user --all", "title"),
+        [format!("Conflict {id} is overdue")]
+    );
+}

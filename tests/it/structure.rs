@@ -1,0 +1,89 @@
+//! The shape of the source.
+
+use std::{fs, path::Path};
+
+/// Each layer may import only those on lower rungs.
+const RUNGS: &[&[&str]] = &[
+    &["model"],
+    &["format"],
+    &["store"],
+    &["ops"],
+    &["sync"],
+    &["agents", "node", "ui"],
+    &["cli"],
+];
+
+/// Each source file of a layer, without its comments.
+fn sources(layer: &str) -> Vec<(String, String)> {
+    let files =
+        walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer));
+    let files = files
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|file| file.path().extension().is_some_and(|e| e == "rs"));
+    let code = |text: String| {
+        text.lines()
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    files
+        .map(|file| {
+            (file.path().display().to_string(), code(fs::read_to_string(file.path()).unwrap()))
+        })
+        .collect()
+}
+
+/// The modules that `code` names after `crate::`, also within braces.
+fn imports(code: &str) -> Vec<String> {
+    let word = |text: &str| {
+        text.trim_start()
+            .chars()
+            .take_while(|c| c.is_alphanumeric() || *c == '_')
+            .collect::<String>()
+    };
+    let mut found = Vec::new();
+    for rest in code.split("crate::").skip(1) {
+        found.push(word(rest));
+        let mut depth = 0;
+        for (at, c) in rest.char_indices() {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            match (depth, c) {
+                (0, _) => break,
+                (1, '{' | ',') => found.push(word(&rest[at + 1..])),
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+#[test]
+fn imports_run_one_way() {
+    assert_eq!(imports("use crate::{ops::{a, b}, cli};"), ["", "ops", "cli"]);
+    for (rung, layers) in RUNGS.iter().enumerate() {
+        for (layer, (file, code)) in layers
+            .iter()
+            .flat_map(|layer| sources(layer).into_iter().map(move |source| (layer, source)))
+        {
+            let forbidden = |name: &String| {
+                name != layer && RUNGS[rung..].iter().any(|higher| higher.contains(&name.as_str()))
+            };
+            assert_eq!(imports(&code).into_iter().find(forbidden), None, "{file}");
+        }
+    }
+}
+
+#[test]
+fn the_library_leaves_the_terminal_and_environment_alone_and_its_lowest_layers_do_no_io() {
+    for layer in ["model", "format", "store", "ops"] {
+        let io: &[&str] =
+            if matches!(layer, "model" | "format") { &["fs::", "process::"] } else { &[] };
+        for (file, code) in sources(layer) {
+            let forbidden = ["println!", "env::var", "stdout()", "stdin()", "home_dir", "tokio"]
+                .iter()
+                .chain(io);
+            assert_eq!(forbidden.into_iter().find(|word| code.contains(**word)), None, "{file}");
+        }
+    }
+}
