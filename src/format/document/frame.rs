@@ -142,7 +142,8 @@ fn frontmatter<'a>(
         return Ok(found);
     }
     let first = inside.iter().find(|line| line.counts());
-    let has_fields = first.is_some_and(|line| key::split(line.text).is_some())
+    let has_fields = first
+        .is_some_and(|line| key::split(line.text).is_some() || line.is_conflict_marker())
         || inside.iter().any(is_known_key);
     if !has_fields
         && !overflows
