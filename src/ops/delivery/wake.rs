@@ -1,0 +1,361 @@
+//! When an idle agent is woken. How is the business of whoever asks.
+
+use std::{collections::HashSet, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    news::{self, Told},
+    remind,
+};
+use crate::{
+    format::mail::Letter,
+    model::{AgentId, Error, Priority, Result},
+    ops::{
+        Context, inbox, roster,
+        session::{self, Binding, Phase, millis},
+    },
+};
+
+/// How long a tool's own route is kept open for one idle session.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+const FOLDER: &str = "wake";
+const ATTEMPTS: u32 = 3;
+/// How long a session may take to start its turn once it has been asked to.
+const ANSWER_MILLIS: i64 = 60_000;
+/// A burst that never pauses is delivered after this many settle times.
+const LONGEST_BURST: i64 = 5;
+
+/// A tmux pane, and the process that was in it when the route was armed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Pane {
+    pub socket: String,
+    pub id: String,
+    pub process: String,
+    pub command: String,
+}
+
+/// A way to wake an agent that the user has armed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Route {
+    Tmux(Pane),
+    /// One turn of this tool, while the agent has no session.
+    Headless(String),
+    Command(Vec<String>),
+}
+
+/// One agent's wake settings on this machine. Times are in seconds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Settings {
+    pub enabled: bool,
+    /// `None` leaves it to the tool's own route.
+    pub route: Option<Route>,
+    /// How long no more mail must come before the wake.
+    pub settle: u32,
+    /// The least time between two wakes.
+    pub gap: u32,
+    /// How long a headless run or command may take.
+    pub timeout: u32,
+    /// How many wakes in a row there may be without a word from a person.
+    pub max_wakes: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { enabled: true, route: None, settle: 2, gap: 10, timeout: 600, max_wakes: 20 }
+    }
+}
+
+/// How waking one agent has gone. Times are milliseconds since 1970.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Progress {
+    /// The news that it was woken for already.
+    handled: HashSet<String>,
+    burst: Option<Burst>,
+    flight: Option<Flight>,
+    pub last: i64,
+    pub streak: u32,
+    failures: u32,
+    pub error: Option<String>,
+    halted: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Burst {
+    first: i64,
+    latest: i64,
+    size: usize,
+}
+
+/// A wake that has begun and is not yet known to have worked.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Flight {
+    keys: Vec<String>,
+    since: i64,
+    deadline: i64,
+    /// Whether it was handed over, and the session's next turn will prove it.
+    sent: bool,
+}
+
+/// What a waker is to do.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Nothing, until the tree changes.
+    Rest,
+    /// Ask again shortly.
+    Hold,
+    /// Wake the agent, then call [`finish`].
+    Go,
+}
+
+/// How one try at waking went.
+pub(crate) enum Attempt {
+    Delivered,
+    /// Not now, through nobody's fault: a person is typing.
+    Later,
+    Failed(String),
+}
+
+fn file(agent: &AgentId, kind: &str) -> String {
+    format!("{FOLDER}/{}.{kind}", agent.as_str().to_lowercase())
+}
+
+fn save(context: &Context, agent: &AgentId, kind: &str, value: &impl Serialize) -> Result<()> {
+    let saved = context.store().here().write_json(&file(agent, kind), value);
+    saved.map_err(|error| Error::io(format!("save the wake {kind} of {agent}"), &error))
+}
+
+pub(crate) fn settings(context: &Context, agent: &AgentId) -> Settings {
+    context.store().here().read_json(&file(agent, "settings")).unwrap_or_default()
+}
+
+pub(crate) fn progress(context: &Context, agent: &AgentId) -> Progress {
+    context.store().here().read_json(&file(agent, "progress")).unwrap_or_default()
+}
+
+/// The agents that have settings of their own.
+pub(crate) fn configured(context: &Context) -> Vec<AgentId> {
+    let names = context.store().here().names(FOLDER);
+    names.iter().filter_map(|name| name.strip_suffix(".settings")?.parse().ok()).collect()
+}
+
+/// Changes an agent's settings, and gives what failed or was halted a new start. Takes the human.
+pub(crate) fn configure(
+    context: &Context,
+    agent: &AgentId,
+    edit: impl FnOnce(&mut Settings) -> Result<()>,
+) -> Result<()> {
+    if !context.actor().is_ok_and(|actor| actor.is_human()) {
+        return Err(Error::denied("only the human changes how agents are woken")
+            .with_hint("ask the human to run this in a terminal of their own"));
+    }
+    let _lock = context.store().lock()?;
+    let mut settings = settings(context, agent);
+    edit(&mut settings)?;
+    let old = progress(context, agent);
+    let handled = if old.error.is_some() { HashSet::new() } else { old.handled };
+    save(
+        context,
+        agent,
+        "progress",
+        &Progress { handled, flight: old.flight, ..Progress::default() },
+    )?;
+    save(context, agent, "settings", &settings)
+}
+
+struct Waking<'a> {
+    context: &'a Context,
+    agent: &'a AgentId,
+    settings: Settings,
+    progress: Progress,
+    session: Option<Binding>,
+    now: i64,
+}
+
+fn with<T>(
+    context: &Context,
+    agent: &AgentId,
+    act: impl FnOnce(&mut Waking) -> Result<T>,
+) -> Result<T> {
+    let _lock = context.store().lock()?;
+    let before = progress(context, agent);
+    let (settings, session) = (settings(context, agent), session::latest(context, agent));
+    let mut waking = Waking {
+        context,
+        agent,
+        settings,
+        progress: before.clone(),
+        session,
+        now: millis(context),
+    };
+    let result = act(&mut waking)?;
+    if waking.progress != before {
+        save(context, agent, "progress", &waking.progress)?;
+    }
+    Ok(result)
+}
+
+/// Decides whether to wake `agent` now.
+pub(crate) fn next(context: &Context, agent: &AgentId) -> Result<Step> {
+    with(context, agent, |waking| waking.next())
+}
+
+/// Records how the wake that [`next`] called for went.
+pub(crate) fn finish(context: &Context, agent: &AgentId, attempt: Attempt) -> Result<()> {
+    with(context, agent, |waking| {
+        let Some(flight) = waking.progress.flight.take() else { return Ok(()) };
+        let is_command = matches!(waking.settings.route, Some(Route::Command(_)));
+        let listening = waking
+            .session
+            .as_ref()
+            .is_some_and(|s| s.phase == Phase::Idle && s.turn_at < flight.since);
+        match attempt {
+            Attempt::Later => {}
+            Attempt::Failed(why) => waking.fail(flight, why)?,
+            Attempt::Delivered if listening && !is_command => {
+                let patience = ANSWER_MILLIS.min(seconds(waking.settings.timeout));
+                waking.progress.flight =
+                    Some(Flight { sent: true, deadline: waking.now + patience, ..flight });
+            }
+            Attempt::Delivered => waking.succeed(flight),
+        }
+        Ok(())
+    })
+}
+
+fn seconds(count: u32) -> i64 {
+    i64::from(count) * 1000
+}
+
+impl Waking<'_> {
+    fn next(&mut self) -> Result<Step> {
+        if let Some(flight) = self.progress.flight.take() {
+            if flight.sent && self.session.as_ref().is_some_and(|s| s.turn_at >= flight.since) {
+                self.succeed(flight);
+            } else if self.now < flight.deadline {
+                self.progress.flight = Some(flight);
+                return Ok(Step::Hold);
+            } else {
+                self.fail(flight, "the agent did not start a turn".to_owned())?;
+            }
+        }
+        if !self.settings.enabled || self.is_busy() {
+            self.progress.burst = None;
+            return Ok(Step::Hold);
+        }
+        let keys = self.pending()?;
+        if keys.is_empty() {
+            (self.progress.burst, self.progress.failures) = (None, 0);
+            return Ok(Step::Rest);
+        }
+        if self.progress.streak >= self.settings.max_wakes {
+            return self.halt().map(|()| Step::Rest);
+        }
+        if !self.has_settled(keys.len()) || self.now < self.earliest() {
+            return Ok(Step::Hold);
+        }
+        let deadline = self.now + seconds(self.settings.timeout) + ANSWER_MILLIS;
+        self.progress.flight = Some(Flight { keys, since: self.now, deadline, sent: false });
+        Ok(Step::Go)
+    }
+
+    /// A busy agent gets its mail from hooks.
+    fn is_busy(&self) -> bool {
+        // A session that is long silent in mid-turn may be asking a question, which keys would answer.
+        let types = matches!(self.settings.route, Some(Route::Tmux(_)));
+        let session = self.session.as_ref();
+        session.is_some_and(|s| s.phase == Phase::Busy && (types || s.holds(self.context)))
+    }
+
+    /// The keys of what is worth a wake. A word from a person ends the streak.
+    fn pending(&mut self) -> Result<Vec<String>> {
+        let (context, progress) = (self.context, &mut self.progress);
+        let role = roster::badge(context, self.agent)?.role;
+        let told = Told::load(context, self.agent);
+        let mut items = news::unread(context, self.agent)?;
+        let present: HashSet<_> = items.iter().map(|item| &item.key).collect();
+        progress.handled.retain(|key| present.contains(key));
+        items.retain(|item| {
+            item.priority < Priority::P3 && !told.has(item) && !progress.handled.contains(&item.key)
+        });
+        let prompted = self.session.as_ref().is_some_and(|s| s.prompted_at > progress.last);
+        if prompted || items.iter().any(|item| item.from.is_user()) {
+            (progress.streak, progress.halted) = (0, false);
+        }
+        let reminder = remind::is_due(context, role, told.reminder.at.max(progress.last));
+        Ok(items
+            .into_iter()
+            .map(|item| item.key)
+            .chain(reminder.then(|| "reminder".to_owned()))
+            .collect())
+    }
+
+    fn has_settled(&mut self, size: usize) -> bool {
+        let fresh = Burst { first: self.now, latest: self.now, size };
+        let burst = self.progress.burst.get_or_insert(fresh);
+        if burst.size != size {
+            *burst = Burst { first: burst.first, ..fresh };
+        }
+        let settle = seconds(self.settings.settle);
+        self.now - burst.latest >= settle || self.now - burst.first >= settle * LONGEST_BURST
+    }
+
+    fn earliest(&self) -> i64 {
+        let gap = seconds(self.settings.gap);
+        let failures = i64::from(self.progress.failures);
+        // A clock that was set back must not hold everything up.
+        let last = Some(self.progress.last).filter(|last| *last <= self.now).unwrap_or(0);
+        last + gap.max(gap.max(1000) * failures)
+    }
+
+    fn succeed(&mut self, flight: Flight) {
+        let progress = &mut self.progress;
+        progress.handled.extend(flight.keys);
+        (progress.last, progress.streak) = (flight.since, progress.streak + 1);
+        (progress.burst, progress.failures, progress.error) = (None, 0, None);
+    }
+
+    fn fail(&mut self, flight: Flight, why: String) -> Result<()> {
+        let progress = &mut self.progress;
+        (progress.last, progress.failures) = (self.now, progress.failures + 1);
+        progress.error = Some(why.clone());
+        if progress.failures < ATTEMPTS {
+            return Ok(());
+        }
+        progress.handled.extend(flight.keys);
+        // A run that fails may still have written to another agent, so it counts towards the limit.
+        (progress.burst, progress.failures, progress.streak) = (None, 0, progress.streak + 1);
+        let agent = self.agent;
+        self.report(
+            format!("{agent} could not be woken"),
+            format!("{ATTEMPTS} attempts failed, the last because {why}.\n\nIts mail is kept. `collab wake set {agent}` tries again."),
+        )
+    }
+
+    fn halt(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.progress.halted, true) {
+            return Ok(());
+        }
+        let (agent, streak) = (self.agent, self.progress.streak);
+        self.report(
+            format!("{agent} is no longer being woken"),
+            format!(
+                "It was woken {streak} times in a row with no word from you. Its mail is kept.\n\n\
+                 To go on, give it a prompt, send it mail, or run `collab wake set {agent}`."
+            ),
+        )
+    }
+
+    fn report(&self, title: String, text: String) -> Result<()> {
+        let system = AgentId::system();
+        let letter = Letter {
+            text,
+            priority: Priority::P1,
+            ..Letter::new(&system, &AgentId::user(), title)
+        };
+        self.context.store().write(&system, |tx| inbox::post(self.context, tx, &letter)).map(drop)
+    }
+}
