@@ -12,7 +12,7 @@ packages=(
 )
 
 missing=()
-for pair in git:git ip:iproute2 tmux:tmux unshare:util-linux; do
+for pair in git:git ip:iproute2 ps:procps tmux:tmux unshare:util-linux; do
     command -v "${pair%%:*}" >/dev/null || missing+=("${pair##*:}")
 done
 if ((${#missing[@]})); then

@@ -1,7 +1,7 @@
 //! One row for each agent tool: where its files are and which dialect it speaks.
 
 use super::template::Template;
-use crate::model::{Error, Result, same_word};
+use crate::model::{Badge, Error, Result, same_word};
 
 /// An agent tool. Paths are relative to a checkout.
 #[derive(Debug)]
@@ -282,7 +282,9 @@ pub(crate) const TOOLS: &[Tool] = &[
             dialect: Dialect::Reasonix,
             events: &[
                 ("SessionStart", Moment::Start),
+                ("UserPromptSubmit", Moment::Prompt),
                 ("PreToolUse", Moment::BeforeTool),
+                ("Stop", Moment::Stop),
                 ("SessionEnd", Moment::End),
             ],
             edit_tools: "write_file|edit_file|multi_edit",
@@ -341,14 +343,6 @@ pub(crate) const TOOLS: &[Tool] = &[
         trust: Some("for MCP, add the command `collab mcp` to its global server list"),
         ..GENERIC
     },
-    Tool {
-        name: "aider",
-        title: "Aider",
-        programs: &["aider"],
-        markers: &[".aider.conf.yml"],
-        trust: Some("add `read: [AGENT_PROTOCOL.md]` to .aider.conf.yml"),
-        ..GENERIC
-    },
     GENERIC,
 ];
 
@@ -362,6 +356,11 @@ impl Tool {
             let choices = format!("use one of {}", names().collect::<Vec<_>>().join(", "));
             Error::unknown("tool", name, names(), &choices)
         })
+    }
+
+    /// The tool that an agent runs in, by its type or else its id.
+    pub fn of(badge: &Badge) -> Option<&'static Self> {
+        Self::guess(badge.kind.as_deref().unwrap_or(badge.agent_id.as_str()))
     }
 
     /// The tool that an agent's type or id, or an MCP client's name, begins with.

@@ -1,0 +1,148 @@
+//! What a tool sends its hook, in any dialect.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::agents::tools::{Hooks, Moment};
+
+/// The fields that we use. The rest, such as a tool's long response, is skipped unread.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Fields {
+    hook_event_name: Option<String>,
+    event: Option<String>,
+    session_id: Option<String>,
+    #[serde(rename = "sessionId")]
+    session_id_camel: Option<String>,
+    conversation_id: Option<String>,
+    cwd: Option<PathBuf>,
+    workspace_roots: Option<Vec<PathBuf>>,
+    source: Option<String>,
+    reason: Option<String>,
+    prompt: Value,
+    #[serde(alias = "toolName")]
+    tool_name: Option<String>,
+    #[serde(alias = "toolArgs")]
+    tool_input: Value,
+    agent_id: Option<String>,
+    stop_hook_active: Option<bool>,
+    loop_count: Option<u64>,
+    status: Value,
+    cursor_version: Value,
+    timestamp: Value,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Event {
+    /// The tool's own word for it.
+    pub name: String,
+    /// `None` for an event that we have no use for.
+    pub moment: Option<Moment>,
+    pub session: Option<String>,
+    pub cwd: Option<PathBuf>,
+    /// Why the session starts or ends, such as `clear`.
+    pub cause: String,
+    pub prompt: String,
+    /// The files that the tool call writes, as it spells them.
+    pub edits: Vec<PathBuf>,
+    /// The files of the tree that its shell command names, and so may have written.
+    pub named_in_tree: Vec<PathBuf>,
+    pub from_subagent: bool,
+    /// Whether this stop must be let through: a hook already held it back, or a person asked for it.
+    pub must_stop: bool,
+    pub from_cursor: bool,
+    pub has_timestamp: bool,
+}
+
+impl Event {
+    pub fn parse(text: &str, hooks: &Hooks) -> Result<Self, String> {
+        let text = text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_whitespace());
+        if !text.starts_with('{') {
+            return Err("the input is not a JSON object".to_owned());
+        }
+        let fields: Fields = serde_json::from_str(text)
+            .map_err(|error| format!("the input is not a hook event: {error}"))?;
+        let name = fields.hook_event_name.or(fields.event).ok_or("the input names no event")?;
+        let known = hooks.events.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name));
+        let writes = |tool: &String| hooks.edit_tools.split('|').any(|edit| edit == tool);
+        let session = fields.conversation_id.or(fields.session_id).or(fields.session_id_camel);
+        let cwd = fields.cwd.filter(|cwd| !cwd.as_os_str().is_empty());
+        Ok(Self {
+            moment: known.map(|(_, moment)| *moment),
+            name,
+            session: session.filter(|id| !id.is_empty()),
+            cwd: cwd.or_else(|| fields.workspace_roots?.into_iter().next()),
+            cause: fields.source.or(fields.reason).unwrap_or_default(),
+            prompt: fields.prompt.as_str().unwrap_or_default().to_owned(),
+            edits: (fields.tool_name.filter(writes).map(|_| written_files(&fields.tool_input)))
+                .unwrap_or_default(),
+            named_in_tree: tree_files(fields.tool_input["command"].as_str().unwrap_or_default()),
+            from_subagent: fields.agent_id.is_some_and(|id| !id.is_empty()),
+            must_stop: fields.stop_hook_active == Some(true)
+                || fields.loop_count.is_some_and(|count| count > 0)
+                || fields.status == "aborted",
+            from_cursor: !fields.cursor_version.is_null(),
+            has_timestamp: !fields.timestamp.is_null(),
+        })
+    }
+}
+
+fn written_files(input: &Value) -> Vec<PathBuf> {
+    const PATHS: [&str; 4] = ["file_path", "notebook_path", "filePath", "path"];
+    const PATCHES: [&str; 4] = ["command", "patchText", "patch", "input"];
+    const HEADERS: [&str; 4] =
+        ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+    let texts = |keys: [&'static str; 4]| keys.into_iter().filter_map(|key| input[key].as_str());
+    let patched = texts(PATCHES).chain(input.as_str()).flat_map(str::lines).filter_map(|line| {
+        HEADERS.iter().find_map(|header| line.strip_prefix(header)).map(str::trim)
+    });
+    texts(PATHS).chain(patched).filter(|path| !path.is_empty()).map(PathBuf::from).collect()
+}
+
+fn tree_files(command: &str) -> Vec<PathBuf> {
+    let words = command.split(|c: char| c.is_whitespace() || "'\"<>|;&()".contains(c));
+    words
+        .filter(|word| word.contains(".shared/") && word.ends_with(".md"))
+        .map(PathBuf::from)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::agents::tools::Tool;
+
+    fn parse(tool: &str, text: &str) -> Result<Event, String> {
+        Event::parse(text, Tool::named(tool).unwrap().hooks.as_ref().unwrap())
+    }
+
+    #[test]
+    fn a_patch_gives_every_file_it_touches() {
+        let patch = "*** Begin Patch\n*** Add File: a b.rs\n+*** Add File: text\n\
+                     *** Update File: c.rs\r\n*** Move to: d.rs\n*** Delete File: e.rs\n*** End Patch";
+        let event = json!({
+            "hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": { "command": patch },
+        });
+        let edits = parse("codex", &event.to_string()).unwrap().edits;
+        assert_eq!(edits, ["a b.rs", "c.rs", "d.rs", "e.rs"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn reading_a_file_is_no_edit() {
+        let event =
+            r#"{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a"}}"#;
+        assert!(parse("claude", event).unwrap().edits.is_empty());
+    }
+
+    #[test]
+    fn any_number_of_byte_order_marks_is_skipped() {
+        let event = "\u{feff}\u{feff}{\"hook_event_name\":\"stop\",\"conversation_id\":\"c\",\"loop_count\":1}";
+        let event = parse("cursor", event).unwrap();
+        assert_eq!((event.moment, event.session.as_deref()), (Some(Moment::Stop), Some("c")));
+        assert!(event.must_stop);
+    }
+}

@@ -1,0 +1,110 @@
+//! Our entries in a tool's hook settings.
+
+use jsonc_parser::cst::CstNode;
+use serde_json::{Value, json};
+
+use super::{
+    json::{Json, input},
+    program::{Program, runs_collab},
+};
+use crate::{
+    agents::tools::{Dialect, Hooks, Moment},
+    model::Fault,
+    ops::delivery::wake::LONGEST_WAIT,
+};
+
+/// Longer than the wait for the tree's lock, so that a busy tree is reported and not cut off.
+const TIMEOUT_SECONDS: u64 = 20;
+
+/// The entries that belong under one event.
+fn entries(tool: &str, hooks: &Hooks, moment: Moment, program: &Program) -> Vec<Value> {
+    let run = format!("{} hook {tool}", program.in_shell());
+    let matcher = (moment == Moment::BeforeTool).then_some(hooks.edit_tools);
+    let seconds = if moment == Moment::End { 3 } else { TIMEOUT_SECONDS };
+    // Gemini CLI, and Copilot reading Claude Code's file, take a missing program for a denial.
+    let forgiving = format!("{run}; exit 0");
+    let (matcher_key, entry) = match hooks.dialect {
+        Dialect::Claude => ("matcher", group(&forgiving, seconds)),
+        Dialect::Gemini => ("matcher", group(&forgiving, seconds * 1000)),
+        Dialect::Codex | Dialect::OpenCode => ("matcher", group(&run, seconds)),
+        Dialect::Cursor => ("matcher", json!({ "command": run, "timeout": seconds })),
+        Dialect::Reasonix => ("match", json!({ "command": run, "timeout": seconds * 1000 })),
+    };
+    let mut entries = vec![entry];
+    if let (Some(matcher), [Value::Object(entry)]) = (matcher, entries.as_mut_slice()) {
+        entry.shift_insert(0, matcher_key.to_owned(), matcher.into());
+    }
+    if hooks.dialect == Dialect::Claude && moment == Moment::Stop {
+        entries.push(json!({ "hooks": [{
+            "type": "command",
+            "command": format!("{run} --wait"),
+            "asyncRewake": true,
+            "timeout": LONGEST_WAIT.as_secs() + 60,
+        }] }));
+    }
+    entries
+}
+
+fn group(command: &str, timeout: u64) -> Value {
+    json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
+}
+
+/// What decides whether an entry is up to date. A timeout that the user tuned is not part of it.
+fn essence(entry: &Value) -> Vec<(Value, Value)> {
+    let matcher = entry.get("matcher").or(entry.get("match")).cloned().unwrap_or_default();
+    let handlers = entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice);
+    let ours = handlers.iter().filter(|handler| is_ours(handler));
+    ours.map(|handler| (matcher.clone(), handler["command"].clone())).collect()
+}
+
+fn is_ours(handler: &Value) -> bool {
+    handler["command"].as_str().is_some_and(|command| runs_collab(command, "hook"))
+}
+
+pub(super) fn put(json: &Json, tool: &str, hooks: &Hooks, program: &Program) -> Result<(), Fault> {
+    if hooks.dialect == Dialect::Cursor && json.get(&["version"]).is_none() {
+        json.merge(&[], &json!({ "version": 1 }))?;
+    }
+    for (event, moment) in hooks.events {
+        let keys = ["hooks", event];
+        let wanted = entries(tool, hooks, *moment, program);
+        let present = json.elements(&keys).into_iter().filter_map(|node| node.to_serde_value());
+        if !present.flat_map(|entry| essence(&entry)).eq(wanted.iter().flat_map(essence)) {
+            json.elements(&keys).into_iter().for_each(|entry| drop(remove_ours(entry)));
+            let list = json.make_array(&keys)?;
+            wanted.iter().for_each(|entry| drop(list.append(input(entry))));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn remove(json: &Json) {
+    let events = json.object(&["hooks"]).map(|hooks| hooks.properties()).unwrap_or_default();
+    for event in events.iter().filter_map(|event| event.decoded_name()) {
+        let keys = ["hooks", event.as_str()];
+        if json.elements(&keys).into_iter().filter_map(remove_ours).count() > 0 {
+            json.prune(&keys);
+            if json.object(&[]).and_then(|top| top.to_serde_value()) == Some(json!({"version": 1}))
+            {
+                json.remove(&["version"]);
+            }
+        }
+    }
+}
+
+/// Takes our handlers out of one entry, which goes too unless it also holds the user's.
+fn remove_ours(entry: CstNode) -> Option<()> {
+    let ours = |node: &CstNode| node.to_serde_value().is_some_and(|value| is_ours(&value));
+    let handlers = match entry.as_object()?.array_value("hooks") {
+        Some(list) => list.elements(),
+        None => vec![entry.clone()],
+    };
+    let (ours, theirs): (Vec<_>, Vec<_>) = handlers.into_iter().partition(ours);
+    ours.first()?;
+    if theirs.is_empty() {
+        entry.remove()
+    } else {
+        ours.into_iter().for_each(CstNode::remove)
+    }
+    Some(())
+}

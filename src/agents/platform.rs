@@ -1,0 +1,86 @@
+//! What differs between operating systems in finding and starting programs.
+
+pub(crate) use imp::*;
+
+#[cfg(unix)]
+mod imp {
+    use std::{
+        fs, io,
+        os::unix::{fs::PermissionsExt, process::CommandExt},
+        path::Path,
+        process::Command,
+    };
+
+    pub const PROGRAM_SUFFIXES: &[&str] = &[""];
+
+    pub fn is_executable(file: &Path) -> bool {
+        fs::metadata(file)
+            .is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+    }
+
+    pub fn make_executable(file: &Path) -> io::Result<()> {
+        fs::set_permissions(file, fs::Permissions::from_mode(0o755))
+    }
+
+    /// Keeps the child out of reach of signals sent to our process group.
+    pub fn detach(command: &mut Command) -> &mut Command {
+        command.process_group(0)
+    }
+
+    /// Ends a child that was started detached, and whatever it started.
+    pub fn kill_group(child: &mut std::process::Child) {
+        let group = rustix::process::Pid::from_child(child);
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+
+    /// Completes on SIGINT or SIGTERM, which is how many clients end their MCP servers.
+    pub async fn told_to_stop() {
+        use tokio::signal::unix::{SignalKind, signal};
+        match (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
+            (Ok(mut interrupt), Ok(mut terminate)) => {
+                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            }
+            _ => std::future::pending().await,
+        }
+    }
+
+    /// Changes when the process that started us ends.
+    pub fn parent_id() -> u32 {
+        std::os::unix::process::parent_id()
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::{io, os::windows::process::CommandExt, path::Path, process::Command};
+
+    pub const PROGRAM_SUFFIXES: &[&str] = &[".exe", ".cmd", ".bat"];
+
+    pub fn is_executable(file: &Path) -> bool {
+        file.is_file()
+    }
+
+    pub fn make_executable(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn detach(command: &mut Command) -> &mut Command {
+        const NEW_PROCESS_GROUP: u32 = 0x200;
+        const NO_WINDOW: u32 = 0x0800_0000;
+        command.creation_flags(NEW_PROCESS_GROUP | NO_WINDOW)
+    }
+
+    pub fn kill_group(child: &mut std::process::Child) {
+        let _ = child.kill();
+    }
+
+    pub async fn told_to_stop() {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    }
+
+    pub fn parent_id() -> u32 {
+        0
+    }
+}

@@ -1,0 +1,73 @@
+//! Running a program to wake an agent. No message's text is ever among its arguments.
+
+use std::{
+    env,
+    io::{Read, Seek, SeekFrom},
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    agents::{discover::which, platform, tools::TOOLS},
+    format::text,
+    model::AgentId,
+    ops::{Context, delivery::wake::Attempt},
+};
+
+/// Set for whatever a wake starts, so that its prompts are not taken for a person's.
+pub(crate) const WOKEN: &str = "COLLAB_WOKEN";
+
+/// A command that belongs to no session and outlives its caller.
+pub(super) fn detached(context: &Context, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    let marks = TOOLS.iter().flat_map(|tool| [tool.shell_marker, tool.shell_id]).flatten();
+    for name in marks.chain(["COLLAB_AGENT"]) {
+        command.env_remove(name);
+    }
+    command.current_dir(context.project_root()).env("COLLAB_SHARED", context.root());
+    platform::detach(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// Runs `words` as `agent`, and ends it after `timeout`.
+pub(super) fn run(
+    context: &Context,
+    agent: &AgentId,
+    words: &[String],
+    timeout: Duration,
+) -> Attempt {
+    let Some((program, arguments)) = words.split_first() else {
+        return Attempt::Failed("the command is empty".to_owned());
+    };
+    let attempt = || -> std::io::Result<Option<String>> {
+        let mut log = tempfile::tempfile()?;
+        // Windows finds a `.cmd` launcher only by its full name.
+        let found = which(program, &env::var_os("PATH").unwrap_or_default());
+        let mut command = detached(context, found.unwrap_or_else(|| program.into()));
+        command.args(arguments).env("COLLAB_AGENT", agent.as_str()).env(WOKEN, "1");
+        let mut child = command.stderr(log.try_clone()?).spawn()?;
+        let started = Instant::now();
+        let status = loop {
+            match child.try_wait()? {
+                Some(status) => break status,
+                None if started.elapsed() < timeout => thread::sleep(Duration::from_millis(50)),
+                None => {
+                    platform::kill_group(&mut child);
+                    child.wait()?;
+                    return Ok(Some(format!("was stopped after {} seconds", timeout.as_secs())));
+                }
+            }
+        };
+        let mut tail = Vec::new();
+        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(300)))?;
+        log.take(300).read_to_end(&mut tail)?;
+        let said = text::line(String::from_utf8_lossy(&tail).trim(), 300);
+        Ok((!status.success()).then(|| format!("ended with {status} {said}").trim_end().to_owned()))
+    };
+    match attempt() {
+        Ok(None) => Attempt::Delivered,
+        Ok(Some(why)) => Attempt::Failed(format!("`{program}` {why}")),
+        Err(error) => Attempt::Failed(format!("`{program}` cannot be run: {error}")),
+    }
+}

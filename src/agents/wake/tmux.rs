@@ -1,0 +1,120 @@
+//! Typing a line into the tmux pane that an agent runs in.
+
+use std::{
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
+
+use crate::{
+    model::{Error, Result},
+    ops::delivery::wake::{Attempt, Pane},
+};
+
+/// How long after a key press a person still counts as typing.
+const TYPING_SECONDS: i64 = 60;
+
+fn output(command: &mut Command) -> Result<String, String> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output =
+        command.stdin(Stdio::null()).output().map_err(|e| format!("cannot run {program}: {e}"))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    match output.status.success() {
+        true => Ok(text(&output.stdout)),
+        false => Err(format!("{program} failed: {}", text(&output.stderr))),
+    }
+}
+
+fn tmux(socket: Option<&str>, args: &[&str]) -> Result<String, String> {
+    let server = socket.into_iter().flat_map(|socket| ["-S", socket]);
+    output(Command::new("tmux").args(server).args(args))
+}
+
+/// The id, start time and command line of the process that reads the pane's keys.
+fn foreground(pane_pid: &str) -> Result<(String, String), String> {
+    let ps = |field: &str, pid: &str| {
+        // The start time must read the same to whoever asks later.
+        output(
+            Command::new("ps")
+                .args(["-o", field, "-p", pid])
+                .env("LC_ALL", "C")
+                .env("TZ", "UTC")
+                .env("COLUMNS", "200"),
+        )
+    };
+    let leader = ps("tpgid=", pane_pid)?;
+    Ok((format!("{leader} {}", ps("lstart=", &leader)?), ps("args=", &leader)?))
+}
+
+fn is_bare_shell(command_line: &str) -> bool {
+    const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "ksh", "fish", "tcsh", "nu", "pwsh"];
+    let mut words = command_line.split_whitespace();
+    let program = words.next().and_then(|program| program.rsplit(['/', '-']).next());
+    program.is_some_and(|name| SHELLS.contains(&name)) && words.all(|word| word.starts_with('-'))
+}
+
+fn look(socket: Option<&str>, target: &str) -> Result<Pane, String> {
+    // `display-message` takes a pane that does not exist for the current one; this does not.
+    tmux(socket, &["has-session", "-t", target])?;
+    let format = "#{pane_id} #{pane_pid} #{socket_path}";
+    let facts = tmux(socket, &["display-message", "-p", "-t", target, format])?;
+    let [id, pid, socket] = facts.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+        return Err("tmux has no such pane".to_owned());
+    };
+    let (process, command) = foreground(pid)?;
+    Ok(Pane { socket: socket.to_owned(), id: id.to_owned(), process, command })
+}
+
+/// Records the pane `target` and the process now in it.
+pub(crate) fn pane(target: &str) -> Result<Pane> {
+    let pane = look(None, target).map_err(|why| {
+        Error::invalid(format!("cannot use the tmux pane '{target}': {why}"))
+            .with_hint("`tmux list-panes -a` shows each pane's id, such as %3")
+    })?;
+    if is_bare_shell(&pane.command) {
+        return Err(Error::invalid(format!("the tmux pane '{target}' holds only a shell"))
+            .with_hint("start the agent in it first, and run this from another pane"));
+    }
+    Ok(pane)
+}
+
+pub(super) fn type_line(pane: &Pane, line: &str, now: i64) -> Attempt {
+    let tmux = |args: &[&str]| tmux(Some(&pane.socket), args);
+    let still_there = || match look(Some(&pane.socket), &pane.id)? == *pane {
+        true => Ok(()),
+        false => Err(format!("another process is now in the tmux pane {}", pane.id)),
+    };
+    let attempt = || -> Result<Attempt, String> {
+        still_there()?;
+        let scrolling = tmux(&["display-message", "-p", "-t", &pane.id, "#{pane_in_mode}"])? != "0";
+        let clients = tmux(&["list-clients", "-F", "#{pane_id} #{client_activity}"])?;
+        let typing = clients.lines().filter_map(|line| line.split_once(' ')).any(|(id, active)| {
+            id == pane.id && active.parse().is_ok_and(|at: i64| now - at < TYPING_SECONDS)
+        });
+        if scrolling || typing {
+            return Ok(Attempt::Later);
+        }
+        tmux(&["send-keys", "-t", &pane.id, "-l", line])?;
+        // An Enter that follows at once is taken for part of a paste.
+        thread::sleep(Duration::from_millis(500));
+        still_there()?;
+        tmux(&["send-keys", "-t", &pane.id, "Enter"])?;
+        Ok(Attempt::Delivered)
+    };
+    attempt().unwrap_or_else(Attempt::Failed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interactive_shell_is_told_from_a_wrapper_script() {
+        for line in ["-bash", "/bin/zsh -l", "bash --norc -i"] {
+            assert!(is_bare_shell(line), "{line}");
+        }
+        for line in ["sh -c gemini", "node /usr/bin/gemini", "claude", "/bin/sh ./agent.sh"] {
+            assert!(!is_bare_shell(line), "{line}");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! `collab discover`
+
+use std::{env, path::Path};
+
+use serde::Serialize;
+
+use super::{App, install::site};
+use crate::{
+    agents::{
+        discover::{Found, discover},
+        install::is_installed,
+    },
+    cli::output::or_dash,
+    model::Result,
+};
+
+/// List the agent tools on this machine and in this project
+#[derive(clap::Args)]
+#[command(after_help = "Example: collab discover --json")]
+pub(crate) struct Args {}
+
+#[derive(Serialize)]
+struct Row {
+    tool: &'static str,
+    title: &'static str,
+    /// Whether `collab install` has wired it up here.
+    installed: bool,
+    #[serde(flatten)]
+    found: Found,
+}
+
+pub(super) fn found(project: &Path) -> Vec<Found> {
+    discover(project, env::home_dir().as_deref(), &env::var_os("PATH").unwrap_or_default())
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let site = site(app.context().ok().as_ref())?;
+        let row = |found: Found| Row {
+            tool: found.tool.name,
+            title: found.tool.title,
+            installed: is_installed(&site, found.tool),
+            found,
+        };
+        let rows: Vec<_> = found(&site.project).into_iter().map(row).collect();
+        app.out.list(&rows, "No agent tool was found.", |row| {
+            [
+                row.tool.to_owned(),
+                row.title.to_owned(),
+                if row.installed { "wired up" } else { "not wired up" }.to_owned(),
+                or_dash(row.found.program.as_deref().map(Path::display)),
+                row.found.markers.join(" "),
+            ]
+        });
+        let new: Vec<_> = rows
+            .iter()
+            .filter(|row| !row.installed)
+            .map(|row| format!("{}-01", row.tool))
+            .collect();
+        if !new.is_empty() && !app.out.json {
+            app.out
+                .note(&format!("To add them to the team: collab setup --agents {}", new.join(",")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! `collab hook`
+
+use std::{
+    ffi::OsString,
+    io::{self, IsTerminal, Read, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use super::App;
+use crate::{
+    agents::{
+        hook::Call,
+        tools::{TOOLS, Tool},
+    },
+    cli::app::variable,
+    model::{Error, Result},
+};
+
+/// More than any event, even one that holds a whole file twice.
+const INPUT_BYTES: u64 = 256 << 20;
+
+/// Answer an agent tool's hook event, read from stdin
+///
+/// `collab install` sets this up. It exits 0 whatever the event holds; `collab doctor` shows errors.
+#[derive(clap::Args)]
+#[command(
+    after_help = r#"Example: echo '{"hook_event_name":"SessionStart","session_id":"1"}' | collab hook claude"#
+)]
+pub(crate) struct Args {
+    /// claude, codex, gemini, cursor, opencode or reasonix
+    #[arg(value_parser = hooked)]
+    tool: &'static Tool,
+    /// At a stop, stay until the agent is to be woken, then exit 2
+    #[arg(long)]
+    wait: bool,
+}
+
+fn hooked(name: &str) -> Result<&'static Tool> {
+    let tool = Tool::named(name)?;
+    let without = || Error::invalid(format!("{} has no hooks that collab can answer", tool.title));
+    tool.hooks.as_ref().map(|_| tool).ok_or_else(without)
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let agent = app.globals.actor.as_ref().map(ToString::to_string);
+        app.exit_with(self.answer(app.globals.shared.clone(), agent));
+        Ok(())
+    }
+
+    fn answer(self, shared: Option<PathBuf>, agent: Option<String>) -> u8 {
+        let mut input = Vec::with_capacity(8192);
+        if !io::stdin().is_terminal() {
+            let _ = io::stdin().take(INPUT_BYTES).read_to_end(&mut input);
+        }
+        let call =
+            Call { tool: self.tool, input: &input, wait: self.wait, shared, agent, env: &variable };
+        let output = call.answer();
+        let _ = io::stdout().write_all(output.stdout.as_bytes());
+        let _ = io::stderr().write_all(output.stderr.as_bytes());
+        output.status
+    }
+}
+
+/// Answers a hook without building the command tree; `None` for any other command.
+pub(crate) fn fast_hook(args: &[OsString]) -> Option<ExitCode> {
+    let [_, command, name] = args else { return None };
+    let tool =
+        TOOLS.iter().find(|tool| command == "hook" && name == tool.name && tool.hooks.is_some())?;
+    Some(Args { tool, wait: false }.answer(None, None).into())
+}

@@ -1,0 +1,125 @@
+// Written by `collab install`; remove this line to keep edits.
+// Passes OpenCode's events to `collab hook opencode` and acts on the answers.
+import { spawn } from "node:child_process";
+
+const PROGRAM = "collab";
+
+/**
+ * @typedef {{ status: number | null, stdout: string, stderr: string }} Exit
+ * @typedef {{ additionalContext?: string, permissionDecisionReason?: string }} Answer
+ * @typedef {{ sessionID: string, tool: string, args?: object }} Call
+ * @typedef {{ id: string, parentID?: string }} Session
+ * @typedef {{ type: string, properties: { sessionID: string, info: Session } }} Event
+ * @typedef {{ session: { promptAsync: (request: object) => Promise<unknown> } }} Client
+ */
+
+/** @param {{ client: Client, directory: string }} host */
+export const Collab = async ({ client, directory }) => {
+  /** @type {Map<string, string>} A subagent's session, and the one that started it. */
+  const parents = new Map();
+  /** @type {Map<string, Promise<Answer>>} */
+  const briefings = new Map();
+  /** @type {Map<string, AbortController>} */
+  const waits = new Map();
+
+  /** @type {(id: string) => string} */
+  const top = (id) => {
+    const parent = parents.get(id);
+    return parent ? top(parent) : id;
+  };
+
+  /** @type {(name: string, id: string, fields?: object, wait?: AbortSignal) => Promise<Exit>} */
+  const run = (name, id, fields, wait) =>
+    new Promise((resolve) => {
+      const args = ["hook", "opencode", ...(wait ? ["--wait"] : [])];
+      const limit = wait ? { signal: wait } : { timeout: 20_000 };
+      const child = spawn(PROGRAM, args, { cwd: directory, ...limit });
+      const output = { stdout: "", stderr: "" };
+      child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
+      child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+      child.on("error", () => resolve({ status: null, ...output }));
+      child.on("close", (status) => resolve({ status, ...output }));
+      child.stdin.on("error", () => {});
+      const subagent = parents.has(id) ? { agent_id: id } : {};
+      const event = { hook_event_name: name, session_id: top(id), cwd: directory };
+      child.stdin.end(JSON.stringify({ ...event, ...subagent, ...fields }));
+    });
+
+  /** @type {(name: string, id: string, fields?: object) => Promise<Answer>} */
+  const ask = async (name, id, fields) => {
+    try {
+      return JSON.parse((await run(name, id, fields)).stdout).hookSpecificOutput ?? {};
+    } catch {
+      return {};
+    }
+  };
+
+  /** @type {(id: string) => Promise<Answer>} */
+  const briefing = (id) => {
+    const answer = briefings.get(id) ?? ask("SessionStart", id, { source: "startup" });
+    briefings.set(id, answer);
+    return answer;
+  };
+
+  /** @type {(id: string) => Promise<void>} */
+  const waitForMail = async (id) => {
+    waits.get(id)?.abort();
+    const wait = new AbortController();
+    waits.set(id, wait);
+    const { status, stderr } = await run("Stop", id, {}, wait.signal);
+    if (status !== 2) return;
+    const body = { parts: [{ type: "text", text: stderr }] };
+    await client.session.promptAsync({ path: { id }, body });
+  };
+
+  return {
+    /** @param {{ event: Event }} input */
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.created" && properties.info.parentID) {
+        parents.set(properties.info.id, properties.info.parentID);
+      } else if (type === "session.compacted") {
+        briefings.delete(properties.sessionID);
+      } else if (type === "session.deleted") {
+        await ask("SessionEnd", properties.info.id);
+      } else if (type === "session.idle" && !parents.has(properties.sessionID)) {
+        waitForMail(properties.sessionID).catch(() => {});
+      }
+    },
+    /** @type {(input: { sessionID?: string }, output: { system: string[] }) => Promise<void>} */
+    "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
+      const text = sessionID && (await briefing(sessionID)).additionalContext;
+      if (text) system.push(text);
+    },
+    /** @type {(input: Call, output: { parts: { text?: string }[] }) => Promise<void>} */
+    "chat.message": async ({ sessionID }, { parts }) => {
+      waits.get(sessionID)?.abort();
+      await briefing(sessionID);
+      const part = parts.find(({ text }) => text !== undefined);
+      if (!part) return;
+      const news = await ask("UserPromptSubmit", sessionID, { prompt: part.text });
+      if (news.additionalContext) part.text += `\n\n${news.additionalContext}`;
+    },
+    /** @type {(input: Call, output: { args: object }) => Promise<void>} */
+    "tool.execute.before": async ({ sessionID, tool }, { args }) => {
+      if (!/write|edit|patch/.test(tool)) return;
+      const answer = await ask("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
+      if (answer.permissionDecisionReason) throw new Error(answer.permissionDecisionReason);
+    },
+    /** @type {(input: Call, output: { output?: string, content?: object[] }) => Promise<void>} */
+    "tool.execute.after": async ({ sessionID, tool, args }, result) => {
+      const news = await ask("PostToolUse", sessionID, { tool_name: tool, tool_input: args });
+      const text = news.additionalContext;
+      if (!text) return;
+      if (Array.isArray(result.content)) result.content.push({ type: "text", text });
+      else result.output = `${result.output ?? ""}\n\n${text}`;
+    },
+    /** @type {(input: { sessionID?: string }, output: { env: Record<string, string> }) => Promise<void>} */
+    "shell.env": async ({ sessionID }, { env }) => {
+      if (sessionID) env.COLLAB_OPENCODE_SESSION = top(sessionID);
+    },
+    dispose: async () => {
+      for (const wait of waits.values()) wait.abort();
+      await Promise.all([...briefings.keys()].map((id) => ask("SessionEnd", id)));
+    },
+  };
+};
