@@ -1,9 +1,13 @@
 //! `collab status`
 
-use super::{App, output::table};
+use super::{App, output::table, teamwork};
 use crate::{
+    format::text::line,
     model::{Lang, Result},
-    ops::status::{self, Overview},
+    ops::{
+        Context,
+        status::{self, Overview},
+    },
 };
 
 /// Show the team, its tasks, and what waits for the human
@@ -13,8 +17,8 @@ pub(super) struct Args {}
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let overview = status::overview(&app.context()?)?;
-        app.out.one(&overview, |overview| render(overview, app.out.rows().unwrap_or(usize::MAX)));
+        let (context, rows) = (app.context()?, app.out.rows().unwrap_or(usize::MAX));
+        app.out.one(&status::overview(&context)?, |overview| render(&context, overview, rows));
         Ok(())
     }
 }
@@ -24,7 +28,7 @@ fn count(number: usize, what: &str) -> String {
 }
 
 /// A titled table of at most `rows` rows; nothing if there are none.
-fn part<T, const N: usize>(
+pub(super) fn part<T, const N: usize>(
     title: &str,
     items: &[T],
     rows: usize,
@@ -41,7 +45,7 @@ fn part<T, const N: usize>(
     }
 }
 
-fn render(overview: &Overview, rows: usize) -> String {
+fn render(context: &Context, overview: &Overview, rows: usize) -> String {
     let mut text = format!("{} ({})\n", overview.project, overview.root.display());
     if let Some(focus) = &overview.focus {
         text += &format!("Focus: {focus}\n");
@@ -56,6 +60,9 @@ fn render(overview: &Overview, rows: usize) -> String {
         "Tasks: {}\n",
         if tasks.is_empty() { "none".to_owned() } else { tasks.join(", ") }
     );
+    if let Some(batch) = overview.batch.as_ref().filter(|batch| !batch.tally.is_empty()) {
+        text += &format!("Batch {}: {}\n", line(&batch.item.title, 60), batch.tally);
+    }
     if overview.conflicts > 0 {
         text += &format!("Conflicts: {} open (collab conflict list)\n", overview.conflicts);
     }
@@ -69,12 +76,19 @@ fn render(overview: &Overview, rows: usize) -> String {
             role,
             count(agent.tasks, "open"),
             count(agent.unread, "unread"),
+            agent
+                .presence
+                .age_seconds
+                .map(|_| teamwork::state(&agent.presence))
+                .unwrap_or_default(),
+            line(agent.presence.objective.as_deref().unwrap_or_default(), 60),
         ]
     });
     if overview.agents.is_empty() {
         text += "No agents yet: run `collab setup`.\n";
     }
+    text += &part("Claims", &overview.claims, rows, |claim| teamwork::claim_cells(context, claim));
     text + &part("Needs you", &overview.needs_you, rows, |need| {
-        [need.kind.to_string(), crate::format::text::line(&need.title, 60), need.command.clone()]
+        [need.kind.to_string(), line(&need.title, 60), need.command.clone()]
     })
 }

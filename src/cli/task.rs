@@ -2,12 +2,14 @@
 
 use super::{
     App,
+    app::current_folder,
     arguments::{items, text},
     output::or_dash,
+    teamwork::{facts, listed},
 };
 use crate::{
     model::{AgentId, Priority, Result, Status, Task, Time, WithBody},
-    ops::task,
+    ops::{Context, task},
 };
 
 /// Create, move and review tasks
@@ -33,6 +35,19 @@ pub(super) enum Command {
         /// Only tasks not yet started whose dependencies have finished
         #[arg(long)]
         ready: bool,
+        /// Only this project's
+        #[arg(long, value_name = "NAME")]
+        project: Option<String>,
+    },
+    /// Take a task and start it; of several who try, only one gets it
+    #[command(after_help = "Example: collab task claim --next --as codex-01")]
+    Claim {
+        /// The task
+        #[arg(required_unless_present = "next")]
+        id: Option<String>,
+        /// Take the most urgent one that is ready, and is yours or nobody's
+        #[arg(long, conflicts_with = "id")]
+        next: bool,
     },
     /// Show one task
     #[command(visible_alias = "show", after_help = "Example: collab task show T-3fa8")]
@@ -75,6 +90,17 @@ pub(super) enum Command {
     /// Change a task's details, or tick its acceptance criteria
     #[command(after_help = "Example: collab task edit T-3fa8 --priority P1 --check 1,2")]
     Edit(Edit),
+    /// Link a pull request to a task
+    #[command(after_help = "Example: collab task pr T-3fa8 https://example.com/app/pull/7")]
+    Pr {
+        /// The task
+        id: String,
+        /// The pull request's address
+        url: String,
+        /// Take the link off instead
+        #[arg(long)]
+        remove: bool,
+    },
     /// Call a task off
     #[command(after_help = "Example: collab task cancel T-3fa8 --note 'no longer needed'")]
     Cancel {
@@ -121,6 +147,9 @@ pub(super) struct Create {
     /// Who has the last word
     #[arg(long, value_name = "ID", default_value = "user")]
     reviewer: AgentId,
+    /// The project that it belongs to
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
     /// The same as --as
     #[arg(long, value_name = "ID")]
     by: Option<AgentId>,
@@ -148,6 +177,9 @@ pub(super) struct Edit {
     /// All the tasks that must finish first, or `none`
     #[arg(long, value_name = "IDS")]
     depends_on: Option<Vec<String>>,
+    /// The project that it belongs to, or `none`
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
     /// Acceptance criteria to add, separated by |
     #[arg(long, value_name = "TEXT", value_parser = text)]
     acceptance: Vec<String>,
@@ -173,20 +205,29 @@ pub(super) fn changed(app: &App, task: &WithBody<Task>) {
     });
 }
 
+/// A task as a row of a list.
+pub(super) fn cells(context: &Context, task: &Task) -> [String; 5] {
+    let late = if task.is_overdue(context.now()) { " (overdue)" } else { "" };
+    [
+        task.id.to_string(),
+        task.priority.to_string(),
+        task.status.to_string(),
+        or_dash(task.assignee.as_ref()),
+        format!("{}{late}", task.title),
+    ]
+}
+
 fn whole(task: &WithBody<Task>) -> String {
-    let list = |ids: Vec<&str>| Some(ids.join(", ")).filter(|ids| !ids.is_empty());
-    let facts = [
+    let facts = facts([
         ("assignee", Some(or_dash(task.assignee.as_ref()))),
         ("reviewer", Some(task.reviewer.to_string())),
         ("deadline", task.deadline.as_ref().map(Time::to_string)),
-        ("depends on", list(task.depends_on.iter().map(AsRef::as_ref).collect())),
-        ("approved by", list(task.approvals.iter().map(AsRef::as_ref).collect())),
+        ("depends on", listed(&task.depends_on)),
+        ("approved by", listed(&task.approvals)),
+        ("project", task.project.clone()),
+        ("pull requests", listed(&task.pull_requests)),
         ("file", Some(task.path.clone())),
-    ];
-    let facts: String = facts
-        .into_iter()
-        .filter_map(|(name, value)| Some(format!("{name}: {}\n", value?)))
-        .collect();
+    ]);
     // The usual heading only repeats the first line.
     let body =
         task.body.strip_prefix(&format!("# {}: {}\n", task.id, task.title)).unwrap_or(&task.body);
@@ -223,27 +264,26 @@ impl Command {
                     priority: args.priority,
                     deadline: args.deadline,
                     depends_on: items(&args.depends_on),
+                    project: args.project,
                     ..task::Create::new(args.title)
                 };
                 changed(app, &task::create(&app.context_as(args.by)?, &request)?);
             }
-            Self::List { status, assignee, priority, ready } => {
+            Self::List { status, assignee, priority, ready, project } => {
                 let context = app.context()?;
-                let tasks =
-                    task::list(&context, &task::Filter { status, assignee, priority, ready })?;
-                app.out.list(&tasks, "No tasks.", |task| {
-                    let late = if task.is_overdue(context.now()) { " (overdue)" } else { "" };
-                    let title = format!("{}{late}", task.title);
-                    [
-                        task.id.to_string(),
-                        task.priority.to_string(),
-                        task.status.to_string(),
-                        or_dash(task.assignee.as_ref()),
-                        title,
-                    ]
-                });
+                let filter = task::Filter { status, assignee, priority, ready, project };
+                let tasks = task::list(&context, &filter)?;
+                app.out.list(&tasks, "No tasks.", |task| cells(&context, task));
                 // The process is about to end, and freeing 100,000 tasks one by one takes a while.
                 std::mem::forget(tasks);
+            }
+            Self::Claim { id, .. } => {
+                let folder = current_folder()?;
+                changed(app, &task::claim(&app.context()?, id.as_deref(), Some(&folder))?);
+            }
+            Self::Pr { id, url, remove } => {
+                let change = if remove { task::unlink } else { task::link };
+                changed(app, &change(&app.context()?, &id, &url)?);
             }
             Self::Status { id } => app.out.one(&task::show(&app.context()?, &id)?, whole),
             Self::Update { id, status, step } => update(app, &id, status, step)?,
@@ -272,6 +312,7 @@ impl Command {
                     reviewer: args.reviewer,
                     depends_on: args.depends_on.as_deref().map(items),
                     acceptance: criteria(&args.acceptance),
+                    project: args.project.map(|name| Some(name).filter(|name| name != "none")),
                     check: args.check,
                     uncheck: args.uncheck,
                 };

@@ -1,1 +1,36 @@
-//! The file of a batch.
+//! A batch's file.
+
+use super::{Entity, Fields};
+use crate::model::{Batch, BatchStatus, Fault, id_in_name};
+
+pub(crate) const FOLDER: &str = "batches";
+
+impl Entity for Batch {
+    const NOUN: &'static str = "batch";
+    const LIST: &'static str = "collab batch list";
+
+    fn read(fields: &Fields) -> Result<Self, Fault> {
+        fields.require_frontmatter("status: open")?;
+        let id = fields.token("id").unwrap_or_else(|| id_in_name(fields.path));
+        let closed_at = fields.time("closed_at");
+        let implied = if closed_at.is_some() { BatchStatus::Closed } else { BatchStatus::Open };
+        Ok(Self {
+            id: id.to_owned(),
+            title: fields.text("title").or(fields.heading()).unwrap_or(id).to_owned(),
+            status: fields.keyword("status")?.unwrap_or(implied),
+            created_by: fields.agent("created_by"),
+            created_at: fields.time("created_at"),
+            closed_at,
+            path: fields.path.to_owned(),
+            extra: fields.extra(),
+        })
+    }
+
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn path(&self) -> &str {
+        &self.path
+    }
+}

@@ -47,6 +47,9 @@ impl Entity for Task {
             deadline: fields.time("deadline"),
             depends_on: depends_on.concat(),
             approvals: fields.list("approvals", AgentId::written),
+            batch: fields.string("batch"),
+            project: fields.string("project"),
+            pull_requests: fields.list("pull_requests", str::to_owned),
             path: fields.path.to_owned(),
             extra: fields.extra(),
         })

@@ -66,6 +66,12 @@ pub struct Task {
     pub depends_on: Vec<TaskId>,
     /// Who has approved it since it entered REVIEW.
     pub approvals: Vec<AgentId>,
+    /// The batch that was open when it was created.
+    pub batch: Option<String>,
+    /// The id or name of its project.
+    pub project: Option<String>,
+    /// The addresses of its pull requests.
+    pub pull_requests: Vec<String>,
     /// Its file, relative to `.shared/`.
     pub path: String,
     #[serde(flatten)]

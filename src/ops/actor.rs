@@ -1,6 +1,6 @@
 //! Who is acting, and whether they may.
 
-use super::{Context, roster, session};
+use super::{Context, presence, roster, session};
 use crate::model::{AgentId, Code, Error, Permission, Result, Role};
 
 /// What a front end knows of who is calling.
@@ -30,7 +30,7 @@ pub(crate) struct Actor {
 }
 
 impl Actor {
-    fn human() -> Self {
+    pub(super) fn human() -> Self {
         Self { id: AgentId::user(), role: Role::L4, scope: vec!["**".to_owned()] }
     }
 
@@ -91,6 +91,7 @@ impl Context {
         };
         let actor = self.actor_for(&id)?;
         session::note_activity(self, &actor.id);
+        presence::touch(self, &actor.id);
         Ok(actor)
     }
 

@@ -1,1 +1,221 @@
-//! The review operations.
+//! Reviews: a verdict with findings, and what it does to the task.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{
+    Actor, Context,
+    handoff::{self, Round},
+    inbox, task,
+};
+use crate::{
+    format::{
+        document::Document,
+        handoff::{self as handoff_file, with_sections},
+        mail::{self, Letter},
+        markdown, outline,
+        review::{self as file, FOLDER},
+        task as task_file,
+    },
+    model::{
+        Code, Error, Handoff, MailType, Permission, Remark, Result, Review, Status, Task, Verdict,
+        WithBody,
+    },
+    store::{Open, Tx},
+};
+
+/// A review to give.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Submit {
+    /// The id of the task, or of its handoff.
+    pub id: String,
+    /// The conclusion.
+    pub verdict: Verdict,
+    /// The reasons in general, in Markdown.
+    pub summary: String,
+    /// What must change. Each may start with `file:line`.
+    pub blocking: Vec<String>,
+    /// What could be better, likewise.
+    pub nits: Vec<String>,
+    /// What is good.
+    pub strengths: Vec<String>,
+    /// A folder in the reviewer's checkout; the project's by default.
+    pub folder: Option<PathBuf>,
+}
+
+impl Submit {
+    /// A verdict with no findings.
+    pub fn new(id: impl Into<String>, verdict: Verdict) -> Self {
+        let (summary, blocking, nits, strengths, folder) = Default::default();
+        Self { id: id.into(), verdict, summary, blocking, nits, strengths, folder }
+    }
+}
+
+/// A review with its findings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Details {
+    /// The review.
+    #[serde(flatten)]
+    pub review: WithBody<Review>,
+    /// What must change.
+    pub blocking: Vec<Remark>,
+    /// What could be better.
+    pub nits: Vec<Remark>,
+    /// What is good.
+    pub strengths: Vec<String>,
+    /// Where the task stands now, if it exists.
+    pub task_status: Option<Status>,
+}
+
+impl Details {
+    fn of(review: WithBody<Review>, task_status: Option<Status>) -> Self {
+        let items = |heading| file::items(&review.body, heading);
+        let remarks = |heading| items(heading).iter().map(|text| file::remark(text)).collect();
+        let (blocking, nits) = (remarks(file::BLOCKING), remarks(file::NITS));
+        Self { blocking, nits, strengths: items(file::STRENGTHS), review, task_status }
+    }
+}
+
+fn check(request: &Submit) -> Result<()> {
+    let mut findings = request.blocking.iter().chain(&request.nits).chain(&request.strengths);
+    if findings.any(|text| text.trim().is_empty()) {
+        Err(Error::invalid("a finding is empty").with_hint("write it as in 'src/a.rs:12 leaks'"))
+    } else if request.verdict == Verdict::Approved && !request.blocking.is_empty() {
+        Err(Error::invalid("an approval cannot have blocking findings")
+            .with_hint("use --verdict changes-requested, or make them nits"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The task that `query` names, and the handoff if it names the task through one.
+fn subject(context: &Context, tx: &mut Tx, query: &str) -> Result<(Open<Task>, Option<Handoff>)> {
+    let error = match tx.find(task_file::FOLDER, query) {
+        Err(error) if error.code == Code::NotFound => error,
+        found => return Ok((found?, None)),
+    };
+    match context.store().find::<Handoff>(handoff_file::FOLDER, query) {
+        Ok(Open { item, .. }) => Ok((tx.find(task_file::FOLDER, item.task.as_str())?, Some(item))),
+        Err(other) if other.code == Code::NotFound && !query.starts_with("HO-") => Err(error),
+        Err(other) => Err(other),
+    }
+}
+
+fn check_open(actor: &Actor, task: &Task, named: Option<&Handoff>, round: &Round) -> Result<()> {
+    let (id, status) = (&task.id, task.status);
+    task::check_not_own(actor, task)?;
+    if status != Status::Review {
+        return Err(Error::new(
+            Code::InvalidTransition,
+            format!("{id} is {status}, not in REVIEW"),
+        )
+        .with_hint(format!("add to its log with `collab task comment {id} TEXT`")));
+    }
+    match named.filter(|named| round.handoff() != Some(*named)) {
+        Some(old) => Err(Error::new(Code::Stale, format!("{id} has changed since {}", old.id))
+            .with_hint(format!("see `collab task show {id}`, and review what is there now"))),
+        None => Ok(()),
+    }
+}
+
+fn body(context: &Context, request: &Submit, task: &Task) -> String {
+    let mut body = format!("\n# {}\n", task.title.replace('\n', " "));
+    if !request.summary.trim().is_empty() {
+        body = outline::append(&body, &markdown::inert(&request.summary, 2));
+    }
+    let [blocking, nits, strengths] =
+        [&request.blocking, &request.nits, &request.strengths].map(|texts| file::list(texts));
+    let parts = [(file::BLOCKING, &*blocking), (file::NITS, &nits), (file::STRENGTHS, &strengths)];
+    with_sections(&body, &parts, context.manifest().lang)
+}
+
+/// Does to the task what the verdict calls for, and tells whoever must act next.
+fn apply(
+    context: &Context,
+    tx: &mut Tx,
+    actor: &Actor,
+    mut task: Open<Task>,
+    review: &WithBody<Review>,
+) -> Result<WithBody<Task>> {
+    let (by, before) = (&actor.id, task.item.clone());
+    let note = format!("{} {}", review.id, review.verdict);
+    let id = &before.id;
+    let (task, word, kind, next) = match review.verdict {
+        Verdict::ChangesRequested => {
+            task::step(context, actor, &mut task, Status::Rework, Some(&note))?;
+            let next = format!("Resume with `collab task claim {id}`, then hand it off again.");
+            (task.save(tx)?, "Rework", MailType::Task, next)
+        }
+        Verdict::NeedsDiscussion => {
+            let task = task::save(context, tx, task, by, &note)?;
+            (task, "Question on", MailType::Question, String::new())
+        }
+        Verdict::Approved if actor.may(Permission::ReviewTasks) => {
+            let task = task::transition(context, tx, actor, task, Status::Done, Some(&note))?;
+            (task, "Approved", MailType::Approval, String::new())
+        }
+        Verdict::Approved => {
+            let advice = format!("{by} advises approval: see `collab review show {}`.", review.id);
+            task::ask_approval(context, tx, by, &before, Some(&advice))?;
+            let task = task::save(context, tx, task, by, &format!("{note}, as advice"))?;
+            (task, "Approved", MailType::Approval, String::new())
+        }
+    };
+    let findings = Some(mail::text_of(&review.body)).filter(|text| !text.is_empty());
+    // A bare approval asks nothing of the author, who hears when the task is DONE.
+    let is_news = review.verdict != Verdict::Approved || findings.is_some();
+    if let Some(author) = before.assignee.as_ref().filter(|_| is_news) {
+        let letter = task::letter(by, author, &before, word, findings, &format!("{note}. {next}"));
+        let needs_reply = kind == MailType::Question;
+        inbox::notify(context, tx, Letter { kind, needs_reply, ..letter })?;
+    }
+    Ok(task)
+}
+
+/// Reviews a task that is in REVIEW and is not the actor's own. Takes L2.
+///
+/// Changes requested sends the task to REWORK. An approval counts as [`task::update`] to DONE
+/// does, except that an L2's is only advice to whoever may approve.
+pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
+    let actor = context.allowed(Permission::SubmitReview)?;
+    check(request)?;
+    let (review, task, handoff) = context.store().write(&actor.id, |tx| {
+        let (task, named) = subject(context, tx, &request.id)?;
+        let round = Round::of(context, &task.item.id)?;
+        check_open(&actor, &task.item, named.as_ref(), &round)?;
+        let (id, handoff) = (context.store().fresh_id(FOLDER, "RV-")?, round.handoff());
+        let mut document = Document::new(&body(context, request, &task.item));
+        document.set("id", id.as_str());
+        document.set("task", task.item.id.as_str());
+        document.set("handoff", handoff.map(|handoff| handoff.id.as_str()));
+        document.set("reviewer", actor.id.as_str());
+        document.set("verdict", request.verdict.as_str());
+        document.set("commit", handoff.and_then(|handoff| handoff.commit.as_deref()));
+        document.set("created_at", round.next_time(context));
+        let review = Open::new(&format!("{FOLDER}/{id}.md"), document)?.save(tx)?;
+        let task = apply(context, tx, &actor, task, &review)?;
+        Ok((review, task, handoff.cloned()))
+    })?;
+    task::note_presence(context, &actor.id, &task);
+    let folder = request.folder.clone().unwrap_or_else(|| context.project_root());
+    if let Some(absence) = handoff.and_then(|handoff| handoff::absence(&folder, &handoff)) {
+        context.warn(absence);
+    }
+    Ok(Details::of(review, Some(task.status)))
+}
+
+/// A review by its id, or a task's last.
+pub fn show(context: &Context, id: &str) -> Result<Details> {
+    context.may_read()?;
+    let review = handoff::find::<Review>(context, id)?.with_body();
+    let status = task::find(context, review.task.as_str()).ok().map(|task| task.item.status);
+    Ok(Details::of(review, status))
+}
+
+/// The reviews of one task or of all, the newest first.
+pub fn list(context: &Context, task: Option<&str>) -> Result<Vec<Review>> {
+    handoff::steps(context, task)
+}

@@ -1,13 +1,21 @@
 //! The human's overview of the team.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::PathBuf,
+};
 
 use serde::Serialize;
 
-use super::{Context, conflict, inbox, roster, shard, task};
+use super::{
+    Context, batch, claim, conflict, handoff::Round, inbox, presence, roster, shard, task,
+};
 use crate::{
     format::{outline, shard::FOCUS, text},
-    model::{AgentId, ConflictStatus, MailStatus, Result, Role, Status, Task, keywords},
+    model::{
+        AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result, Role,
+        Status, Task, keywords,
+    },
 };
 
 /// The team at a glance.
@@ -24,6 +32,10 @@ pub struct Overview {
     pub agents: Vec<Member>,
     /// How many tasks have each status.
     pub tasks: BTreeMap<Status, usize>,
+    /// The open batch.
+    pub batch: Option<Progress<Batch>>,
+    /// The file claims in force.
+    pub claims: Vec<Claim>,
     /// How many conflicts are open.
     pub conflicts: usize,
     /// How much unread mail the human has.
@@ -44,6 +56,8 @@ pub struct Member {
     pub unread: usize,
     /// How many unfinished tasks it has.
     pub tasks: usize,
+    /// What it is doing.
+    pub presence: Presence,
 }
 
 keywords! {
@@ -57,6 +71,8 @@ keywords! {
         Conflict = "conflict",
         /// A task that the human will confirm is in REVIEW, and no agent has approved it yet.
         Review = "review",
+        /// The agent that holds a started task has gone silent.
+        Stalled = "stalled",
         /// A task is past its deadline.
         Overdue = "overdue",
     }
@@ -76,6 +92,13 @@ pub struct Need {
     pub command: String,
 }
 
+/// What to call the project that MANIFEST calls `name`, which may be nothing.
+pub(super) fn project_name(context: &Context, name: &str) -> String {
+    let folder = || Some(context.project_root().file_name()?.to_string_lossy().into_owned());
+    let named = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
+    named.or_else(folder).unwrap_or_else(|| "this project".to_owned())
+}
+
 fn task_need(context: &Context, task: &Task, gate: bool) -> Option<Need> {
     let id = &task.id;
     let (kind, command) = match task.status {
@@ -89,6 +112,35 @@ fn task_need(context: &Context, task: &Task, gate: bool) -> Option<Need> {
         _ => return None,
     };
     Some(Need { kind, id: id.to_string(), title: task.title.clone(), command })
+}
+
+/// The tasks that were handed to the human though an agent has the last word on them.
+fn handed_to_human(context: &Context, tasks: &[Task]) -> Result<Vec<Need>> {
+    let candidates =
+        || tasks.iter().filter(|t| t.status == Status::Review && !t.reviewer.is_user());
+    let ids: HashSet<_> = candidates().map(|task| &task.id).collect();
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rounds = Round::all(context, |id| ids.contains(id))?;
+    let handed = |task: &&Task| rounds.get(&task.id).is_some_and(|r| r.awaits(&AgentId::user()));
+    let need = |task: &Task| Need {
+        kind: NeedKind::Review,
+        id: task.id.to_string(),
+        title: task.title.clone(),
+        command: format!("collab handoff show {}", task.id),
+    };
+    Ok(candidates().filter(handed).map(need).collect())
+}
+
+fn stalled((task, seconds): (&Task, u64)) -> Need {
+    let holder = task.assignee.as_ref().map_or("", AgentId::as_str);
+    Need {
+        kind: NeedKind::Stalled,
+        id: task.id.to_string(),
+        title: format!("{holder} quiet for {}: {}", presence::age(seconds), task.title),
+        command: format!("collab task assign {} AGENT", task.id),
+    }
 }
 
 /// The state of the whole team, and what waits for the human.
@@ -105,6 +157,7 @@ pub fn overview(context: &Context) -> Result<Overview> {
             .iter()
             .filter(|task| !task.status.is_final() && task.is_held_by(&badge.agent_id))
             .count(),
+        presence: presence::of(context, &badge.agent_id),
         agent_id: badge.agent_id,
         role: badge.role,
     };
@@ -113,6 +166,8 @@ pub fn overview(context: &Context) -> Result<Overview> {
 
     let mut needs: Vec<_> =
         tasks.iter().filter_map(|task| task_need(context, task, settings.human_gate)).collect();
+    needs.extend(handed_to_human(context, &tasks)?);
+    needs.extend(presence::abandoned(context, &tasks).into_iter().map(stalled));
     for question in inbox::unanswered(&mail).into_iter().filter(|question| question.to.is_user()) {
         let (title, command) = (
             format!("{}: {}", question.from, question.title),
@@ -137,13 +192,15 @@ pub fn overview(context: &Context) -> Result<Overview> {
     let shard = shard::glance(context);
     let focus = shard.as_ref().and_then(|shard| FOCUS.content(&shard.body));
     Ok(Overview {
-        project: settings.project,
+        project: project_name(context, &settings.project),
         root: context.root().to_owned(),
         focus: focus
             .filter(|focus| !focus.is_empty() && !outline::is_placeholder(focus))
             .map(|focus| text::line(focus, 300)),
         agents: roster::active(context)?.into_iter().map(member).collect(),
         tasks: counts,
+        batch: batch::current(context, &tasks)?,
+        claims: claim::in_force(context, Some(&tasks))?,
         conflicts: conflicts.len(),
         unread: unread(&AgentId::user()),
         needs_you: needs,

@@ -2,20 +2,43 @@
 
 use std::{
     collections::HashSet,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
-/// What `git ARGS` prints in `folder`; `None` if git is missing or fails.
-pub(crate) fn output(folder: &Path, args: &[&str]) -> Option<String> {
+fn command(folder: &Path, args: &[&str]) -> Command {
     let mut git = Command::new("git");
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(args).current_dir(folder);
+    git
+}
+
+fn run(mut git: Command) -> Option<String> {
+    let output = git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// What `git ARGS` prints in `folder`; `None` if git is missing or fails.
+pub(crate) fn output(folder: &Path, args: &[&str]) -> Option<String> {
+    let mut git = command(folder, args);
     // Inside a git hook these point at the hook's repository, relative to another folder.
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         git.env_remove(name);
     }
-    let output = git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+    run(git)
+}
+
+/// The top of the checkout around `folder`.
+pub(crate) fn top(folder: &Path) -> Option<PathBuf> {
+    output(folder, &["rev-parse", "--show-toplevel"]).map(|top| top.trim_end_matches('\n').into())
+}
+
+/// The files that a commit in `folder` would change, with both names of a renamed one.
+pub(crate) fn staged(folder: &Path) -> Option<Vec<PathBuf>> {
+    let top = top(folder)?;
+    // The environment stays, since `git commit -a` gives its hooks an index of their own.
+    let args =
+        ["-c", "diff.relative=false", "diff", "--cached", "--name-only", "--no-renames", "-z"];
+    Some(run(command(folder, &args))?.split_terminator('\0').map(|name| top.join(name)).collect())
 }
 
 /// The tracked files under `folder` that equal git's index copy.

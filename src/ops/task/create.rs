@@ -9,7 +9,7 @@ use crate::{
     model::{
         AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title, file_name,
     },
-    ops::{Context, roster},
+    ops::{Context, batch, project, roster},
     store::Open,
 };
 
@@ -33,6 +33,8 @@ pub struct Create {
     pub deadline: Option<Time>,
     /// The ids of tasks that must finish first.
     pub depends_on: Vec<String>,
+    /// The name or id of its project.
+    pub project: Option<String>,
 }
 
 impl Create {
@@ -47,6 +49,7 @@ impl Create {
             priority: Priority::default(),
             deadline: None,
             depends_on: Vec::new(),
+            project: None,
         }
     }
 }
@@ -62,6 +65,8 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Task>> {
     }
     let reviewer = check_reviewer(context, &request.reviewer, assignee.as_ref())?;
     let depends_on = dependencies::resolve(context, &request.depends_on)?;
+    let project = request.project.as_ref().map(|name| project::active_id(context, name));
+    let project = project.transpose()?;
     let lang = context.manifest().lang;
     context.store().write(&actor.id, |tx| {
         let id = context.store().fresh_id(FOLDER, "T-")?;
@@ -84,6 +89,12 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Task>> {
         document.set("created_at", context.timestamp());
         document.set("deadline", request.deadline.as_ref().map(Time::to_string).as_deref());
         document.set("depends_on", depends_on.iter().map(ToString::to_string).collect::<Vec<_>>());
+        if let Some(batch) = batch::open(context)? {
+            document.set("batch", batch.id);
+        }
+        if let Some(project) = &project {
+            document.set("project", project.as_str());
+        }
         let task = Open::<Task>::new(&format!("{FOLDER}/{}", file_name(&id, title, 40)), document)?;
         notice::assigned(context, tx, &actor.id, &task.item)?;
         task.save(tx)

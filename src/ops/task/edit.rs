@@ -2,12 +2,15 @@
 
 use super::{dependencies, notice};
 use crate::{
-    format::task::{self as file, FOLDER},
+    format::{
+        task::{self as file, FOLDER},
+        text,
+    },
     model::{
         AgentId, Code, Error, Permission, Priority, Result, Status, Task, Time, WithBody,
         check_title,
     },
-    ops::{Actor, Context, roster},
+    ops::{Actor, Context, claim, presence, project, roster},
     store::Open,
 };
 
@@ -27,6 +30,8 @@ pub struct Edit {
     pub reviewer: Option<AgentId>,
     /// The ids of all the tasks that must finish first.
     pub depends_on: Option<Vec<String>>,
+    /// The name or id of its project, or `Some(None)` for none.
+    pub project: Option<Option<String>>,
     /// Acceptance criteria to add.
     pub acceptance: Vec<String>,
     /// The criteria to tick, counted from 1.
@@ -48,14 +53,17 @@ pub(super) fn check_reviewer(
     roster::able(context, reviewer, Permission::SubmitReview)
 }
 
+fn check_editor(actor: &Actor, task: &Task) -> Result<()> {
+    let own = task.is_held_by(&actor.id) || task.created_by.as_ref() == Some(&actor.id);
+    if own { Ok(()) } else { actor.require(Permission::AssignTasks) }
+}
+
 /// Edits a task. That is for its assignee, its creator, or an L3.
 pub fn edit(context: &Context, id: &str, request: &Edit) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     context.store().write(&actor.id, |tx| {
         let mut task = tx.find::<Task>(FOLDER, id)?;
-        if !task.item.is_held_by(&actor.id) && task.item.created_by.as_ref() != Some(&actor.id) {
-            actor.require(Permission::AssignTasks)?;
-        }
+        check_editor(&actor, &task.item)?;
         let mut changes = edit_keys(context, &actor, &mut task, request)?;
         changes.extend(edit_body(context, &mut task, request)?);
         if changes.is_empty() {
@@ -107,6 +115,11 @@ fn edit_keys(
         document.set("depends_on", ids.iter().map(ToString::to_string).collect::<Vec<_>>());
         changes.push("dependencies".to_owned());
     }
+    if let Some(name) = &request.project {
+        let id = name.as_ref().map(|name| project::active_id(context, name)).transpose()?;
+        document.set("project", id.as_deref());
+        changes.push(format!("project {}", id.as_deref().unwrap_or("none")));
+    }
     Ok(changes)
 }
 
@@ -151,8 +164,10 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let agent =
         agent.map(|agent| roster::able(context, agent, Permission::WriteOwnTasks)).transpose()?;
-    context.store().write(&actor.id, |tx| {
+    let mut relieved = None;
+    let task = context.store().write(&actor.id, |tx| {
         let mut task = tx.find::<Task>(FOLDER, id)?;
+        relieved = task.item.assignee.clone().filter(|holder| Some(holder) != agent.as_ref());
         let (id, from) = (&task.item.id, task.item.status);
         if task.item.assignee.is_some() || agent.as_ref() != Some(&actor.id) {
             actor.require(Permission::AssignTasks)?;
@@ -183,6 +198,7 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
         };
         if agent != task.item.assignee {
             notice::unassigned(context, tx, &actor.id, &task.item)?;
+            claim::end_with(tx, id, agent.as_ref())?;
         }
         task.item.assignee.clone_from(&agent);
         notice::assigned(context, tx, &actor.id, &task.item)?;
@@ -192,17 +208,62 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
         let event =
             format!("{step}assigned to {}", agent.as_ref().map_or("nobody", AgentId::as_str));
         super::save(context, tx, task, &actor.id, &event)
+    })?;
+    relieved.iter().for_each(|holder| presence::finished(context, holder, &task.id));
+    Ok(task)
+}
+
+/// Records the address of a task's pull request. That is for whoever may edit the task.
+pub fn link(context: &Context, id: &str, url: &str) -> Result<WithBody<Task>> {
+    let host = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    let is_address = host.is_some_and(|host| host.starts_with(char::is_alphanumeric))
+        && url.len() <= 2000
+        && !url.contains(|c: char| c.is_whitespace() || text::is_unprintable(c));
+    if !is_address {
+        return Err(Error::invalid(format!("'{}' is not a web address", text::line(url, 80)))
+            .with_hint("give the pull request's whole URL, from https://"));
+    }
+    set_link(context, id, url, true)
+}
+
+/// Takes a pull request's address off a task.
+pub fn unlink(context: &Context, id: &str, url: &str) -> Result<WithBody<Task>> {
+    set_link(context, id, url, false)
+}
+
+fn set_link(context: &Context, id: &str, url: &str, wanted: bool) -> Result<WithBody<Task>> {
+    let actor = context.allowed(Permission::WriteOwnTasks)?;
+    context.store().write(&actor.id, |tx| {
+        let mut task = tx.find::<Task>(FOLDER, id)?;
+        check_editor(&actor, &task.item)?;
+        let (id, mut links) = (&task.item.id, task.item.pull_requests.clone());
+        match (links.iter().any(|link| link == url), wanted) {
+            (true, true) => return Ok(task.with_body()),
+            (false, true) => links.push(url.to_owned()),
+            (true, false) => links.retain(|link| link != url),
+            (false, false) => {
+                return Err(Error::new(Code::NotFound, format!("{id} has no such link"))
+                    .with_hint(format!("see `collab task show {id}`")));
+            }
+        }
+        task.document.set("pull_requests", links);
+        let event = format!("{}: {url}", if wanted { "linked" } else { "unlinked" });
+        super::save(context, tx, task, &actor.id, &event)
+    })
+}
+
+/// Checks a comment, and gives it without the white space around it.
+pub(crate) fn check_comment(text: &str) -> Result<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty()).ok_or_else(|| {
+        Error::invalid("the comment is empty")
+            .with_hint("give its text, or - to read it from stdin")
     })
 }
 
 /// Adds a row to a task's progress log, and tells its assignee. Takes L1.
 pub fn comment(context: &Context, id: &str, text: &str) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
-    let text = text.trim();
-    if text.is_empty() {
-        return Err(Error::invalid("the comment is empty")
-            .with_hint("give its text, or - to read it from stdin"));
-    }
+    let text = check_comment(text)?;
     context.store().write(&actor.id, |tx| {
         let task = tx.find::<Task>(FOLDER, id)?;
         notice::commented(context, tx, &actor.id, &task.item, text)?;

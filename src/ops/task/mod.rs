@@ -4,14 +4,18 @@ mod create;
 pub(crate) mod dependencies;
 mod edit;
 mod notice;
+mod take;
 mod update;
 
 pub use create::{Create, create};
-pub use edit::{Edit, assign, comment, edit};
-pub(crate) use update::transition;
+pub(crate) use edit::check_comment;
+pub use edit::{Edit, assign, comment, edit, link, unlink};
+pub(crate) use notice::{ask_approval, letter};
+pub use take::claim;
 pub use update::update;
+pub(crate) use update::{check_not_own, note_presence, step, transition};
 
-use super::{Context, roster};
+use super::{Context, project, roster};
 use crate::{
     format::task::{self as file, FOLDER},
     model::{AgentId, Priority, Result, Status, Task, WithBody},
@@ -30,6 +34,8 @@ pub struct Filter {
     pub priority: Option<Priority>,
     /// Only those not yet started whose dependencies have all finished.
     pub ready: bool,
+    /// Only those of the project with this name or id.
+    pub project: Option<String>,
 }
 
 /// Tasks by priority, then by file name.
@@ -46,9 +52,11 @@ pub fn list(context: &Context, filter: &Filter) -> Result<Vec<Task>> {
         let finished = dependencies::finished(&tasks);
         tasks.retain(|task| dependencies::is_ready(task, &finished));
     }
+    let project = filter.project.as_ref().map(|name| project::find(context, name)).transpose()?;
     tasks.retain(|task| {
         (filter.status.is_empty() || filter.status.contains(&task.status))
             && filter.assignee.as_ref().is_none_or(|agent| task.is_held_by(agent))
+            && project.as_ref().is_none_or(|project| project.includes(task))
             && filter.priority.is_none_or(|priority| task.priority == priority)
     });
     tasks.sort_by_cached_key(|task| task.priority);
@@ -78,9 +86,13 @@ pub(crate) fn save(
     by: &AgentId,
     event: &str,
 ) -> Result<WithBody<Task>> {
+    log(context, &mut task, by, event);
+    task.save(tx)
+}
+
+fn log(context: &Context, task: &mut Open<Task>, by: &AgentId, event: &str) {
     let body =
         file::add_log(task.document.body(), context.now(), by, event, || context.manifest().lang);
     task.document.set_body(&body);
     task.document.set("last_updated_at", context.timestamp());
-    task.save(tx)
 }

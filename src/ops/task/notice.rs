@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Mail about `task`, titled `word`, with `note` and then the command to run `next`.
-fn letter(
+pub(crate) fn letter(
     from: &AgentId,
     to: &AgentId,
     task: &Task,
@@ -92,7 +92,22 @@ fn approver(context: &Context, task: &Task) -> AgentId {
     named.chain(others).find(able).unwrap_or_else(AgentId::user)
 }
 
-/// `task` is as it was before it moved `to` its new status.
+pub(crate) fn ask_approval(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    task: &Task,
+    note: Option<&str>,
+) -> Result<()> {
+    let next = format!(
+        "Approve with `collab task update {0} DONE`, or return it with `collab task update {0} REWORK --note WHY`.",
+        task.id
+    );
+    let letter = letter(by, &approver(context, task), task, "Review", note, &next);
+    inbox::notify(context, tx, Letter { kind: MailType::ReviewRequest, ..letter })
+}
+
+/// Tells of the move of `task` `to` a new status.
 pub(super) fn moved(
     context: &Context,
     tx: &mut Tx,
@@ -103,13 +118,7 @@ pub(super) fn moved(
 ) -> Result<()> {
     let id = &task.id;
     let (word, kind, next) = match to {
-        Status::Review => {
-            let next = format!(
-                "Approve with `collab task update {id} DONE`, or return it with `collab task update {id} REWORK --note WHY`."
-            );
-            let letter = letter(by, &approver(context, task), task, "Review", note, &next);
-            return inbox::notify(context, tx, Letter { kind: MailType::ReviewRequest, ..letter });
-        }
+        Status::Review => return ask_approval(context, tx, by, task, note),
         Status::Assigned => return assigned(context, tx, by, task),
         Status::Rework => (
             "Rework",

@@ -4,7 +4,7 @@ use super::{dependencies, notice};
 use crate::{
     format::task::{self as file, FOLDER},
     model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody},
-    ops::{Actor, Context},
+    ops::{Actor, Context, claim, presence},
     store::{Open, Tx},
 };
 
@@ -19,10 +19,27 @@ pub fn update(
     note: Option<&str>,
 ) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
-    context.store().write(&actor.id, |tx| {
+    let task = context.store().write(&actor.id, |tx| {
         let task = tx.find(FOLDER, id)?;
         transition(context, tx, &actor, task, status, note)
-    })
+    })?;
+    note_presence(context, &actor.id, &task);
+    Ok(task)
+}
+
+/// Brings the presence of a task's holder in line with the move that `by` has made.
+pub(crate) fn note_presence(context: &Context, by: &AgentId, task: &Task) {
+    match &task.assignee {
+        Some(holder) if task.status != Status::InProgress => {
+            presence::finished(context, holder, &task.id);
+        }
+        Some(holder) if holder == by => presence::started(context, holder, task, None),
+        _ => {}
+    }
+}
+
+fn with_note(event: String, note: Option<&str>) -> String {
+    note.map_or_else(|| event.clone(), |note| format!("{event}: {note}"))
 }
 
 /// As [`update`], within a larger operation.
@@ -34,14 +51,10 @@ pub(crate) fn transition(
     to: Status,
     note: Option<&str>,
 ) -> Result<WithBody<Task>> {
-    check_step(&task.item, to)?;
-    check_mover(actor, &task.item, to)?;
-    let (id, from) = (&task.item.id, task.item.status);
     let note = note.map(str::trim).filter(|note| !note.is_empty());
-    let with_note =
-        |event: String| note.map_or_else(|| event.clone(), |note| format!("{event}: {note}"));
-
     if to == Status::Done && !actor.is_human() {
+        check_step(&task.item, to)?;
+        check_mover(actor, &task.item, to)?;
         let gated = task.item.reviewer.is_user() && context.manifest().human_gate;
         let repeated = task.item.approvals.contains(&actor.id);
         if !repeated {
@@ -52,12 +65,33 @@ pub(crate) fn transition(
             return Ok(task.with_body());
         } else if gated {
             notice::approved(context, tx, &actor.id, &task.item, note)?;
-            return super::save(context, tx, task, &actor.id, &with_note("approved".to_owned()));
+            let event = with_note("approved".to_owned(), note);
+            return super::save(context, tx, task, &actor.id, &event);
         }
-    } else if to != Status::Done && !task.item.approvals.is_empty() {
+    }
+    step(context, actor, &mut task, to, note)?;
+    notice::moved(context, tx, &actor.id, &task.item, to, note)?;
+    if to.is_final() {
+        claim::end_with(tx, &task.item.id, None)?;
+    }
+    task.save(tx)
+}
+
+/// Checks one move, and makes and logs it in `task`. Saving and telling are left to the caller,
+/// and so is the human's confirmation: only [`transition`] may finish a task.
+pub(crate) fn step(
+    context: &Context,
+    actor: &Actor,
+    task: &mut Open<Task>,
+    to: Status,
+    note: Option<&str>,
+) -> Result<()> {
+    check_step(&task.item, to)?;
+    check_mover(actor, &task.item, to)?;
+    let (id, from) = (&task.item.id, task.item.status);
+    if to != Status::Done && !task.item.approvals.is_empty() {
         task.document.set("approvals", Vec::new());
     }
-
     match to {
         Status::InProgress if from != Status::Review => {
             let open = dependencies::unfinished(context, &task.item);
@@ -74,9 +108,20 @@ pub(crate) fn transition(
         }
         _ => {}
     }
-    notice::moved(context, tx, &actor.id, &task.item, to, note)?;
+    task.item.status = to;
     task.document.set("status", to.as_str());
-    super::save(context, tx, task, &actor.id, &with_note(format!("{from} → {to}")))
+    super::log(context, task, &actor.id, &with_note(format!("{from} → {to}"), note));
+    Ok(())
+}
+
+/// Refuses an agent that would review its own task.
+pub(crate) fn check_not_own(actor: &Actor, task: &Task) -> Result<()> {
+    if actor.is_human() || !task.is_held_by(&actor.id) {
+        return Ok(());
+    }
+    Err(Error::denied(format!("{} cannot review its own task {}", actor.id, task.id)).with_hint(
+        "another agent or the human reviews it; to take it back, move it to IN_PROGRESS",
+    ))
 }
 
 fn check_step(task: &Task, to: Status) -> Result<()> {
@@ -114,11 +159,7 @@ fn check_mover(actor: &Actor, task: &Task, to: Status) -> Result<()> {
     let created = task.created_by.as_ref() == Some(&actor.id);
     match to {
         _ if actor.is_human() => Ok(()),
-        Status::Done | Status::Rework if own => {
-            Err(Error::denied(format!("{} cannot review its own task {id}", actor.id)).with_hint(
-                "another agent or the human reviews it; to take it back, move it to IN_PROGRESS",
-            ))
-        }
+        Status::Done | Status::Rework if own => check_not_own(actor, task),
         Status::Done => actor.require(Permission::ReviewTasks),
         Status::Rework => actor.require(Permission::SubmitReview),
         Status::InProgress if task.status == Status::Review && !own => {

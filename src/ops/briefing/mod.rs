@@ -1,10 +1,14 @@
 //! The handshake, and the one briefing that it ends in.
 
+mod teamwork;
+
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Context, conflict, inbox, memory, roster, session, shard, task};
+use super::{
+    Context, conflict, handoff::Round, inbox, memory, roster, session, shard, status, task,
+};
 use crate::{
     format::{
         markdown::{self, BlockKind},
@@ -115,16 +119,18 @@ fn mail_line(message: &Message) -> String {
     format!("- {} {} from {}{reply}: {}", message.id, message.priority, message.from, message.title)
 }
 
-fn task_line(context: &Context, task: &Task) -> String {
+fn task_line(context: &Context, task: &Task, round: Option<&Round>) -> String {
     let due = task.deadline.as_ref().map(|due| {
         format!(" {} {due}", if task.is_overdue(context.now()) { "OVERDUE" } else { "due" })
     });
+    let step = round.and_then(teamwork::last_step).map(|step| format!(" ({step})"));
     format!(
-        "- {} {} {}{}: {}",
+        "- {} {} {}{}{}: {}",
         task.id,
         task.priority,
         task.status,
         due.unwrap_or_default(),
+        step.unwrap_or_default(),
         task.title
     )
 }
@@ -175,8 +181,12 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
             std::cmp::Reverse(task.status),
         )
     });
+    let rounds = teamwork::rounds(context, &me, &all)?;
+    let task_line = |task: &&Task| task_line(context, task, rounds.get(&task.id));
     let for_me = |task: &&Task| {
         task.reviewer == *id
+            || task.approvals.is_empty()
+                && rounds.get(&task.id).is_some_and(|round| round.awaits(id))
             || me.may(Permission::ReviewTasks)
                 && task.reviewer.is_user()
                 && task.approvals.is_empty()
@@ -195,17 +205,12 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
         Part { share: 4, ..Part::new("Urgent mail", &urgent, mail_line, check.clone()) },
         Part {
             share: 2,
-            ..Part::new(
-                "My tasks",
-                &mine,
-                |task| task_line(context, task),
-                format!("collab task list --assignee {id}"),
-            )
+            ..Part::new("My tasks", &mine, task_line, format!("collab task list --assignee {id}"))
         },
         Part::new(
             "Waiting for my review",
             &reviews,
-            |task| task_line(context, task),
+            task_line,
             "collab task list --status REVIEW".to_owned(),
         ),
         Part::new(
@@ -216,6 +221,7 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
         ),
         Part::new("Mail", &other, mail_line, check),
     ];
+    parts.extend(teamwork::parts(context, &me, &all)?);
     if let Some(shard) = shard::glance(context) {
         let state =
             Part::new("", &state_lines(&shard.body), String::clone, "collab shard show".to_owned());
@@ -232,11 +238,12 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
         format!(" Scope: {}.", text::line(&me.scope.join(", "), 150))
     };
     let head = format!(
-        "You are {id}, {} {}, on {}.{scope}\nTree: {}\n",
+        "You are {id}, {} {}, on {}.{scope}\nTree: {}\n{}",
         me.role,
         me.role.title(Lang::En),
-        text::line(&context.manifest().project, 80),
+        text::line(&status::project_name(context, &context.manifest().project), 80),
         text::line(&context.root().to_string_lossy(), 400),
+        teamwork::batch_line(context, &all)?,
     );
     let unread = urgent.len() + other.len();
     let foot = match (unread, mine.len() + reviews.len()) {

@@ -1,5 +1,7 @@
 //! Everything that is amiss in a tree, gathered from the checks that the library makes anyway.
 
+mod teamwork;
+
 use std::collections::HashSet;
 
 use serde::Serialize;
@@ -206,6 +208,7 @@ impl Findings {
                 );
             }
         }
+        self.teamwork(context, &tasks)?;
         for task in dependencies::stuck(&tasks) {
             self.add(
                 Problem::DanglingReference,

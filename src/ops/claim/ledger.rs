@@ -1,0 +1,141 @@
+//! Which claims are in force. Every machine works that out alike from the same files.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::place;
+use crate::{
+    format::claim::{FOLDER, PREFIX},
+    model::{AgentId, Claim, Pattern, Permission, Result, Task, TaskId, Time},
+    ops::{Context, presence, roster, task},
+    store::Tx,
+};
+
+/// One path of a claim that lost to another agent's.
+pub(crate) struct Loss {
+    pub claim: Claim,
+    pub path: String,
+    pub winner: Claim,
+}
+
+/// The claims of a tree, sorted by what has become of them.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    /// Those in force, each with only the paths that it holds.
+    pub live: Vec<Claim>,
+    /// Those whose time ran out.
+    pub expired: Vec<Claim>,
+    /// Those that were released, outlived their task, or whose holder may not claim.
+    pub ended: Vec<Claim>,
+    pub lost: Vec<Loss>,
+    /// Each path in force: its claim's place in `live`, its text and its meaning.
+    held: Vec<(usize, String, Pattern)>,
+}
+
+pub(super) fn lifetime(claim: &Claim) -> TimeDelta {
+    i64::try_from(claim.ttl).ok().and_then(TimeDelta::try_seconds).unwrap_or_default()
+}
+
+/// When a claim ends. One that was written by hand need not say.
+pub(super) fn expiry(context: &Context, claim: &Claim) -> DateTime<Utc> {
+    let edited = || {
+        let edited = DateTime::<Utc>::from(context.store().stat(&claim.path)?.modified());
+        edited.checked_add_signed(lifetime(claim))
+    };
+    claim.expires_at.as_ref().and_then(Time::end).or_else(edited).unwrap_or_default()
+}
+
+/// How long a claim has left, such as `59m`.
+pub(crate) fn time_left(context: &Context, claim: &Claim) -> String {
+    let left = expiry(context, claim) - presence::clock_of(context, &claim.agent);
+    presence::age(left.num_seconds().max(0).unsigned_abs())
+}
+
+/// Of two overlapping claims the lesser stands. A command's comes before one written by hand,
+/// which nothing checked. Nothing that a renewal or a clock can change has a say.
+fn rank(claim: &Claim) -> (bool, String, String) {
+    let drawn = claim.id.strip_prefix(PREFIX).is_some_and(|serial| serial.len() == 8);
+    (!drawn, claim.id.to_lowercase(), claim.path.clone())
+}
+
+impl Ledger {
+    /// Reads the claims, and warns of any broken file. `tasks` saves looking each one up.
+    pub fn read(context: &Context, tasks: Option<&[Task]>) -> Result<Self> {
+        Ok(Self::of(context, context.store().list(FOLDER)?, tasks))
+    }
+
+    pub fn of(context: &Context, mut claims: Vec<Claim>, tasks: Option<&[Task]>) -> Self {
+        claims.sort_by_cached_key(rank);
+        let mut ledger = Self::default();
+        let mut holders: HashMap<AgentId, Option<DateTime<Utc>>> = HashMap::new();
+        let mut known: HashMap<TaskId, Option<Task>> = HashMap::new();
+        for mut claim in claims {
+            let clock = *holders.entry(claim.agent.clone()).or_insert_with_key(|agent| {
+                let agent = roster::able(context, agent, Permission::ClaimFiles).ok()?;
+                Some(presence::clock_of(context, &agent))
+            });
+            let task = claim.task.clone().and_then(|id| {
+                let look_up = |id: &TaskId| {
+                    let listed = tasks.into_iter().flatten().find(|task| task.id == *id).cloned();
+                    listed.or_else(|| task::find(context, id.as_str()).ok().map(|task| task.item))
+                };
+                known.entry(id).or_insert_with_key(look_up).as_ref()
+            });
+            let over = claim.released || task.is_some_and(|task| !admits(task, &claim.agent));
+            let end = expiry(context, &claim);
+            claim.expires_at = Some(Time::at(end));
+            match clock.filter(|_| !over) {
+                None => ledger.ended.push(claim),
+                Some(now) if end <= now => ledger.expired.push(claim),
+                Some(_) => ledger.admit(context, claim),
+            }
+        }
+        ledger
+    }
+
+    fn admit(&mut self, context: &Context, claim: Claim) {
+        let mut kept = Vec::new();
+        for path in &claim.paths {
+            let Ok(pattern) = place::pattern(context, path) else { continue };
+            match self.against(&claim.agent, &pattern).map(|(winner, _)| winner.clone()) {
+                Some(winner) => {
+                    self.lost.push(Loss { claim: claim.clone(), path: path.clone(), winner });
+                }
+                None => kept.push((self.live.len(), path.clone(), pattern)),
+            }
+        }
+        if !kept.is_empty() {
+            let paths = kept.iter().map(|(_, path, _)| path.clone()).collect();
+            self.live.push(Claim { paths, ..claim });
+            self.held.append(&mut kept);
+        }
+    }
+
+    /// The first claim of anyone but `agent` that overlaps `pattern`, and its path that does.
+    pub fn against(&self, agent: &AgentId, pattern: &Pattern) -> Option<(&Claim, &str)> {
+        self.held.iter().find_map(|(place, path, held)| {
+            let claim = self.live.get(*place)?;
+            (held.overlaps(pattern) && claim.agent != *agent).then_some((claim, path.as_str()))
+        })
+    }
+}
+
+/// Whether `agent` can hold files for `task`.
+pub(super) fn admits(task: &Task, agent: &AgentId) -> bool {
+    !task.status.is_final() && task.assignee.as_ref().is_none_or(|assignee| assignee == agent)
+}
+
+/// Takes the paths that `unwanted` picks out of a claim's file, which goes with the last of them.
+pub(super) fn strip(tx: &mut Tx, claim: &Claim, unwanted: impl Fn(&str) -> bool) -> Result<()> {
+    let Some(mut file) = tx.open::<Claim>(&claim.path)? else { return Ok(()) };
+    let kept: Vec<_> = file.item.paths.iter().filter(|path| !unwanted(path)).cloned().collect();
+    if kept.is_empty() {
+        tx.remove(&claim.path)
+    } else if kept.len() < file.item.paths.len() {
+        file.document.set("paths", kept);
+        file.save(tx).map(drop)
+    } else {
+        Ok(())
+    }
+}

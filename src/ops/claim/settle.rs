@@ -1,0 +1,88 @@
+//! Telling the loser when two machines claimed one task or path while apart. Every machine may do
+//! this, so what is written holds no time and no name of a device.
+
+use super::{Ledger, ledger};
+use crate::{
+    format::{
+        claim::FOLDER,
+        collision::{self, Place},
+        conflict,
+        document::Document,
+        mail::Letter,
+        task as task_file,
+    },
+    model::{AgentId, Claim, Conflict, ConflictStatus, Priority, Result, Task, is_markdown},
+    ops::{Context, inbox, presence, roster},
+};
+
+/// Settles what the files at `changed`, which have just come from another machine, put in dispute.
+pub(crate) fn settle(context: &Context, changed: &[impl AsRef<str>]) -> Result<()> {
+    let within = |folder: &'static str| {
+        let paths = changed.iter().map(AsRef::as_ref).filter(|path| is_markdown(path));
+        paths.filter(move |path| path.split_once('/').is_some_and(|(top, _)| top == folder))
+    };
+    for path in within(conflict::FOLDER) {
+        if let Some((task, loser, winner)) = contested_task(context, path) {
+            let letter = Letter {
+                text: format!(
+                    "You and {winner} both took it while your machines were apart. Stop work on it, \
+                     and tell {winner} what you have done. The record is {path}."
+                ),
+                task: Some(task.id.clone()),
+                ..warning(&loser, format!("{} went to {winner}", task.id))
+            };
+            inbox::post_once(context, &letter, &["lost task", path, loser.as_str()])?;
+            presence::finished(context, &loser, &task.id);
+        }
+    }
+    if within(FOLDER).next().is_some() { settle_paths(context) } else { Ok(()) }
+}
+
+fn warning(to: &AgentId, title: String) -> Letter {
+    Letter { priority: Priority::P1, ..Letter::new(&AgentId::system(), to, title) }
+}
+
+/// If the record at `path` is of two assignees for one task: the task, the loser and the winner.
+fn contested_task(context: &Context, path: &str) -> Option<(Task, AgentId, AgentId)> {
+    let record = context.store().open::<Conflict>(path).ok()??;
+    let Conflict { file, status, .. } = &record.item;
+    if *status != ConflictStatus::Open || file.split('/').next() != Some(task_file::FOLDER) {
+        return None;
+    }
+    let disputes = collision::read(record.document.body());
+    let dispute =
+        disputes.iter().find(|d| matches!(&d.place, Place::Key(key) if key == "assignee"))?;
+    let agent = |lines: &str| {
+        let side = Document::parse(format!("---\n{}\n---\n", lines.trim_end()).as_bytes()).ok()?;
+        roster::member(context, &AgentId::written(side.text("assignee")?)).ok()
+    };
+    let (loser, winner) = (agent(&dispute.other)?, agent(&dispute.kept)?);
+    let task = context.store().open::<Task>(file).ok()??.item;
+    (loser != winner && !task.is_held_by(&loser)).then_some((task, loser, winner))
+}
+
+fn settle_paths(context: &Context) -> Result<()> {
+    let _lock = context.store().lock()?;
+    let ledger = Ledger::of(context, context.store().scan::<Claim>(FOLDER)?.items, None);
+    for losses in ledger.lost.chunk_by(|a, b| a.claim.path == b.claim.path) {
+        let Some(ledger::Loss { claim, winner, .. }) = losses.first() else { continue };
+        let lines: String = losses
+            .iter()
+            .map(|loss| format!("- `{}` is held by {}\n", loss.path, loss.winner.agent))
+            .collect();
+        let Ok(loser) = roster::member(context, &claim.agent) else { continue };
+        let letter = Letter {
+            text: format!(
+                "These were claimed twice while your machines were apart, and are no longer \
+                 yours. Stop editing them, and tell the holder what you changed.\n\n{lines}"
+            ),
+            task: claim.task.clone(),
+            ..warning(&loser, format!("Claim {} lost to {}", claim.id, winner.agent))
+        };
+        inbox::post_once(context, &letter, &["lost claim", &claim.id, &lines])?;
+        context.store().write(AgentId::system(), |tx| {
+            ledger::strip(tx, claim, |path| losses.iter().any(|loss| loss.path == path))
+        })?;
+    }
+    Ok(())
+}

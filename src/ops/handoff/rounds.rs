@@ -1,0 +1,119 @@
+//! Where the review of each task stands: its last handoff, and the reviews that answer it.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, TimeDelta, Utc};
+
+use crate::{
+    format::{Entity, handoff, review},
+    model::{AgentId, Handoff, Result, Review, TaskId, Time, Verdict, same_id},
+    ops::Context,
+};
+
+/// A handoff or a review.
+pub(crate) trait Step: Entity {
+    const FOLDER: &'static str;
+
+    fn task(&self) -> &TaskId;
+    fn created_at(&self) -> Option<&Time>;
+
+    /// When it was made. One that was written by hand need not say.
+    fn made(&self, context: &Context) -> Option<DateTime<Utc>> {
+        let edited = || Some(context.store().stat(self.path())?.modified().into());
+        self.created_at().and_then(Time::instant).or_else(edited)
+    }
+
+    /// Those about the tasks that are `wanted`, the newest first.
+    fn about(context: &Context, wanted: impl Fn(&TaskId) -> bool) -> Result<Vec<Self>> {
+        let mut steps = context.store().list::<Self>(Self::FOLDER)?;
+        steps.retain(|step| wanted(step.task()));
+        steps.sort_by_cached_key(|step| std::cmp::Reverse(step.made(context)));
+        Ok(steps)
+    }
+}
+
+impl Step for Handoff {
+    const FOLDER: &'static str = handoff::FOLDER;
+
+    fn task(&self) -> &TaskId {
+        &self.task
+    }
+
+    fn created_at(&self) -> Option<&Time> {
+        self.created_at.as_ref()
+    }
+}
+
+impl Step for Review {
+    const FOLDER: &'static str = review::FOLDER;
+
+    fn task(&self) -> &TaskId {
+        &self.task
+    }
+
+    fn created_at(&self) -> Option<&Time> {
+        self.created_at.as_ref()
+    }
+}
+
+/// One task's last handoff and what has been said since.
+#[derive(Default)]
+pub(crate) struct Round {
+    handoff: Option<Handoff>,
+    /// The newest first.
+    pub reviews: Vec<Review>,
+    last: Option<DateTime<Utc>>,
+}
+
+impl Round {
+    /// The round of each task that is `wanted` and has had one.
+    pub fn all(
+        context: &Context,
+        wanted: impl Fn(&TaskId) -> bool,
+    ) -> Result<HashMap<TaskId, Self>> {
+        let mut rounds: HashMap<TaskId, Self> = HashMap::new();
+        for handoff in Handoff::about(context, &wanted)? {
+            rounds.entry(handoff.task.clone()).or_insert_with(|| Self {
+                last: handoff.made(context),
+                handoff: Some(handoff),
+                reviews: Vec::new(),
+            });
+        }
+        for review in Review::about(context, &wanted)? {
+            let round = rounds.entry(review.task.clone()).or_default();
+            let made = review.made(context);
+            let answers = |handoff: &Handoff| match &review.handoff {
+                Some(id) => same_id(id, &handoff.id),
+                None => made >= handoff.made(context),
+            };
+            round.last = round.last.max(made);
+            if round.handoff.as_ref().is_none_or(answers) {
+                round.reviews.push(review);
+            }
+        }
+        Ok(rounds)
+    }
+
+    pub fn of(context: &Context, task: &TaskId) -> Result<Self> {
+        Ok(Self::all(context, |id| id == task)?.remove(task).unwrap_or_default())
+    }
+
+    /// The handoff, unless its work was sent back: what is in REVIEW after that is other work.
+    pub fn handoff(&self) -> Option<&Handoff> {
+        let returned = self.reviews.iter().any(|r| r.verdict == Verdict::ChangesRequested);
+        self.handoff.as_ref().filter(|_| !returned)
+    }
+
+    /// Whether `agent` was asked to review, and has yet to approve.
+    pub fn awaits(&self, agent: &AgentId) -> bool {
+        let approves = |r: &Review| r.reviewer == *agent && r.verdict == Verdict::Approved;
+        self.handoff().is_some_and(|handoff| handoff.to == *agent)
+            && !self.reviews.iter().any(approves)
+    }
+
+    /// The time for the next step, which sorts after the others even if their clock ran ahead.
+    pub fn next_time(&self, context: &Context) -> String {
+        let after = self.last.and_then(|last| last.checked_add_signed(TimeDelta::milliseconds(1)));
+        Time::at(after.map_or(context.now(), |after| after.max(context.now()))).to_string()
+    }
+}

@@ -1,0 +1,229 @@
+//! Presence: who is doing what, and where. It is passing state, so it is no document of the tree.
+
+mod record;
+
+use std::{collections::BTreeMap, path::Path};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use record::{Record, Statement};
+pub(crate) use record::{WIRE_BYTES, export, import};
+
+use super::{Context, claim, peers, roster};
+use crate::{
+    model::{Activity, AgentId, Claim, Error, Presence, Result, Status, Task, TaskId, Time},
+    store::git,
+};
+
+/// After this long without a sign of life, what an agent last said is no longer believed.
+const SILENCE: TimeDelta = TimeDelta::minutes(30);
+/// How often activity is recorded.
+const PULSE: TimeDelta = TimeDelta::minutes(1);
+/// How many of one agent's tasks are looked at for a sign of life.
+const SAMPLE: usize = 32;
+/// Holds an empty file for each agent, whose time of modification is when [`touch`] next has work.
+const DUE: &str = "due";
+
+/// A length of time in its largest unit, such as `5m`.
+pub(crate) fn age(seconds: u64) -> String {
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..7200 => format!("{}m", seconds / 60),
+        7200..172_800 => format!("{}h", seconds / 3600),
+        _ => format!("{}d", seconds / 86_400),
+    }
+}
+
+fn silence(context: &Context, record: &Record) -> TimeDelta {
+    TimeDelta::milliseconds((context.now().timestamp_millis() - record.seen).max(0))
+}
+
+/// The agent's presence.
+pub(crate) fn of(context: &Context, agent: &AgentId) -> Presence {
+    let record = record::read(context, agent);
+    let silent = record.as_ref().map(|record| silence(context, record));
+    let Record { said, local, .. } = record.unwrap_or_default();
+    Presence {
+        agent_id: agent.clone(),
+        state: match (silent, said.working) {
+            (None, _) => Activity::Unseen,
+            (Some(silent), _) if silent >= SILENCE => Activity::Quiet,
+            (_, Some(true)) => Activity::Working,
+            (_, Some(false)) => Activity::Idle,
+            (_, None) => Activity::Active,
+        },
+        objective: said.objective,
+        task: said.task.as_deref().map(TaskId::written),
+        files: said.files,
+        branch: said.branch,
+        machine: local.then(|| peers::device_name(context)).flatten().or(said.machine),
+        local,
+        seen_at: silent.and_then(|silent| context.now().checked_sub_signed(silent)).map(Time::at),
+        age_seconds: silent.map(|silent| silent.num_seconds().unsigned_abs()),
+    }
+}
+
+/// Every agent with a valid badge, and the human if they have said what they are doing.
+pub fn who(context: &Context) -> Result<Vec<Presence>> {
+    context.may_read()?;
+    let human = Some(of(context, &AgentId::user())).filter(|human| human.state < Activity::Quiet);
+    let agents = roster::active(context)?.into_iter().map(|badge| of(context, &badge.agent_id));
+    Ok(agents.chain(human).collect())
+}
+
+/// Records a sign of life from `agent`, and whatever `change` has it say.
+fn say(context: &Context, agent: &AgentId, change: impl FnOnce(&mut Statement)) -> Result<()> {
+    record::update(context, agent, |old| {
+        let believed = old.filter(|old| silence(context, old) < SILENCE);
+        let mut said = believed.map(|old| old.said).unwrap_or_default();
+        change(&mut said);
+        Some((said, context.now().timestamp_millis()))
+    })
+}
+
+/// The git branch that is checked out in `folder`.
+pub(crate) fn branch(folder: &Path) -> Option<String> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    git::output(folder, &["symbolic-ref", "--quiet", "--short", "HEAD"])
+        .map(|name| name.trim().to_owned())
+}
+
+/// Says what the actor is working on, and on which `files`, as seen from `folder`.
+pub fn working(context: &Context, folder: &Path, text: &str, files: &[String]) -> Result<Presence> {
+    let actor = context.actor()?;
+    if text.trim().is_empty() {
+        return Err(Error::invalid("the objective is empty")
+            .with_hint("say what you are doing, or run `collab idle`"));
+    }
+    let files = files.iter().map(|file| claim::spell(context, folder, file));
+    let (files, branch) = (files.collect::<Result<_>>()?, branch(folder));
+    say(context, &actor.id, |said| {
+        said.working = Some(true);
+        said.objective = Some(text.trim().to_owned());
+        (said.files, said.branch) = (files, branch);
+    })?;
+    Ok(of(context, &actor.id))
+}
+
+fn at_rest(said: &Statement, note: Option<&str>) -> Statement {
+    Statement {
+        working: Some(false),
+        objective: note.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned),
+        branch: said.branch.clone(),
+        ..Statement::default()
+    }
+}
+
+/// Says that the actor is free.
+pub fn idle(context: &Context, note: Option<&str>) -> Result<Presence> {
+    let actor = context.actor()?;
+    say(context, &actor.id, |said| *said = at_rest(said, note))?;
+    Ok(of(context, &actor.id))
+}
+
+// What follows goes along with a change that has been made, so it must not fail that change.
+
+/// Notes that `agent` has started `task`, in `folder` if that is known.
+pub(crate) fn started(context: &Context, agent: &AgentId, task: &Task, folder: Option<&Path>) {
+    let branch = folder.map(branch);
+    let _ = say(context, agent, |said| {
+        said.working = Some(true);
+        said.objective = Some(task.title.clone());
+        said.task = Some(task.id.to_string());
+        said.branch = branch.unwrap_or(said.branch.take());
+    });
+}
+
+/// Changes what an agent of this device has said, without taking that for a sign of life.
+fn amend(context: &Context, agent: &AgentId, change: impl FnOnce(&Statement) -> Option<Statement>) {
+    let _ = record::update(context, agent, |old| {
+        old.filter(|old| old.local).and_then(|old| Some((change(&old.said)?, old.seen)))
+    });
+}
+
+/// Notes that `agent` no longer works on `task`, unless it has moved on to another already.
+pub(crate) fn finished(context: &Context, agent: &AgentId, task: &TaskId) {
+    amend(context, agent, |said| {
+        said.task
+            .as_ref()
+            .is_some_and(|id| TaskId::written(id) == *task)
+            .then(|| at_rest(said, None))
+    });
+}
+
+pub(crate) fn claimed(context: &Context, folder: &Path, claim: &Claim) {
+    let branch = branch(folder);
+    let _ = say(context, &claim.agent, |said| {
+        let current = said.objective.take().filter(|_| said.working == Some(true));
+        said.objective = current.or(Some(claim.title.clone()).filter(|title| !title.is_empty()));
+        said.task = said.task.take().or(claim.task.as_ref().map(TaskId::to_string));
+        said.files.retain(|file| !claim.paths.contains(file));
+        said.files.splice(..0, claim.paths.iter().cloned());
+        (said.working, said.branch) = (Some(true), branch);
+    });
+    // A short claim may need renewing before the next pulse.
+    if let Some(key) = record::key(&claim.agent) {
+        let _ = context.store().local().remove(&format!("{DUE}/{key}"));
+    }
+}
+
+pub(crate) fn released(context: &Context, claim: &Claim) {
+    amend(context, &claim.agent, |said| {
+        let mut new = said.clone();
+        new.files.retain(|file| !claim.paths.contains(file));
+        let nothing_left = new.files.is_empty() && new.task.is_none();
+        if nothing_left && new.objective.as_ref().is_none_or(|text| *text == claim.title) {
+            new = Statement { working: None, ..at_rest(said, None) };
+        }
+        (new.files != said.files).then_some(new)
+    });
+}
+
+/// Records that `agent` is active and renews its claims. Nearly always it only looks at one file.
+pub(crate) fn touch(context: &Context, agent: &AgentId) {
+    let Some(marker) = record::key(agent).map(|key| format!("{DUE}/{key}")) else { return };
+    let (local, now) = (context.store().local(), context.now());
+    let due = local.stat(&marker).map(|stat| DateTime::<Utc>::from(stat.modified()));
+    // A time too far ahead was set before the clock went back.
+    if due.is_some_and(|due| now < due && due <= now + PULSE) {
+        return;
+    }
+    let Ok(_lock) = context.store().lock() else { return };
+    if !agent.is_user() {
+        let _ = say(context, agent, |_| {});
+    }
+    let renewal = claim::renew(context, agent).ok().flatten();
+    let due = renewal.map_or(now + PULSE, |renewal| renewal.min(now + PULSE));
+    let _ = local.open_to_append(&marker).and_then(|file| file.set_modified(due.into()));
+}
+
+/// The time now on the agent's device, which is the clock that its claims run out by.
+pub(crate) fn clock_of(context: &Context, agent: &AgentId) -> DateTime<Utc> {
+    let skew = record::read(context, agent).map(|record| record.said.clock - record.seen);
+    // A small difference is only the time that the record took to arrive.
+    let skew = skew.map(TimeDelta::milliseconds).filter(|skew| skew.abs() > PULSE);
+    skew.and_then(|skew| context.now().checked_add_signed(skew)).unwrap_or_else(|| context.now())
+}
+
+/// The tasks under way whose holder has gone silent, each with the seconds of silence.
+pub(crate) fn abandoned<'a>(context: &Context, tasks: &'a [Task]) -> Vec<(&'a Task, u64)> {
+    let mut held: BTreeMap<&str, Vec<&Task>> = BTreeMap::new();
+    for task in tasks.iter().filter(|t| matches!(t.status, Status::InProgress | Status::Rework)) {
+        if let Some(holder) = task.assignee.as_ref().filter(|holder| !holder.is_user()) {
+            held.entry(holder.as_str()).or_default().push(task);
+        }
+    }
+    let mut found = Vec::new();
+    for (holder, tasks) in held {
+        let heard = record::read(context, &AgentId::written(holder));
+        // An agent that only edits files, or syncs over git, shows life in its tasks' files alone.
+        let edited = || {
+            let stats = tasks.iter().take(SAMPLE).filter_map(|t| context.store().stat(&t.path));
+            stats.map(|stat| context.now() - DateTime::<Utc>::from(stat.modified())).min()
+        };
+        let silent = heard.map(|record| silence(context, &record)).or_else(edited);
+        if let Some(silent) = silent.filter(|silent| *silent >= SILENCE) {
+            found.extend(tasks.iter().map(|task| (*task, silent.num_seconds().unsigned_abs())));
+        }
+    }
+    found
+}
