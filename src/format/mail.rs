@@ -12,6 +12,11 @@ pub(crate) fn folder_of(agent: &AgentId) -> String {
     format!("{FOLDER}/{agent}")
 }
 
+/// Whether mail waits for an answer without saying so.
+pub(crate) fn asks_the_human(kind: MailType, to: &AgentId) -> bool {
+    kind == MailType::Question && to.is_user()
+}
+
 impl Entity for Message {
     const NOUN: &'static str = "message";
     const LIST: &'static str = "collab inbox check --all";
@@ -25,17 +30,19 @@ impl Entity for Message {
         let to = AgentId::written(fields.path.rsplit('/').nth(1).unwrap_or_default());
         fields.list("to", |_| ());
         let title = fields.text("title").or(fields.heading()).or_else(|| fields.text("subject"));
+        let kind = fields.keyword_or("type", MailType::Notification);
+        let asks = asks_the_human(kind, &to);
         Ok(Self {
             id,
             title: title.unwrap_or(stem(fields.path)).to_owned(),
             from: fields.agent("from").unwrap_or_else(|| AgentId::written("unknown")),
             to,
             priority: fields.keyword_or("priority", Priority::P3),
-            kind: fields.keyword_or("type", MailType::Notification),
+            kind,
             status: fields.keyword_or("status", MailStatus::Unread),
             created_at: fields.time("created_at"),
             related_task: fields.token("related_task").map(TaskId::written),
-            requires_response: fields.flag("requires_response").unwrap_or(false),
+            requires_response: fields.flag("requires_response").unwrap_or(asks),
             reply_to: fields.string("reply_to"),
             thread: fields.string("thread"),
             read_at: fields.time("read_at"),

@@ -9,7 +9,7 @@ use crate::{
         AgentId, Error, MailStatus, MailType, Message, Permission, Priority, Result, Time,
         WithBody, check_title,
     },
-    store::{Change, Open, Tx, Watcher},
+    store::{Change, Listing, Open, Tx, Watcher},
 };
 
 /// A message to send.
@@ -28,7 +28,7 @@ pub struct Send {
     pub kind: MailType,
     /// The id of a task it is about.
     pub task: Option<String>,
-    /// Whether it stays in [`pending`] until it is answered.
+    /// Whether it stays in [`pending`] until it is answered. A question to `user` always does.
     pub needs_reply: bool,
 }
 
@@ -61,7 +61,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Message>> {
             .map(|id| task::find(context, id))
             .transpose()?
             .map(|task| task.item.id),
-        needs_reply: request.needs_reply,
+        needs_reply: request.needs_reply || mail::asks_the_human(request.kind, &request.to),
         ..Letter::new(
             &actor.id,
             &roster::member(context, &request.to)?,
@@ -242,15 +242,18 @@ pub fn reply(
 /// The conversation that a message in any inbox belongs to, oldest first. Nothing is marked read.
 pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
     context.may_read()?;
-    let all = crate::store::Listing {
-        items: everything(context)?,
-        broken: Vec::new(),
-        doubts: Vec::new(),
-    };
+    let mut all = Listing { items: Vec::new(), broken: Vec::new(), doubts: Vec::new() };
+    for agent in folders(context) {
+        let inbox = context.store().scan::<Message>(&mail::folder_of(&agent))?;
+        all.items.extend(inbox.items);
+        all.broken.extend(inbox.broken);
+    }
     let first = |message: &Message| {
         message.thread.as_ref().or(message.reply_to.as_ref()).unwrap_or(&message.id).clone()
     };
     let wanted = first(all.pick(id)?);
+    // Any of them may be a part of this conversation.
+    all.broken.iter().for_each(|(path, fault)| context.store().warn(fault.warning(path)));
     let mut messages: Vec<_> =
         all.items.iter().filter(|message| first(message) == wanted).collect();
     messages.sort_by_cached_key(|message| (message.id != wanted, sent_at(message)));
