@@ -26,6 +26,12 @@ pub(super) enum Command {
         /// The topic
         topic: String,
     },
+    /// Note that a topic helped, which raises its rank in a search
+    #[command(after_help = "Example: collab memory used decisions")]
+    Used {
+        /// The topic
+        topic: String,
+    },
     /// Archive what is over the limits, and work completed over three days ago
     #[command(after_help = "Example: collab memory compact")]
     Compact(By),
@@ -74,6 +80,9 @@ impl Command {
             Self::Show { topic } => {
                 app.out.one(&memory::show(&app.context()?, &topic)?, |note| note.body.clone())
             }
+            Self::Used { topic } => app.out.one(&memory::used(&app.context()?, &topic)?, |note| {
+                format!("Noted use {} of {}.", note.uses, note.path)
+            }),
             Self::Compact(by) => app.out.list(
                 &memory::compact(&app.context_as(by.agent)?)?,
                 "Nothing needs archiving.",

@@ -30,20 +30,32 @@ pub struct Note {
     pub lines: usize,
     /// The most it should have; none for an archive.
     pub limit: Option<usize>,
+    /// How often someone has said that it helped.
+    pub uses: u64,
     /// Its file, relative to `.shared/`.
     pub path: String,
 }
 
+/// How often [`used`] was called on a document.
+pub(super) fn uses(document: &Document) -> u64 {
+    document.text("uses").and_then(|uses| uses.trim().parse().ok()).unwrap_or(0)
+}
+
 impl Note {
+    fn of_document(path: &str, document: &Document) -> Self {
+        Self { uses: uses(document), ..Self::of(path, document.body()) }
+    }
+
     fn of(path: &str, body: &str) -> Self {
         let topic = path.starts_with(FOLDER).then_some(limits::MEMORY_LINES);
         let limit = if path == SHARD { Some(limits::SHARD_LINES) } else { topic };
-        Self { title: stem(path).to_owned(), lines: line_count(body), limit, path: path.to_owned() }
+        let title = stem(path).to_owned();
+        Self { title, lines: line_count(body), limit, uses: 0, path: path.to_owned() }
     }
 
     fn with_body(path: &str, document: &Document) -> WithBody<Self> {
         WithBody {
-            item: Self::of(path, document.body()),
+            item: Self::of_document(path, document),
             body: document.body().trim_start_matches('\n').to_owned(),
         }
     }
@@ -141,6 +153,20 @@ pub fn show(context: &Context, topic: &str) -> Result<WithBody<Note>> {
     Ok(Note::with_body(&path, &context.store().read(&path)?.unwrap_or_else(|| Document::new(""))))
 }
 
+/// Notes that a topic helped, which raises its rank in a search. Takes L1.
+pub fn used(context: &Context, topic: &str) -> Result<Note> {
+    let actor = context.allowed(Permission::WriteInbox)?;
+    let path = path_of(context, topic)?;
+    context.store().write(&actor.id, |tx| {
+        let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(""));
+        document.set("uses", uses(&document).saturating_add(1));
+        // Without the time, one use on each of two machines would be one and the same edit.
+        document.set("used_at", context.timestamp());
+        tx.put(&path, &mut document)?;
+        Ok(Note::of_document(&path, &document))
+    })
+}
+
 /// Adds an entry to the archive of `date`. Takes L2.
 pub fn archive(context: &Context, date: NaiveDate, text: &str) -> Result<Note> {
     let actor = context.allowed(Permission::WriteMemory)?;
@@ -163,7 +189,7 @@ fn topics(context: &Context) -> Vec<Note> {
     let paths = paths(context, FOLDER);
     let read = context
         .store()
-        .read_many(&paths, |path, content| content.document.map(|d| Note::of(path, d.body())));
+        .read_many(&paths, |path, content| content.document.map(|d| Note::of_document(path, &d)));
     let note = |(path, found): (&String, Result<Option<_>, crate::model::Fault>)| {
         found
             .and_then(Option::transpose)

@@ -1,1 +1,162 @@
-//! The wait operations.
+//! Waiting for mail and for what is said in rooms.
+
+use std::{
+    collections::HashSet,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde::Serialize;
+
+use super::{Context, inbox, room};
+use crate::{
+    format::{
+        mail,
+        room::{FOLDER as ROOMS, segment},
+    },
+    model::{AgentId, Entry, Message, Result, Room, RoomStatus},
+    store::{Change, Watcher},
+};
+
+/// How often to look although nothing was reported: some file systems report nothing.
+const LOOK_AGAIN: Duration = Duration::from_secs(3);
+/// A new folder is watched only after a moment, so what came in it meanwhile goes unreported.
+const NEW_FOLDER: Duration = Duration::from_millis(50);
+/// Lets a program that writes a file in several pieces finish.
+const DIRECT_WRITE: Duration = Duration::from_millis(10);
+
+/// Something for the actor. In JSON, the key `event` says which kind.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// Unread mail.
+    Mail(Message),
+    /// An entry that names the actor, or everyone.
+    Mention(Entry),
+    /// Any other entry in the room that is waited on.
+    Entry(Entry),
+    /// The room that is waited on is complete.
+    Closed(Room),
+}
+
+impl Event {
+    pub(crate) fn entry(&self) -> Option<&Entry> {
+        match self {
+            Self::Mention(entry) | Self::Entry(entry) => Some(entry),
+            Self::Mail(_) | Self::Closed(_) => None,
+        }
+    }
+
+    fn key(&self) -> String {
+        match self {
+            Self::Mail(message) => format!("{} {} {}", message.path, message.id, message.title),
+            Self::Mention(entry) | Self::Entry(entry) => format!("{} {}", entry.room, entry.key()),
+            Self::Closed(room) => room.path.clone(),
+        }
+    }
+}
+
+/// The actor's events, each once: first those that are pending, then each as it arrives.
+pub struct Listener {
+    context: Context,
+    agent: AgentId,
+    room: Option<String>,
+    watcher: Watcher,
+    given: HashSet<String>,
+    next_look: Instant,
+}
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut listener = f.debug_struct("Listener");
+        listener.field("agent", &self.agent).field("room", &self.room).finish_non_exhaustive()
+    }
+}
+
+impl Listener {
+    /// Listens for mail and mentions or, given a `room`, for all that others say there and no more.
+    pub fn start(context: &Context, room: Option<&str>) -> Result<Self> {
+        let agent = context.actor()?.id;
+        if let Some(name) = room
+            && room::news(context, &agent, name)?.is_none()
+        {
+            context.warn(format!("there is no room {name} yet; waiting for its first entry"));
+        }
+        Ok(Self {
+            watcher: context.store().watch(),
+            context: context.clone(),
+            agent,
+            room: room.map(str::to_owned),
+            given: HashSet::new(),
+            next_look: Instant::now(),
+        })
+    }
+
+    fn pending(&self) -> Result<Vec<Event>> {
+        let (context, agent) = (&self.context, &self.agent);
+        // An agent that waits is still there, unless its badge has been revoked.
+        context.actor()?;
+        let Some(name) = &self.room else {
+            let mail = inbox::unread(context, agent)?.into_iter().map(Event::Mail);
+            let mentions = room::mentions(context, agent)?.into_iter().map(Event::Mention);
+            return Ok(mail.chain(mentions).collect());
+        };
+        let Some((room, entries)) = room::news(context, agent, name)? else {
+            return Ok(Vec::new());
+        };
+        let event =
+            |(called, entry)| if called { Event::Mention(entry) } else { Event::Entry(entry) };
+        let closed = (room.status == RoomStatus::Complete).then_some(Event::Closed(room));
+        Ok(entries.into_iter().map(event).chain(closed).collect())
+    }
+
+    fn concerns(&self, change: &Change) -> bool {
+        let Change::Document { path, .. } = change else { return *change == Change::Rescan };
+        let within = |folder: &str| path.strip_prefix(folder).is_some_and(|p| p.starts_with('/'));
+        within(ROOMS) || within(segment::FOLDER) || within(&mail::folder_of(&self.agent))
+    }
+
+    /// The events not given yet, as soon as there are any; none if `patience` ends first.
+    pub fn next(&mut self, patience: Duration) -> Result<Vec<Event>> {
+        let started = Instant::now();
+        loop {
+            let left = patience.saturating_sub(started.elapsed());
+            let until_look = self.next_look.saturating_duration_since(Instant::now());
+            let mut changes = self.watcher.wait(left.min(until_look));
+            changes.retain(|change| self.concerns(change));
+            if changes
+                .iter()
+                .any(|change| matches!(change, Change::Document { renamed: false, .. }))
+            {
+                thread::sleep(DIRECT_WRITE);
+            }
+            if !changes.is_empty() || Instant::now() >= self.next_look {
+                let pause = if changes.contains(&Change::Rescan) { NEW_FOLDER } else { LOOK_AGAIN };
+                self.next_look = Instant::now() + pause;
+                let mut events = self.pending()?;
+                events.retain(|event| self.given.insert(event.key()));
+                if !events.is_empty() {
+                    return Ok(events);
+                }
+            }
+            if started.elapsed() >= patience {
+                return Ok(Vec::new());
+            }
+        }
+    }
+
+    /// Notes that these events reached the actor: their entries count as read. Mail stays unread.
+    pub fn acknowledge(&self, events: &[Event]) {
+        let entries: Vec<_> = events.iter().filter_map(Event::entry).cloned().collect();
+        room::mark_read(&self.context, &self.agent, &entries);
+    }
+}
+
+/// The first events of a [`Listener`], acknowledged; none if `timeout` passes first.
+pub fn wait(context: &Context, room: Option<&str>, timeout: Duration) -> Result<Vec<Event>> {
+    let mut listener = Listener::start(context, room)?;
+    let events = listener.next(timeout)?;
+    listener.acknowledge(&events);
+    Ok(events)
+}

@@ -4,6 +4,7 @@
 
 mod atomic;
 pub(crate) mod blobs;
+mod extract;
 mod find;
 pub(crate) mod git;
 pub(crate) mod history;
@@ -12,6 +13,7 @@ mod list;
 mod local;
 mod lock;
 mod names;
+mod oversize;
 mod parallel;
 pub(crate) mod platform;
 mod read;

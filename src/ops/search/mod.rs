@@ -1,0 +1,108 @@
+//! Searching what the team has written: memory, the archive, tasks, rooms and the actor's mail.
+
+mod page;
+mod query;
+
+use serde::Serialize;
+
+use self::{page::Page, query::Query};
+use super::{Context, archive, memory};
+use crate::{
+    format::{
+        mail,
+        room::{self, segment},
+        task,
+    },
+    model::Result,
+};
+
+/// The usual constants of BM25: how soon repeats stop counting, and how much length weighs.
+const SATURATION: f64 = 1.2;
+const LENGTH_WEIGHT: f64 = 0.75;
+const PHRASE_BOOST: f64 = 1.5;
+/// What has been archived is less likely to hold now.
+const ARCHIVE_WEIGHT: f64 = 0.7;
+
+/// A file that matches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The file, relative to `.shared/`.
+    pub path: String,
+    /// Its title, or else its name.
+    pub title: String,
+    /// The line that matches best, counted from 1.
+    pub line: usize,
+    /// That line, or the part of it round the match.
+    pub snippet: String,
+}
+
+/// A file that has at least one of the words.
+struct Candidate {
+    /// For each word, how much it occurs.
+    counts: Vec<f64>,
+    /// The share of the query that occurs.
+    coverage: f64,
+    boost: f64,
+    /// Absent if it has too little of the query to be shown.
+    hit: Option<Hit>,
+}
+
+fn candidate(query: &Query, path: &str, page: &Page) -> Option<Candidate> {
+    let (counts, coverage) = query.measure(page.folded_title, page.folded)?;
+    let phrase = query.is_phrase_in(page.folded) || query.is_phrase_in(page.folded_title);
+    let boost = (1.0 + (page.uses as f64).ln_1p() / 2.0)
+        * if phrase { PHRASE_BOOST } else { 1.0 }
+        * if path.starts_with(archive::FOLDER) { ARCHIVE_WEIGHT } else { 1.0 };
+    let hit = (coverage >= 0.5).then(|| page.hit(path, query));
+    Some(Candidate { counts, coverage, boost, hit })
+}
+
+fn folders(context: &Context) -> Vec<String> {
+    let fixed = [memory::FOLDER, archive::FOLDER, task::FOLDER, room::FOLDER].map(str::to_owned);
+    let rooms = context.store().names(segment::FOLDER);
+    // A session that is no agent yet has no mail.
+    let inbox = context.actor().ok().map(|actor| mail::folder_of(&actor.id));
+    fixed
+        .into_iter()
+        .chain(rooms.iter().map(|room| segment::folder_of(room)))
+        .chain(inbox)
+        .collect()
+}
+
+/// The files that have all of `words`, best first, at most `limit`. If none has, those that have
+/// at least half are given, with a warning.
+pub fn search(context: &Context, words: &str, limit: Option<usize>) -> Result<Vec<Hit>> {
+    context.may_read()?;
+    let query = Query::parse(words)?;
+    let judge = |path: &str, packed: &[u8]| {
+        let page = Page::unpack(packed)?;
+        Some((page.folded.len() as f64, candidate(&query, path, &page)))
+    };
+    let sift = |folder: &String| context.store().sift(folder, page::PURPOSE, page::pack, judge);
+    let files: Vec<_> = folders(context).iter().flat_map(sift).collect();
+
+    let total = files.len() as f64;
+    let usual_length = (files.iter().map(|(length, _)| length).sum::<f64>() / total).max(1.0);
+    let candidates = || files.iter().filter_map(|(_, candidate)| candidate.as_ref());
+    let rarity = |word: usize| {
+        let having = candidates().filter(|file| file.counts.get(word) > Some(&0.0)).count() as f64;
+        ((total - having + 0.5) / (having + 0.5)).ln_1p()
+    };
+    let rarities: Vec<_> = (0..query.words()).map(rarity).collect();
+    let complete = candidates().any(|file| file.coverage >= 1.0);
+
+    let score = |(length, candidate): (f64, Option<Candidate>)| {
+        let file = candidate.filter(|file| !complete || file.coverage >= 1.0)?;
+        let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / usual_length);
+        let words = file.counts.iter().zip(&rarities);
+        let sum: f64 = words.map(|(count, rarity)| rarity * count / (count + damping)).sum();
+        Some((sum * file.boost * file.coverage, file.hit?))
+    };
+    let mut hits: Vec<_> = files.into_iter().filter_map(score).collect();
+    hits.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.path.cmp(&b.1.path)));
+    if !complete && !hits.is_empty() {
+        context.warn("nothing has all of the words; these have some");
+    }
+    Ok(hits.into_iter().take(limit.unwrap_or(usize::MAX)).map(|(_, hit)| hit).collect())
+}
