@@ -2,6 +2,9 @@
 
 pub(crate) use imp::*;
 
+/// Whether agent tools are sure to run hook commands in a shell like `sh`.
+pub(crate) const SHELL_IS_POSIX: bool = cfg!(unix);
+
 #[cfg(unix)]
 mod imp {
     use std::{

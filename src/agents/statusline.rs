@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::tools::TOOLS;
 use crate::{
     format::text,
-    model::{AgentId, Code, Result, Role, Status, Task},
-    ops::{Caller, Context, ToolSession, inbox, session, task},
+    model::{AgentId, Batch, Code, Progress, Result, Role, Status, Task},
+    ops::{Caller, Context, ToolSession, batch, inbox, session, task},
 };
 
 #[derive(Default, Serialize)]
@@ -19,7 +19,7 @@ pub(crate) struct Standing {
     unread: usize,
     urgent: usize,
     task: Option<Task>,
-    batch: Option<String>,
+    batch: Option<Progress<Batch>>,
 }
 
 /// Where the agent of the session `id` stands, or else the actor.
@@ -43,9 +43,10 @@ pub(crate) fn status(context: &Context, id: Option<&str>) -> Result<Standing> {
     let unread = inbox::unread(context, &me.id)?;
     let order =
         [Status::InProgress, Status::Rework, Status::Assigned, Status::Blocked, Status::Review];
-    let mine = task::all(context)?
-        .into_iter()
-        .filter(|task| task.is_held_by(&me.id) && order.contains(&task.status));
+    let tasks = task::all(context)?;
+    let batch = batch::current(context, &tasks)?;
+    let mine =
+        tasks.into_iter().filter(|task| task.is_held_by(&me.id) && order.contains(&task.status));
     Ok(Standing {
         role: (!me.is_human()).then_some(me.role),
         unread: unread.len(),
@@ -53,7 +54,7 @@ pub(crate) fn status(context: &Context, id: Option<&str>) -> Result<Standing> {
         task: mine.min_by_key(|task| {
             (order.iter().position(|status| *status == task.status), task.priority)
         }),
-        batch: None, // BATCH
+        batch,
         agent_id: Some(me.id),
     })
 }
@@ -74,6 +75,7 @@ impl fmt::Display for Standing {
                 text::line(&format!("{} {} {}", task.id, task.status, task.title), 70)
             )?;
         }
-        self.batch.as_ref().map_or(Ok(()), |batch| write!(f, " | {batch}"))
+        let Some(Progress { item, tally, .. }) = &self.batch else { return Ok(()) };
+        write!(f, " | {} {}/{}", text::line(&item.title, 40), tally.done, tally.total)
     }
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::program::portable;
+use super::{program::portable, site::Site};
 use crate::{
     agents::platform,
     model::{Code, Error, Fault, Result},
@@ -25,6 +25,8 @@ pub(crate) struct Change {
     pub(super) after: String,
     bom: &'static str,
     linked: bool,
+    /// How many folders lie between it and its checkout.
+    depth: usize,
 }
 
 /// Where a chain of links ends, even if nothing is there yet.
@@ -46,8 +48,10 @@ pub(crate) fn mentions_us(path: &Path) -> bool {
 }
 
 impl Change {
-    pub(super) fn read(path: &Path, project: &Path) -> Result<Self> {
-        let name = portable(path.strip_prefix(project).unwrap_or(path));
+    pub(super) fn read(path: &Path, site: &Site) -> Result<Self> {
+        let within = site.checkouts.iter().filter_map(|checkout| path.strip_prefix(checkout).ok());
+        let depth = within.map(|rest| rest.iter().count().saturating_sub(1)).min().unwrap_or(0);
+        let name = portable(path.strip_prefix(&site.project).unwrap_or(path));
         let text = match fs::read(path) {
             Ok(bytes) => Some(String::from_utf8(bytes).map_err(|_| {
                 Error::new(Code::BrokenFile, format!("{name} is not UTF-8 text"))
@@ -66,6 +70,7 @@ impl Change {
             name,
             before,
             bom,
+            depth,
         })
     }
 
@@ -136,13 +141,8 @@ impl Change {
     fn write(&self) -> io::Result<()> {
         if self.is_removal() {
             fs::remove_file(&self.path)?;
-            // Only empty folders go, and none above the first part of the file's name.
-            let depth = if Path::new(&self.name).is_relative() {
-                self.name.matches('/').count()
-            } else {
-                0
-            };
-            let mut folders = self.path.ancestors().skip(1).take(depth);
+            // Only empty folders go.
+            let mut folders = self.path.ancestors().skip(1).take(self.depth);
             while folders.next().is_some_and(|folder| fs::remove_dir(folder).is_ok()) {}
             return Ok(());
         }

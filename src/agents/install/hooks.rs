@@ -70,7 +70,9 @@ pub(super) fn put(json: &Json, tool: &str, hooks: &Hooks, program: &Program) -> 
         let wanted = entries(tool, hooks, *moment, program);
         let present = json.elements(&keys).into_iter().filter_map(|node| node.to_serde_value());
         if !present.flat_map(|entry| essence(&entry)).eq(wanted.iter().flat_map(essence)) {
-            json.elements(&keys).into_iter().for_each(|entry| drop(remove_ours(entry)));
+            for entry in json.elements(&keys) {
+                remove_ours(entry);
+            }
             let list = json.make_array(&keys)?;
             wanted.iter().for_each(|entry| drop(list.append(input(entry))));
         }

@@ -100,7 +100,7 @@ impl Plan {
         let index = match self.files.iter().position(|file| file.path == real) {
             Some(index) => index,
             None => {
-                self.files.push(Change::read(&path, &site.project)?);
+                self.files.push(Change::read(&path, site)?);
                 self.files.len() - 1
             }
         };
@@ -120,7 +120,7 @@ pub(crate) fn is_installed(site: &Site, tool: &'static Tool) -> bool {
         .iter()
         .find_map(|label| pieces.iter().find(|(_, piece)| piece.label() == *label));
     telling.is_some_and(|(path, piece)| {
-        Change::read(path, &site.project)
+        Change::read(path, site)
             .is_ok_and(|file| piece.remove(path, &file.after).is_ok_and(|rest| rest != file.after))
     })
 }

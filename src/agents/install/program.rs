@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::agents::platform;
+
 /// `collab` itself if the `PATH` leads to this program, else its full path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Program(String);
@@ -23,7 +25,17 @@ impl Program {
     }
 
     pub fn in_shell(&self) -> String {
-        shlex::try_quote(&self.0).map_or_else(|_| self.0.clone(), Into::into)
+        self.spelled(platform::SHELL_IS_POSIX)
+    }
+
+    /// Windows runs hooks in PowerShell, cmd or Git Bash, and no way of quoting a program suits all
+    /// three. So there a path that needs quotes gives way to the bare name.
+    fn spelled(&self, posix: bool) -> String {
+        if self.0.chars().all(|c| c.is_alphanumeric() || ":/._-".contains(c)) {
+            return self.0.clone();
+        }
+        let quoted = shlex::try_quote(&self.0).ok().filter(|_| posix);
+        quoted.map_or_else(|| "collab".to_owned(), Into::into)
     }
 }
 
@@ -44,4 +56,19 @@ pub(super) fn is_collab(program: &str) -> bool {
 pub(super) fn runs_collab(command: &str, subcommand: &str) -> bool {
     let words = shlex::split(command).unwrap_or_default();
     matches!(words.as_slice(), [program, first, ..] if is_collab(program) && first == subcommand)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_quoted_for_a_posix_shell_and_never_for_windows() {
+        let spelled = |path: &str, posix| Program(path.to_owned()).spelled(posix);
+        let odd = "/opt/Bob's $HOME/collab";
+        assert_eq!(shlex::split(&spelled(odd, true)).unwrap(), [odd]);
+        assert!(runs_collab(&format!("{} hook claude; exit 0", spelled(odd, true)), "hook"));
+        assert_eq!(spelled("C:/Users/小明/collab.exe", false), "C:/Users/小明/collab.exe");
+        assert_eq!(spelled("C:/Program Files/collab.exe", false), "collab");
+    }
 }

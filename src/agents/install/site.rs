@@ -30,7 +30,7 @@ pub(crate) struct Site {
     pub tree: PathBuf,
     pub program: Program,
     pub lang: Lang,
-    checkouts: Vec<PathBuf>,
+    pub(super) checkouts: Vec<PathBuf>,
 }
 
 impl Site {

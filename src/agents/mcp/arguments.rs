@@ -1,6 +1,6 @@
 //! A tool's parameters: their schema, and the checked reading of a call's arguments.
 
-use std::str::FromStr;
+use std::{path::PathBuf, str::FromStr};
 
 use serde_json::{Map, Value, json};
 
@@ -48,10 +48,12 @@ pub(super) struct Arguments {
     values: Map<String, Value>,
     /// Who the call says that it comes from.
     pub caller: Option<AgentId>,
+    /// The folder that paths are seen from.
+    pub folder: PathBuf,
 }
 
 impl Arguments {
-    pub fn check(spec: &str, mut values: Map<String, Value>) -> Result<Self> {
+    pub fn check(spec: &str, mut values: Map<String, Value>, folder: PathBuf) -> Result<Self> {
         let is_required = |name: &str| parameters(spec).any(|p| p.name == name && p.marks == "*");
         values.retain(|name, value| !value.is_null() && (*value != "" || is_required(name)));
         // Any tool takes `agent_id`, since some clients do not tell which session is calling.
@@ -60,7 +62,7 @@ impl Arguments {
             let known = format!("the arguments are {}", names().collect::<Vec<_>>().join(", "));
             return Err(Error::unknown("argument", unknown, names(), &known));
         }
-        let mut arguments = Self { values, caller: None };
+        let mut arguments = Self { values, caller: None, folder };
         let mut required =
             parameters(spec).filter(|p| p.marks.contains('*') && !p.marks.contains('@'));
         if let Some(missing) = required.find(|p| !arguments.values.contains_key(p.name)) {

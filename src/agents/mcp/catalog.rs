@@ -4,7 +4,7 @@ use rmcp::model::{MetaObject, Tool};
 
 use super::{
     arguments::{Arguments, schema},
-    mail, state, tasks, teamwork,
+    conversation, mail, state, tasks, teamwork,
 };
 use crate::{format::text, model::Result, ops::Context};
 
@@ -50,7 +50,17 @@ pub(super) const CATALOG: &[Entry] = &[
     tool("collab_conflict_list", "List conflicts", "status", state::conflicts),
     tool("collab_conflict_create", "Report a conflict", "file* agent1* agent2* reason*", state::report_conflict),
     tool("collab_peer_list", "List devices and their agents", "", state::devices),
-    // TEAMWORK
+    tool("collab_task_claim", "Take and start a task; without task_id, the next ready one", "task_id", teamwork::take_task),
+    tool("collab_claim", "Reserve files or globs before editing, or release them. No paths: list claims",
+        "paths[] release? task_id reason", teamwork::claim),
+    tool("collab_handoff", "Hand a task to a reviewer. Without to: show its handoff", "task_id* to commit summary", teamwork::handoff),
+    tool("collab_review", "Review a task. Verdict: approved, changes-requested, needs-discussion",
+        "task_id* verdict* summary blocking[] nits[]", teamwork::review),
+    tool("collab_who", "Who is doing what. working says what you do", "working", teamwork::who),
+    tool("collab_room", "Post text in a room (@id calls on an agent). No text: read it. No room: list rooms",
+        "room text kind since#", conversation::room),
+    Entry { waits: true, ..tool("collab_wait", "Wait for mail or a mention, or for an entry in a room", "room seconds#", conversation::wait) },
+    tool("collab_search", "Search memory, tasks, mail, rooms and the archive", "query*", conversation::search),
 ];
 
 impl Entry {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod catalog;
+mod conversation;
 mod mail;
 mod state;
 mod tasks;
@@ -25,6 +26,7 @@ use crate::{
     format::text::printable,
     model::{Code, Error, Result},
     ops::{Caller, Context, ToolSession, inbox, session},
+    store::root,
 };
 
 const INSTRUCTIONS: &str = "Shared state, mail and tasks for a team of agents. Unless you were briefed, call \
@@ -65,6 +67,14 @@ impl Server {
             .map_or_else(|| Context::discover(&self.origin.folder), Context::open)
     }
 
+    /// Where the client works. Desktop programs start their servers outside any project.
+    fn folder(&self, context: &Context) -> PathBuf {
+        let folder = &self.origin.folder;
+        let is_inside =
+            root::nearest(folder).is_ok_and(|tree| tree.as_deref() == Some(context.root()));
+        if is_inside { folder.clone() } else { context.project_root() }
+    }
+
     fn own_session(&self, tool: &str) -> ToolSession {
         ToolSession { tool: tool.to_owned(), id: Some(self.own_id.clone()) }
     }
@@ -87,7 +97,7 @@ impl Server {
     fn call(&self, entry: &Entry, arguments: JsonObject, client: Client) -> CallToolResult {
         let mut notes = Vec::new();
         let result = self.open().and_then(|tree| {
-            let arguments = Arguments::check(entry.parameters, arguments)?;
+            let arguments = Arguments::check(entry.parameters, arguments, self.folder(&tree))?;
             let fixed = &self.origin.caller;
             if let Some((fixed, named)) =
                 fixed.named.as_ref().zip(arguments.caller.as_ref()).filter(|(a, b)| a != b)

@@ -164,7 +164,7 @@ pub(super) fn install(
         tools.iter().filter_map(|tool| Some(format!("{}: {}", tool.title, tool.trust?))).collect();
     if !site.program.is_on_path() {
         let program = site.program.as_str();
-        outcome.notes.push(format!("`collab` on the PATH is not this program, so settings name {program} and agents' shells will not find it"));
+        outcome.notes.push(format!("agents' shells will not find {program}; put its folder on the PATH and run `collab install`"));
     }
     if !root::resolve(&site.project.join(root::NAME)).is_ok_and(|tree| tree == site.tree) {
         outcome.notes.push(format!("agents find this tree only if a file called .shared in their project holds its path, {}", site.tree.display()));

@@ -14,15 +14,21 @@ use crate::{
 #[command(after_help = "Example: collab remind set L2 'Run the tests before a handoff' --every 1h")]
 pub(crate) enum Command {
     /// Show the reminders
+    #[command(after_help = "Example: collab remind show L2")]
     Show {
         /// Only that of this role, L0 to L4
         role: Option<Role>,
     },
     /// Set a role's reminder. Takes L3
+    #[command(
+        after_help = "Example: collab remind set L2 'Run the tests before a handoff' --every 1h"
+    )]
     Set(Words),
     /// Add a line to a role's reminder. Takes L3
+    #[command(after_help = "Example: collab remind add L2 'Keep commits small'")]
     Add(Words),
     /// Remove a role's reminder. Takes L3
+    #[command(after_help = "Example: collab remind clear L2")]
     Clear {
         /// L0 to L4
         role: Role,

@@ -25,18 +25,22 @@ use crate::{
   collab wake show")]
 pub(crate) enum Command {
     /// Switch waking on, and change its route or limits. Takes the human
+    #[command(after_help = "Example: collab wake set codex-01 --headless --gap 5m")]
     Set(Set),
     /// Show each agent's route, and how its last wake went
+    #[command(after_help = "Example: collab wake show codex-01")]
     Show {
         /// Only this agent
         agent: Option<AgentId>,
     },
     /// Stop waking an agent, and disarm its route. Takes the human
+    #[command(after_help = "Example: collab wake off codex-01")]
     Off {
         /// The agent [default: all]
         agent: Option<AgentId>,
     },
     /// Be an agent's waker, in the foreground. `wake set` starts one in the background
+    #[command(after_help = "Example: collab wake run codex-01")]
     Run {
         /// The agent
         agent: AgentId,

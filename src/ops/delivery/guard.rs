@@ -9,12 +9,19 @@ use serde::{Deserialize, Serialize};
 
 use super::pass::{Evidence, Kind, Pass};
 use crate::{
-    format::{Entity, badge, conflict, document::Document, mail, manifest, task, text},
-    model::{
-        AgentId, Code, Conflict, Error, Fault, Message, Permission, Result, Task, is_document,
-        is_markdown, same_id,
+    format::{
+        Entity, badge, claim::FOLDER as CLAIMS, conflict, document::Document, mail, manifest, task,
+        text,
     },
-    ops::{Actor, Context, ToolSession, roster, rules},
+    model::{
+        AgentId, Claim, Code, Conflict, Error, Fault, Message, Pattern, Permission, Result, Task,
+        Warning, is_document, is_markdown, same_id,
+    },
+    ops::{
+        Actor, Context, ToolSession,
+        claim::{self, Obstacle},
+        roster, rules,
+    },
     store::{platform::real_path, root},
 };
 
@@ -57,8 +64,16 @@ pub(crate) fn surely_allowed(
     let Some(pass) = Pass::<Elsewhere>::valid(context.store(), session, Kind::Edits) else {
         return false;
     };
-    let _ = (folder, pass.facts.claimed); // CLAIMS
-    places.iter().all(|place| !looks_shared(context, place))
+    // Taken as a folder, a name covers all that it could mean.
+    let claimed = pass.facts.claimed.iter().filter_map(|text| Pattern::new(text, |_| false).ok());
+    let claimed: Vec<_> = claimed.collect();
+    let is_named = |place: &Path| {
+        let file = claim::relative(context, folder, place).map(|path| Pattern::file(&path));
+        file.is_some_and(|file| claimed.iter().any(|pattern| pattern.overlaps(&file)))
+    };
+    places
+        .iter()
+        .all(|place| !looks_shared(context, place) && (claimed.is_empty() || !is_named(place)))
 }
 
 /// Why the actor may not edit these files, as seen from `folder`, and what to do instead.
@@ -72,15 +87,14 @@ pub(crate) fn refusal(
     let checked = context.actor().and_then(|me| {
         let mut evidence = Evidence::new(store);
         evidence.file(store, &badge::path_of(&me.id));
-        // CLAIMS
+        evidence.folder(store, CLAIMS, 8);
         // Read again, now that any later change to the badge is sure to show.
         let me = context.actor()?;
         if let Some(session) = context.caller.session.as_ref().filter(|_| me.scope == ["**"]) {
-            Pass { evidence, facts: Elsewhere { claimed: Vec::new() } }.grant(
-                store,
-                session,
-                Kind::Edits,
-            );
+            let others =
+                store.scan::<Claim>(CLAIMS)?.items.into_iter().filter(|c| c.agent != me.id);
+            let claimed = others.flat_map(|claim| claim.paths).collect();
+            Pass { evidence, facts: Elsewhere { claimed } }.grant(store, session, Kind::Edits);
         }
         places.iter().try_for_each(|place| check(context, &me, folder, place))
     });
@@ -105,8 +119,17 @@ fn check(context: &Context, me: &Actor, folder: &Path, place: &Path) -> Result<(
         return Err(Error::denied("nobody reads a .shared folder in a worktree")
             .with_hint(format!("edit {} instead", path.display())));
     }
-    let _ = folder; // CLAIMS
-    Ok(())
+    let Some(path) = claim::relative(context, folder, place) else { return Ok(()) };
+    match claim::may_edit(context, me, &path)? {
+        None => Ok(()),
+        Some(Obstacle { claim: Some(Claim { agent, .. }), message, .. }) => {
+            Err(Error::new(Code::Held, message).with_hint(format!(
+                "work on something else, or ask with `collab inbox send --to {agent} --title TITLE`"
+            )))
+        }
+        Some(Obstacle { message, .. }) => Err(Error::denied(message)
+            .with_hint("ask the chief engineer or the human to widen your scope")),
+    }
 }
 
 /// Asks of a direct edit what the commands that change this file would ask.
@@ -126,6 +149,10 @@ fn check_in_tree(context: &Context, me: &Actor, path: &str) -> Result<()> {
         {
             return Err(Error::denied(format!("{path} is mail for {owner}, and not from you"))
                 .with_hint("send a new message under another file name"));
+        }
+        [CLAIMS, _] if found::<Claim>(context, path).is_some_and(|claim| claim.agent != me.id) => {
+            return Err(Error::denied(format!("{path} is another agent's claim"))
+                .with_hint("ask its holder to release it"));
         }
         [conflict::FOLDER, _] if is_new => Permission::WriteInbox,
         [task::FOLDER, _] => match found::<Task>(context, path).and_then(|task| task.assignee) {
@@ -171,7 +198,7 @@ pub(crate) fn faults(context: &Context, edited: &[PathBuf], named: &[PathBuf]) -
         if let Some(Some(breach)) =
             store.read_or_warn(path, |document| breach(context, path, &document))
         {
-            store.warn(crate::model::Warning::about(path, breach));
+            store.warn(Warning::about(path, breach));
         }
     }
     let warnings = context.take_warnings();
@@ -186,6 +213,11 @@ pub(crate) fn faults(context: &Context, edited: &[PathBuf], named: &[PathBuf]) -
 fn breach(context: &Context, path: &str, document: &Document) -> Result<Option<String>, Fault> {
     match path.split('/').collect::<Vec<_>>()[..] {
         [manifest::PATH] => drop(manifest::read(document)?),
+        [CLAIMS, name] if Claim::is_named(name) => {
+            return Ok(claim::faults(&Claim::of(path, document)?)
+                .next()
+                .map(|error| error.message));
+        }
         [conflict::FOLDER, name] if Conflict::is_named(name) => drop(Conflict::of(path, document)?),
         [mail::FOLDER, name] if Message::is_named(name) => {
             return Ok(Some("is in nobody's inbox; move it to inbox/AGENT/".to_owned()));

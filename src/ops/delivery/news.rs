@@ -9,10 +9,10 @@ use super::{
     remind,
 };
 use crate::{
-    format::{badge, mail, text},
-    model::{AgentId, Message, Priority, Result},
+    format::{badge, mail, room::FOLDER as ROOMS, text},
+    model::{AgentId, Entry, Message, Priority, Result},
     ops::{
-        Actor, Context, ToolSession, briefing, inbox,
+        Actor, Context, ToolSession, briefing, inbox, room,
         session::{self, Phase},
     },
     store::Store,
@@ -90,11 +90,24 @@ fn mail_item(context: &Context, message: Message) -> Option<Item> {
     })
 }
 
+fn mention_item(entry: Entry) -> Item {
+    let Entry { room, n, author, kind, .. } = &entry;
+    Item {
+        key: format!("{room} {:x}", entry.key()),
+        headline: format!(
+            "{kind} #{n} from {author} in the room {room} (`collab room read {room}`)"
+        ),
+        priority: Priority::P2,
+        from: entry.author,
+        source: Source::Said(entry.text),
+    }
+}
+
 /// All that the agent has not read, the most urgent first.
 pub(super) fn unread(context: &Context, agent: &AgentId) -> Result<Vec<Item>> {
     let messages = inbox::unread(context, agent)?.into_iter();
     let mut items: Vec<_> = messages.filter_map(|message| mail_item(context, message)).collect();
-    // MENTIONS
+    items.extend(room::mentions(context, agent)?.into_iter().map(mention_item));
     items.sort_by_key(|item| item.priority);
     Ok(items)
 }
@@ -210,7 +223,7 @@ pub(crate) fn note_only(context: &Context, agent: &AgentId, occasion: Occasion) 
 fn evidence(store: &Store, agent: &AgentId) -> Evidence {
     let mut evidence = Evidence::new(store);
     evidence.folder(store, &mail::folder_of(agent), 4);
-    evidence.folder(store, "rooms", 8);
+    evidence.folder(store, ROOMS, 8);
     evidence.file(store, remind::FOLDER);
     evidence.file(store, &badge::path_of(agent));
     evidence
@@ -265,7 +278,9 @@ pub(crate) fn welcome(context: &Context) -> Result<String> {
     let _lock = context.store().lock()?;
     let me = context.actor()?;
     // Listed first: mail that comes during the briefing is better told twice than never.
-    let keys = unread(context, &me.id)?.into_iter().map(|item| item.key).collect();
+    let (items, before) = (unread(context, &me.id)?, Told::load(context, &me.id));
+    let is_told = |item: &Item| matches!(item.source, Source::Mail(_)) || before.has(item);
+    let keys = items.into_iter().filter(is_told).map(|item| item.key).collect();
     let briefing = briefing::handshake(context, None)?.text;
     let mut told = Told { keys, ..Told::default() };
     let reminder = remind::give(context, me.role, &mut told.reminder, true);
