@@ -1,7 +1,7 @@
 //! `collab doctor`
 
 use super::App;
-use crate::{model::Result, ops::doctor};
+use crate::{agents, model::Result, ops::doctor};
 
 /// Find what is amiss in the tree, and exit 1 if anything is
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ impl Args {
                 format!("{}{line}: {}{remedy}", finding.path, finding.message),
             ]
         });
+        if !app.out.json {
+            agents::hook_report(&context).iter().for_each(|line| app.out.text(line));
+        }
         Ok(())
     }
 }

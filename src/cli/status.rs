@@ -69,6 +69,9 @@ fn render(context: &Context, overview: &Overview, rows: usize) -> String {
     if overview.unread > 0 {
         text += &format!("Your mail: {} unread (collab inbox check user)\n", overview.unread);
     }
+    if overview.mentions > 0 {
+        text += &format!("Mentions of you: {} unread (collab room mentions)\n", overview.mentions);
+    }
     text += &part("Agents", &overview.agents, rows, |agent| {
         let role = format!("{} {}", agent.role, agent.role.title(Lang::En));
         [

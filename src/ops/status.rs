@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Context, batch, claim, conflict, handoff::Round, inbox, presence, roster, shard, task,
+    Context, batch, claim, conflict, handoff::Round, inbox, presence, room, roster, shard, task,
 };
 use crate::{
     format::{outline, shard::FOCUS, text},
@@ -40,6 +40,8 @@ pub struct Overview {
     pub conflicts: usize,
     /// How much unread mail the human has.
     pub unread: usize,
+    /// How many unread entries in rooms mention the human.
+    pub mentions: usize,
     /// What waits for the human.
     pub needs_you: Vec<Need>,
 }
@@ -203,6 +205,7 @@ pub fn overview(context: &Context) -> Result<Overview> {
         claims: claim::in_force(context, Some(&tasks))?,
         conflicts: conflicts.len(),
         unread: unread(&AgentId::user()),
+        mentions: room::mentions(context, &AgentId::user())?.len(),
         needs_you: needs,
     })
 }

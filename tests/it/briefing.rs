@@ -48,3 +48,23 @@ fn a_briefing_of_a_crowded_tree_fits_and_says_how_to_see_the_rest() {
         assert!(briefing.contains(words), "{words} in {briefing}");
     }
 }
+
+#[test]
+fn a_project_with_no_name_is_called_after_its_folder() {
+    let tree = TestTree::team();
+    tree.edit("MANIFEST.md", "project: project", "project: ''");
+    assert!(tree.ok("handshake eve").contains("Executor, on project."));
+}
+
+#[test]
+fn a_mention_is_in_the_briefing_or_the_humans_status_until_it_is_read() {
+    let tree = TestTree::team();
+    tree.ok("room post design '@eve @user which port?' --as carl");
+    for (line, words, reader) in
+        [("handshake eve", "which port?", "eve"), ("status", "Mentions of you: 1", "user")]
+    {
+        assert!(tree.ok(line).contains(words) && tree.ok(line).contains(words), "{line}");
+        tree.ok(&format!("room mentions --as {reader}"));
+        assert!(!tree.ok(line).contains(words), "{line}");
+    }
+}

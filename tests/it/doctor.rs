@@ -74,3 +74,11 @@ fn fix_makes_the_unambiguous_repairs_and_restore_undoes_them() {
     tree.ok(&format!("restore tasks/T-1.md {}", tree.column("log T-1", "rev").last().unwrap()));
     assert_eq!(tree.read("tasks/T-1.md"), loose);
 }
+
+#[test]
+fn a_hook_that_has_never_run_is_named_but_is_no_finding() {
+    let tree = TestTree::team();
+    tree.ok("install --tool claude");
+    assert!(tree.ok("doctor").contains("hook claude: installed, but has never run"));
+    assert_eq!(tree.ok("doctor --json").trim(), "[]");
+}

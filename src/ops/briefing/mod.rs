@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{
-    Context, conflict, handoff::Round, inbox, memory, roster, session, shard, status, task,
+    Context, conflict, handoff::Round, inbox, memory, room, roster, session, shard, status, task,
 };
 use crate::{
     format::{
@@ -17,8 +17,8 @@ use crate::{
         text,
     },
     model::{
-        AgentId, Code, ConflictStatus, Error, Lang, Message, Permission, Result, Role, Status,
-        Task, limits,
+        AgentId, Code, ConflictStatus, Entry, Error, Lang, Message, Permission, Result, Role,
+        Status, Task, limits,
     },
 };
 
@@ -119,6 +119,10 @@ fn mail_line(message: &Message) -> String {
     format!("- {} {} from {}{reply}: {}", message.id, message.priority, message.from, message.title)
 }
 
+fn mention_line(entry: &Entry) -> String {
+    format!("- {} {} from {}: {}", entry.room, entry.n, entry.author, entry.text)
+}
+
 fn task_line(context: &Context, task: &Task, round: Option<&Round>) -> String {
     let due = task.deadline.as_ref().map(|due| {
         format!(" {} {due}", if task.is_overdue(context.now()) { "OVERDUE" } else { "due" })
@@ -200,6 +204,8 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
     let mut conflicts = conflict::list(context, Some(ConflictStatus::Open))?;
     conflicts.retain(|_| me.may(Permission::ManageConflicts));
 
+    let mentions = room::mentions(context, id)?;
+
     let check = format!("collab inbox check {id}");
     let mut parts = vec![
         Part { share: 4, ..Part::new("Urgent mail", &urgent, mail_line, check.clone()) },
@@ -218,6 +224,12 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
             &conflicts,
             |c| format!("- {} in {}", c.id, c.file),
             "collab conflict list".to_owned(),
+        ),
+        Part::new(
+            "Mentions by peers (collab room mentions)",
+            &mentions,
+            mention_line,
+            "collab room mentions".to_owned(),
         ),
         Part::new("Mail", &other, mail_line, check),
     ];
@@ -246,7 +258,7 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
         teamwork::batch_line(context, &all)?,
     );
     let unread = urgent.len() + other.len();
-    let foot = match (unread, mine.len() + reviews.len()) {
+    let foot = match (unread, mine.len() + reviews.len() + mentions.len()) {
         (0, 0) => "\nNo mail or tasks for you. Open work: collab task list --ready\n".to_owned(),
         (0, _) => String::new(),
         _ => format!(

@@ -1,13 +1,13 @@
-//! What is amiss in claims, handoffs, reviews, batches and projects.
+//! What is amiss in claims, handoffs, reviews, rooms, batches and projects.
 
 use std::collections::HashMap;
 
 use super::{Findings, Problem};
 use crate::{
-    format::{batch, claim as claim_file, handoff, project, review},
+    format::{batch, claim as claim_file, handoff, project, review, room},
     model::{
         AgentId, Batch, BatchStatus, Claim, Handoff, Permission, Project, ProjectStatus, Result,
-        Review, Status, Task, TaskId, Verdict, same_id,
+        Review, Room, Status, Task, TaskId, Verdict, same_id,
     },
     ops::{Context, claim, handoff::Round, roster},
 };
@@ -18,7 +18,9 @@ impl Findings {
         let claims = self.scan::<Claim>(context, claim_file::FOLDER)?;
         let handoffs = self.scan::<Handoff>(context, handoff::FOLDER)?;
         let reviews = self.scan::<Review>(context, review::FOLDER)?;
+        let rooms = self.scan::<Room>(context, room::FOLDER)?;
         let references = (claims.iter().filter_map(|c| Some((&c.path, c.task.as_ref()?))))
+            .chain(rooms.iter().filter_map(|room| Some((&room.path, room.task.as_ref()?))))
             .chain(handoffs.iter().map(|handoff| (&handoff.path, &handoff.task)))
             .chain(reviews.iter().map(|review| (&review.path, &review.task)));
         for (path, id) in references.filter(|(_, id)| !by_id.contains_key(id)) {
