@@ -13,8 +13,8 @@ use super::{
 use crate::{
     format::{outline, shard::FOCUS, text},
     model::{
-        AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result, Role,
-        Status, Task, keywords,
+        Activity, AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result,
+        Role, Status, Task, keywords,
     },
 };
 
@@ -75,6 +75,8 @@ keywords! {
         Review = "review",
         /// The agent that holds a started task has gone silent.
         Stalled = "stalled",
+        /// An agent that has gone quiet still holds files.
+        Claim = "claim",
         /// A task is past its deadline.
         Overdue = "overdue",
     }
@@ -145,11 +147,28 @@ fn stalled((task, seconds): (&Task, u64)) -> Need {
     }
 }
 
+fn stale(context: &Context, claim: &Claim) -> Option<Need> {
+    let holder = presence::of(context, &claim.agent);
+    let silence = presence::age(holder.age_seconds.filter(|_| holder.state == Activity::Quiet)?);
+    (!claim.agent.is_user()).then(|| Need {
+        kind: NeedKind::Claim,
+        id: claim.id.clone(),
+        title: format!("{} quiet for {silence}, holding {}", claim.agent, claim.paths.join(" ")),
+        command: format!("collab claim clear {}", claim.id),
+    })
+}
+
 /// The state of the whole team, and what waits for the human.
 pub fn overview(context: &Context) -> Result<Overview> {
+    context.may_read()?;
+    overview_of(context, &task::all(context)?)
+}
+
+/// As [`overview`], for a caller that has listed the tasks already.
+pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview> {
     let conflicts = conflict::list(context, Some(ConflictStatus::Open))?;
     let settings = context.manifest();
-    let (tasks, mail) = (task::all(context)?, inbox::everything(context)?);
+    let (mail, claims) = (inbox::everything(context)?, claim::in_force(context, Some(tasks))?);
     let unread = |agent: &AgentId| {
         mail.iter().filter(|m| m.status == MailStatus::Unread && m.to == *agent).count()
     };
@@ -168,8 +187,9 @@ pub fn overview(context: &Context) -> Result<Overview> {
 
     let mut needs: Vec<_> =
         tasks.iter().filter_map(|task| task_need(context, task, settings.human_gate)).collect();
-    needs.extend(handed_to_human(context, &tasks)?);
-    needs.extend(presence::abandoned(context, &tasks).into_iter().map(stalled));
+    needs.extend(handed_to_human(context, tasks)?);
+    needs.extend(presence::abandoned(context, tasks).into_iter().map(stalled));
+    needs.extend(claims.iter().filter_map(|claim| stale(context, claim)));
     for question in inbox::unanswered(&mail).into_iter().filter(|question| question.to.is_user()) {
         let (title, command) = (
             format!("{}: {}", question.from, question.title),
@@ -201,8 +221,8 @@ pub fn overview(context: &Context) -> Result<Overview> {
             .map(|focus| text::line(focus, 300)),
         agents: roster::active(context)?.into_iter().map(member).collect(),
         tasks: counts,
-        batch: batch::current(context, &tasks)?,
-        claims: claim::in_force(context, Some(&tasks))?,
+        batch: batch::current(context, tasks)?,
+        claims,
         conflicts: conflicts.len(),
         unread: unread(&AgentId::user()),
         mentions: room::mentions(context, &AgentId::user())?.len(),

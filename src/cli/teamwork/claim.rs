@@ -9,6 +9,7 @@ use crate::{
         app::current_folder,
         arguments::{duration, text},
     },
+    format::text::line,
     model::{AgentId, Claim, Intent, Result},
     ops::{Context, claim},
 };
@@ -75,10 +76,10 @@ pub(in crate::cli) fn cells(context: &Context, claim: &Claim) -> [String; 7] {
         claim.id.clone(),
         claim.agent.to_string(),
         claim.intent.to_string(),
-        some_of(&claim.paths),
         format!("{} left", claim::time_left(context, claim)),
         claim.task.as_ref().map(ToString::to_string).unwrap_or_default(),
-        claim.title.clone(),
+        line(&claim.title, 60),
+        claim.paths.join(", "),
     ]
 }
 

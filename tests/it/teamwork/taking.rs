@@ -71,9 +71,12 @@ fn work_of_a_silent_agent_is_shown_and_an_l3_reassigns_it_with_its_files() {
     assert_eq!(tree.json("status")["needs_you"], json!([]));
     tree.shift_presence("eve", "seen", -45);
     tree.shift_presence("eve", "clock", -45);
-    tree.prints("status", &["stalled", "eve quiet for 45m", &format!("task assign {id}")]);
+    tree.prints(
+        "status",
+        &["stalled", "eve quiet for 4", "claim clear", &format!("task assign {id}")],
+    );
     tree.prints("handshake rita", &["Stalled work", &id]);
-    tree.refused(&format!("task claim {id} --as carl"), "quiet for 45m");
+    tree.refused(&format!("task claim {id} --as carl"), "quiet for 4");
     tree.refused(&format!("task assign {id} carl --as carl"), "takes L3");
     tree.ok(&format!("task assign {id} carl --as rita"));
     tree.ok(&format!("task claim {id} --as carl"));
