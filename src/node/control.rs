@@ -9,10 +9,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::sync::private_file;
+use super::courier::Fetched;
 use crate::{
     model::{Code, Error, Result},
-    sync::{Change, Clock, Trade, Trader, encode, random},
+    sync::{Change, Clock, Trade, Trader, encode, private_file, random},
 };
 
 const POLL: Duration = Duration::from_millis(10);
@@ -26,6 +26,8 @@ pub(super) enum Request {
     Reload,
     Clock,
     Trade(Vec<Change>, Clock),
+    /// The checksum and size of an attachment, and whether this command asks for the first time.
+    Fetch((String, u64, bool)),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +36,7 @@ pub(super) enum Answer {
     Failed(String),
     Clock(Clock),
     Trade(Trade),
+    Fetched(Fetched),
 }
 
 /// The folder of a tree's node, whether or not it is running.
@@ -168,7 +171,7 @@ pub(crate) fn already_running() -> Error {
         .with_hint("see `collab node status`, or end it with `collab node stop`")
 }
 
-fn no_answer() -> Error {
+pub(super) fn no_answer() -> Error {
     Error::new(Code::Busy, "the node on this tree did not answer")
         .with_hint("run the command again; if that fails, restart the node")
 }

@@ -9,10 +9,12 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    control::{Control, Request},
+    control::{Answer, Control, Request, no_answer},
+    courier::Fetched,
     discovery::interfaces,
     identity::{DeviceId, Identity},
     invite::{Address, Invite},
+    reporter::{Log, Note},
     roster::{Profile, Roster, Standing},
     status::Status,
 };
@@ -76,6 +78,31 @@ impl Device {
             folder.refill()?;
         }
         Ok(Box::new(folder))
+    }
+
+    /// Has the running node fetch an attachment's bytes, and waits. Says whether there is a node.
+    pub fn fetch(&self, checksum: &str, total: u64, mut log: Log) -> Result<bool> {
+        let (mut is_first, mut has_shown) = (true, false);
+        loop {
+            match self.control().ask(&Request::Fetch((checksum.to_owned(), total, is_first)))? {
+                None => return Ok(false),
+                Some(Answer::Fetched(Fetched::Bytes(0))) => {}
+                Some(Answer::Fetched(Fetched::Bytes(done))) => {
+                    has_shown = true;
+                    log(Note::Receiving { done, total });
+                }
+                Some(Answer::Fetched(Fetched::All)) => break,
+                Some(Answer::Fetched(Fetched::Failed { why, hint })) => {
+                    return Err(Error { hint, ..Error::new(Code::Network, why) });
+                }
+                Some(_) => return Err(no_answer()),
+            }
+            is_first = false;
+        }
+        if has_shown {
+            log(Note::Receiving { done: total, total });
+        }
+        Ok(true)
     }
 
     fn id(&self) -> Option<DeviceId> {
@@ -201,15 +228,35 @@ impl Device {
         self.tokens().0.into_iter().find(|token| !roster.is_retired(token))
     }
 
+    /// Why [`Self::token`] gives none, unless it is that all have been retired.
+    pub(super) fn lack_of_token(&self) -> Option<Error> {
+        let (tokens, fault) = self.tokens();
+        let none = || {
+            Error::denied(format!("this device cannot pair: there is no token in {}", peers::PATH))
+                .with_hint(
+                    "run `collab node invite` on a device of the team, and use the line it prints",
+                )
+        };
+        tokens.is_empty().then(|| fault.unwrap_or_else(none))
+    }
+
     /// Readies the token of a node that is starting, and gives any advice about it.
     pub(super) fn adopt_token(&self) -> Result<Option<String>> {
         let _ = fs::remove_file(self.folder.join(TOKEN));
+        let is_blank =
+            self.context.store().stat(peers::PATH).is_some() && self.tokens().0.is_empty();
         let first = self.given_token.clone().map_or_else(peers::new_token, Ok)?;
         let listed =
             peers::update(&self.context, |peers| peers.token = peers.token.take().or(Some(first)))?;
         if let Some(given) = self.given_token.as_ref().filter(|t| listed.token.as_ref() != Some(t))
         {
             private_file::replace(&self.folder.join(TOKEN), given.as_bytes())?;
+        }
+        if is_blank {
+            let path = peers::PATH;
+            return Ok(Some(format!(
+                "{path} had no token, so a new one was made; see `collab node invite`"
+            )));
         }
         let is_short = self.token(&self.roster()?).is_some_and(|token| token.len() < SHORT_TOKEN);
         Ok(is_short.then(|| {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use socket2::{Domain, Socket, Type};
 use tokio::{net::UdpSocket, sync::mpsc, time::interval};
 
-use super::{handshake::Door, identity::DeviceId, throttle::Throttle, wire::PULSE};
+use super::{handshake::Door, identity::DeviceId, platform, throttle::Throttle, wire::PULSE};
 
 pub(super) const DISCOVERY_PORT: u16 = 9528;
 const KIND: &str = "collab-node/1";
@@ -81,9 +81,8 @@ impl Discovery {
         let (ear, mouth) = match door.bind {
             None => (Ipv4Addr::UNSPECIFIED, Ipv4Addr::UNSPECIFIED),
             Some(_) => match interfaces(door.bind).as_slice() {
-                // Windows delivers broadcasts to a socket on the interface's own address; Unix does not.
                 [Interface { ip, broadcast: Some(broadcast) }, ..] => {
-                    (if cfg!(windows) { *ip } else { *broadcast }, *ip)
+                    (platform::ear(*ip, *broadcast), *ip)
                 }
                 _ => return Err(io::Error::other("the --bind address has no IPv4 broadcast")),
             },
@@ -153,9 +152,7 @@ impl Discovery {
 fn udp(ip: Ipv4Addr, port: u16) -> io::Result<UdpSocket> {
     let socket = Socket::new(Domain::IPV4, Type::DGRAM, None)?;
     if port != 0 {
-        socket.set_reuse_address(true)?;
-        #[cfg(unix)]
-        socket.set_reuse_port(true)?;
+        platform::share_port(&socket)?;
     }
     socket.set_broadcast(true)?;
     socket.set_nonblocking(true)?;

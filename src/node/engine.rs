@@ -10,17 +10,19 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     control::{Answer, Request},
+    courier::Courier,
     exchange::Exchange,
     handshake::{Door, Peer, Refusal},
     link::{LinkId, Outbox},
     reporter::Reporter,
     roster::{Roster, Standing},
-    wire::Message,
+    wire::{self, Message},
 };
 use crate::{
-    model::{Code, Error, Result},
+    model::{Code, Error, Result, Warning},
+    ops::presence,
     store,
-    sync::{Folder, Trader},
+    sync::{Blob, Folder, Trader},
 };
 
 /// How often commands' requests are looked for and the status is saved.
@@ -43,23 +45,28 @@ pub(super) struct Engine<'a> {
     folder: Folder,
     reporter: &'a mut Reporter,
     exchange: Exchange,
+    courier: Courier,
     roster: Roster,
     is_stopping: bool,
     is_status_stale: bool,
+    is_presence_stale: bool,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(door: Arc<Door>, mut folder: Folder, reporter: &'a mut Reporter) -> Result<Self> {
         folder.settle()?;
+        folder.recall_claims();
         let (roster, exchange) = (door.device.roster()?, Exchange::default());
         Ok(Self {
             door,
             folder,
             reporter,
             exchange,
+            courier: Courier::default(),
             roster,
             is_stopping: false,
             is_status_stale: true,
+            is_presence_stale: false,
         })
     }
 
@@ -72,7 +79,11 @@ impl<'a> Engine<'a> {
             if now >= round {
                 round = now + ROUND;
                 self.folder.round()?;
-                self.is_status_stale = true;
+                // The dialer reads the file all the while, and goes on without it in silence.
+                if let Err(error) = self.door.device.hosts() {
+                    self.reporter.warn(&Warning::new(error.message));
+                }
+                (self.is_status_stale, self.is_presence_stale) = (true, true);
             }
             if now >= tick {
                 tick = now + TICK;
@@ -131,6 +142,10 @@ impl<'a> Engine<'a> {
                 self.reporter.progress(None, 0);
             }
         }
+        // A visitor has no watcher to tell it what that wrote.
+        if self.folder.settle_claims() && self.door.port == 0 {
+            self.folder.touch(store::Change::Rescan);
+        }
         for warning in self.folder.warnings() {
             self.reporter.warn(&warning);
         }
@@ -139,11 +154,15 @@ impl<'a> Engine<'a> {
 
     fn tick(&mut self) -> Result<()> {
         self.folder.check_present()?;
+        self.courier.tick(&self.door, &self.exchange);
         for (request, reply) in self.door.device.control().take_requests() {
             let answer = match request {
                 Request::Stop => self.handle(Event::Stop).map(|()| Answer::Done),
                 Request::Reload => self.reload_roster().map(|()| Answer::Done),
                 Request::Clock => self.folder.settled_clock().map(Answer::Clock),
+                Request::Fetch(wanted) => {
+                    self.courier.poll(wanted, &self.door, &self.exchange).map(Answer::Fetched)
+                }
                 Request::Trade(changes, theirs) => {
                     self.folder.trade(changes, &theirs).map(Answer::Trade)
                 }
@@ -152,10 +171,22 @@ impl<'a> Engine<'a> {
             self.save_status();
             reply.send(answer);
         }
+        if std::mem::take(&mut self.is_presence_stale) && self.exchange.nodes().next().is_some() {
+            let presence = self.presence();
+            self.exchange.nodes().for_each(|partner| partner.send(&presence));
+        }
         if self.is_status_stale {
             self.save_status();
         }
         Ok(())
+    }
+
+    /// It holds what came from other devices too, so presence relays as changes do.
+    fn presence(&self) -> Message {
+        Message::Presence(Blob(presence::export(
+            self.door.device.context(),
+            &self.door.profile.name,
+        )))
     }
 
     fn save_status(&mut self) {
@@ -165,6 +196,7 @@ impl<'a> Engine<'a> {
 
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
+            Event::Touched(store::Change::Presence) => self.is_presence_stale = true,
             Event::Touched(touch) => self.folder.touch(touch),
             Event::Opened(id, peer, outbox) => {
                 self.reload_roster()?;
@@ -174,7 +206,9 @@ impl<'a> Engine<'a> {
                         self.reporter.linked(&peer);
                     }
                     // The roster may have moved on since the handshake sent it.
-                    let _ = outbox.send(super::wire::frame(&Message::Roster(self.roster.clone())));
+                    for message in [Message::Roster(self.roster.clone()), self.presence()] {
+                        let _ = outbox.send(wire::frame(&message));
+                    }
                     self.exchange.open(id, peer, outbox, self.folder.clock());
                 }
             }
@@ -210,9 +244,9 @@ impl<'a> Engine<'a> {
     }
 
     fn receive(&mut self, id: LinkId, message: Message) -> Result<()> {
-        if self.exchange.partner(id).is_none() {
+        let Some(from) = self.exchange.partner(id).map(|partner| partner.peer.channel.peer) else {
             return Ok(());
-        }
+        };
         match message {
             Message::Have(clock) => self.exchange.on_have(id, &clock)?,
             Message::Want => self.exchange.on_want(id, &self.folder),
@@ -224,6 +258,15 @@ impl<'a> Engine<'a> {
                 self.reload_roster()?;
             }
             Message::Roster(_) => {}
+            Message::Presence(Blob(theirs)) => {
+                match presence::import(self.door.device.context(), &theirs) {
+                    Ok(is_news) => self.is_presence_stale |= is_news,
+                    Err(error) => self.reporter.warn(&Warning::new(error.message)),
+                }
+            }
+            Message::Parcel(parcel) => {
+                self.courier.receive(parcel, from, &self.door, &self.exchange)
+            }
         }
         Ok(())
     }

@@ -91,6 +91,11 @@ impl Exchange {
         self.partners.values()
     }
 
+    /// The partners that are running nodes, rather than visitors.
+    pub fn nodes(&self) -> impl Iterator<Item = &Partner> {
+        self.partners().filter(|partner| partner.peer.address.port() != 0)
+    }
+
     pub fn partner(&self, id: LinkId) -> Option<&Partner> {
         self.partners.get(&id)
     }

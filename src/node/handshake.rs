@@ -105,7 +105,7 @@ impl Refusal {
         let invite = "run `collab node invite` on a device of the team, and use the line it prints";
         let (why, hint) = match reason {
             Reason::WrongToken => ("wrong token (the two devices hold different ones)", invite),
-            Reason::TheirTokenRetired => ("its token has been retired", invite),
+            Reason::TheirTokenRetired => ("its token has been retired, or it has none", invite),
             Reason::OurTokenRetired => ("this device's token has been retired", invite),
             Reason::TooManyAttempts => {
                 ("too many wrong tokens were tried", "try again in a minute")
@@ -178,7 +178,10 @@ impl Door {
             _ if ours.standing == Standing::Removed => Some(Reason::TheyWereRemoved),
             _ if theirs.standing == Standing::Removed => Some(Reason::WeWereRemoved),
             _ if !is_new => None,
-            None => Some(Reason::OurTokenRetired),
+            None => match self.device.lack_of_token() {
+                Some(error) => return Err(error.into()),
+                None => Some(Reason::OurTokenRetired),
+            },
             Some(_) if !theirs.has_token => Some(Reason::TheirTokenRetired),
             Some(token) => self.pair(&mut stream, &channel, remote.ip(), &token).await?,
         };

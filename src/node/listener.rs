@@ -2,34 +2,50 @@
 
 use std::{
     io,
-    net::{IpAddr, Ipv4Addr, SocketAddr},
+    net::SocketAddr,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use tokio::{net::TcpListener, sync::Semaphore};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::Semaphore,
+};
 
 use super::{http, switchboard::Switchboard, throttle::Throttle};
 use crate::model::{Code, Error, Result};
 
 const UNPROVEN_CONNECTIONS: usize = 256;
 
-pub(super) async fn bind(ip: Option<IpAddr>, port: u16) -> Result<(TcpListener, SocketAddr)> {
-    let address = SocketAddr::new(ip.unwrap_or(Ipv4Addr::UNSPECIFIED.into()), port);
-    let bound = TcpListener::bind(address).await;
-    bound.and_then(|socket| socket.local_addr().map(|at| (socket, at))).map_err(|error| match error
-        .kind()
-    {
+/// An error names the flag that chose the address, or the one that chose the port.
+pub(super) async fn bind(
+    address: SocketAddr,
+    ip_flag: &str,
+    port_flag: &str,
+) -> Result<(TcpListener, SocketAddr)> {
+    let failed = |error: io::Error| match error.kind() {
         io::ErrorKind::AddrInUse => {
-            Error::new(Code::Network, format!("port {port} is already in use"))
-                .with_hint("choose another with --port N, or any free one with --port 0")
+            Error::new(Code::Network, format!("port {} is already in use", address.port()))
+                .with_hint(format!("choose another with {port_flag}; 0 takes any free one"))
         }
         io::ErrorKind::AddrNotAvailable => Error::new(
             Code::Network,
-            format!("--bind {} is not an address of this machine", address.ip()),
+            format!("{ip_flag} {} is not an address of this machine", address.ip()),
         ),
         _ => Error::new(Code::Network, format!("cannot listen on {address}: {error}")),
-    })
+    };
+    let socket = TcpListener::bind(address).await.map_err(failed)?;
+    socket.local_addr().map(|at| (socket, at)).map_err(failed)
+}
+
+pub(super) async fn next(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok(connection) => return connection,
+            // Most likely out of file descriptors, which only time mends.
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+    }
 }
 
 pub(super) async fn accept(listener: TcpListener, board: Arc<Switchboard>) {
@@ -37,11 +53,7 @@ pub(super) async fn accept(listener: TcpListener, board: Arc<Switchboard>) {
     let rate = Throttle::new(100, Duration::from_millis(100));
     let unproven = Arc::new(Semaphore::new(UNPROVEN_CONNECTIONS));
     loop {
-        let Ok((tcp, remote)) = listener.accept().await else {
-            // Most likely out of file descriptors, which only time mends.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
+        let (tcp, remote) = next(&listener).await;
         if !rate.take(remote.ip(), Instant::now()) {
             continue;
         }

@@ -1,10 +1,13 @@
 //! The node, which keeps a tree the same on the devices of a team.
 //!
 //! `discovery`, `dialer` and `listener` make connections; `http`, `tls`, `handshake` and `pairing`
-//! turn them into links to members; `engine` and `exchange` decide what goes over the links.
+//! turn them into links to members; `engine` and `exchange` decide what goes over the links, and
+//! `courier` fetches attachments over them. `a2a` serves agents that have no tree.
 //! Commands reach a running node through `control`, and read its `status`.
 
+mod a2a;
 mod control;
+mod courier;
 mod device;
 mod dialer;
 mod discovery;
@@ -18,6 +21,7 @@ mod join;
 mod link;
 mod listener;
 mod pairing;
+mod platform;
 mod reporter;
 mod roster;
 mod serve;
@@ -27,6 +31,7 @@ mod throttle;
 mod tls;
 mod wire;
 
+pub(crate) use a2a::{Clients, Endpoint};
 pub(crate) use control::already_running;
 pub(crate) use device::Device;
 pub(crate) use invite::{Address, Invite, check_token};

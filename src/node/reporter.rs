@@ -64,6 +64,11 @@ impl Reporter {
         Self { log, status, saved: None, complaints, unpaired, warned, largest_backlog: 0 }
     }
 
+    pub fn serves_a2a(&mut self, url: String) {
+        self.say(format!("A2A is served at {url}"));
+        self.status.a2a = Some(url);
+    }
+
     pub fn say(&mut self, message: String) {
         (self.log)(Note::Info(message));
     }
@@ -142,7 +147,7 @@ impl Reporter {
             let held =
                 folder.held().map(|(path, why)| Held { path: path.into(), reason: why.into() });
             self.status.held = held.take(REMEMBERED).collect();
-            for partner in exchange.partners().filter(|partner| partner.peer.address.port() != 0) {
+            for partner in exchange.nodes() {
                 let id = partner.peer.channel.peer;
                 if let Some(peer) = self.status.peers.iter_mut().find(|peer| peer.id == id) {
                     (peer.online, peer.last_seen) = (true, None);

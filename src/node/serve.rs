@@ -1,7 +1,7 @@
 //! `node start`: puts the listener, discovery, dialer, watcher and engine together.
 
 use std::{
-    net::IpAddr,
+    net::{IpAddr, Ipv4Addr},
     path::Path,
     sync::{Arc, mpsc},
 };
@@ -9,6 +9,7 @@ use std::{
 use tokio::runtime::Runtime;
 
 use super::{
+    a2a::{self, Endpoint},
     device::Device,
     dialer::Dialer,
     discovery::{DISCOVERY_PORT, Discovery, Sighting},
@@ -16,7 +17,7 @@ use super::{
     handshake::Door,
     identity::Identity,
     invite::Address,
-    listener,
+    listener, platform,
     reporter::{Log, Reporter},
     status::Status,
     switchboard::Switchboard,
@@ -35,6 +36,7 @@ pub(crate) struct Options {
     pub bind: Option<IpAddr>,
     pub peers: Vec<Address>,
     pub has_discovery: bool,
+    pub a2a: Option<Endpoint>,
 }
 
 /// Runs the node until it is stopped. `keys` is the folder of this user's device keys.
@@ -44,7 +46,10 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     let runtime = runtime()?;
     let entered = runtime.enter();
     let port = options.port.map_or_else(|| device.port(), Ok)?;
-    let (socket, address) = runtime.block_on(listener::bind(options.bind, port))?;
+    let wanted = (options.bind.unwrap_or(Ipv4Addr::UNSPECIFIED.into()), port).into();
+    let (socket, address) = runtime.block_on(listener::bind(wanted, "--bind", "--port"))?;
+    let a2a = options.a2a.map(|at| runtime.block_on(a2a::Server::open(&at, device.context())));
+    let a2a = a2a.transpose()?;
     let advice = device.adopt_token()?;
     device.hosts()?;
     device.keep_name(options.name.as_deref())?;
@@ -65,7 +70,15 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     let (events, inbox) = mpsc::channel();
     let touched = events.clone();
     let store = door.device.context().store();
-    let watcher = store.watch_with(move |change| drop(touched.send(Event::Touched(change))));
+    let bell = a2a.as_ref().map(a2a::Server::bell);
+    let watcher = store.watch_with(move |change| {
+        bell.iter().for_each(|bell| bell.ring(&change));
+        let _ = touched.send(Event::Touched(change));
+    });
+    if let Some(server) = a2a {
+        reporter.serves_a2a(server.url());
+        runtime.spawn(server.run());
+    }
     if watcher.is_none() {
         reporter.say("the tree cannot be watched; changes are found every ten seconds".to_owned());
     }
@@ -77,7 +90,7 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     runtime.spawn(listener::accept(socket, Arc::clone(&board)));
     runtime.spawn(Dialer::new(board, options.peers).run(sightings));
     runtime.spawn(async move {
-        interrupted().await;
+        platform::interrupted().await;
         let _ = events.send(Event::Stop);
     });
 
@@ -124,20 +137,4 @@ pub(super) fn discover(
         tokio::spawn(discovery.run(sender));
     }
     Ok(sightings)
-}
-
-async fn interrupted() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        if let Ok(mut terminated) = signal(SignalKind::terminate()) {
-            return tokio::select! {
-                _ = terminated.recv() => (),
-                Ok(()) = tokio::signal::ctrl_c() => (),
-            };
-        }
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Status {
     /// The address that it listens on.
     pub bind: Option<String>,
     pub port: Option<u16>,
+    /// Where outside agents reach it, if they may.
+    pub a2a: Option<String>,
     /// Files in sync, and files that wait to be written.
     pub files: Option<usize>,
     pub pending: Option<usize>,

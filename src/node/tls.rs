@@ -11,7 +11,7 @@ use rustls::{
         Resumption,
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     },
-    crypto::{WebPkiSupportedAlgorithms, ring, verify_tls13_signature},
+    crypto::{CryptoProvider, WebPkiSupportedAlgorithms, ring, verify_tls13_signature},
     pki_types::{CertificateDer, ServerName, UnixTime},
     server::danger::{ClientCertVerified, ClientCertVerifier},
     version::TLS13,
@@ -44,11 +44,7 @@ impl Tls {
     }
 
     fn configure(identity: &Identity) -> Result<Self, rustls::Error> {
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum key exchange but is the lighter build"
-        )]
-        let provider = Arc::new(ring::default_provider());
+        let provider = provider();
         let verifier = Arc::new(KeyHolder(provider.signature_verification_algorithms));
         let mut server = ServerConfig::builder_with_provider(provider.clone())
             .with_protocol_versions(&[&TLS13])?
@@ -77,6 +73,11 @@ impl Tls {
         let channel = channel(stream.get_ref().1, true)?;
         Ok((stream.into(), channel))
     }
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange but is the lighter build")]
+pub(super) fn provider() -> Arc<CryptoProvider> {
+    Arc::new(ring::default_provider())
 }
 
 fn channel<Side>(session: &ConnectionCommon<Side>, is_dialer: bool) -> io::Result<Channel> {

@@ -8,8 +8,8 @@ use tokio::{
     time::timeout,
 };
 
-use super::roster::Roster;
-use crate::sync::{Change, Clock, encode};
+use super::{courier::Parcel, roster::Roster};
+use crate::sync::{Blob, Change, Clock, encode};
 
 /// The HTTP request that opens a link asks for this path and this upgrade.
 pub(super) const LINK_PATH: &str = "/v1/link";
@@ -39,6 +39,9 @@ pub(super) enum Message {
         is_answer: bool,
     },
     Roster(Roster),
+    /// What the sender knows of agents' presence, which is not in the replica.
+    Presence(Blob),
+    Parcel(Parcel),
 }
 
 pub(super) fn frame(value: &impl Serialize) -> Vec<u8> {

@@ -1,1 +1,237 @@
-//! The file operations.
+//! Attachments: files of any kind, sent to a member. Only their records sync.
+
+use std::{
+    cmp::Reverse,
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+
+use super::{Context, inbox, roster, task};
+pub use crate::format::attachment::Attachment;
+use crate::{
+    format::{
+        attachment::{self, FOLDER, LIMIT, PREFIX, amount},
+        mail::Letter,
+    },
+    model::{AgentId, Code, Error, Permission, Result, TaskId, Time, WithBody},
+    store::{Open, blobs::Part},
+};
+
+/// A file to send.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Send {
+    /// The file, of at most 1 GiB.
+    pub source: PathBuf,
+    /// Who is told of it: an agent, or `user`.
+    pub to: AgentId,
+    /// Markdown to go with it.
+    pub note: String,
+    /// The id of a task it is about.
+    pub task: Option<String>,
+}
+
+impl Send {
+    /// A file with no note.
+    pub fn new(source: impl Into<PathBuf>, to: AgentId) -> Self {
+        Self { source: source.into(), to, note: String::new(), task: None }
+    }
+}
+
+/// Keeps a copy of a file as it is now, and mails the recipient its id. Takes L1.
+pub fn send(context: &Context, request: &Send) -> Result<WithBody<Attachment>> {
+    let actor = context.allowed(Permission::WriteInbox)?;
+    let to = roster::member(context, &request.to)?;
+    let task = request.task.as_ref().map(|id| task::find(context, id)).transpose()?;
+    let task = task.map(|task| task.item.id);
+    let (store, source) = (context.store(), &request.source);
+    let name = attachment::portable(&source.file_name().unwrap_or_default().to_string_lossy());
+    let part = take_copy(context, source)?;
+    let (size, checksum) = (part.size(), part.checksum());
+
+    // Until the record names them, a `remove` of the same content would take the bytes away.
+    let _lock = store.lock()?;
+    let was_kept = store.open_blob(&checksum).is_ok();
+    store.keep_blob(part).map_err(|error| Error::io(format!("keep {name}"), &error))?;
+    let sent = store.write(&actor.id, |tx| {
+        let id = store.fresh_id(FOLDER, PREFIX)?;
+        let (path, mut document) = attachment::record(&id, &name, &request.note);
+        document.set("size", size);
+        document.set("sha256", checksum.as_str());
+        document.set("from", actor.id.as_str());
+        document.set("to", to.as_str());
+        document.set("related_task", task.as_ref().map(TaskId::as_str));
+        document.set("created_at", context.timestamp());
+        let record = Open::new(&path, document)?.save(tx)?;
+        let letter = Letter {
+            text: format!("Save it with `collab file get {id}`.\n\n{}", request.note),
+            task: task.clone(),
+            ..Letter::new(&actor.id, &to, format!("File {id}: {name} ({})", amount(size)))
+        };
+        inbox::post(context, tx, &letter).map(|_| record)
+    });
+    if !was_kept && sent.as_ref().is_err_and(|error| error.code == Code::TooLarge) {
+        let _ = store.remove_blob(&checksum);
+    }
+    sent
+}
+
+fn take_copy(context: &Context, source: &Path) -> Result<Part> {
+    let shown = source.display();
+    let unreadable = |error| Error::io(format!("read {shown}"), &error);
+    let too_large = || {
+        Error::new(Code::TooLarge, format!("{shown} is over the limit of {}", amount(LIMIT)))
+            .with_hint("compress or split it")
+    };
+    let metadata = fs::metadata(source).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(Error::invalid(format!("{shown} is not a plain file"))
+            .with_hint("to send a folder, pack it into one archive"));
+    } else if metadata.len() > LIMIT {
+        return Err(too_large());
+    }
+    let file = File::open(source).map_err(unreadable)?;
+    let failed = |error| Error::io(format!("copy {shown} into the tree"), &error);
+    let mut part = context.store().new_blob().map_err(failed)?;
+    part.fill(file.take(LIMIT + 1)).map_err(failed)?;
+    if part.size() > LIMIT { Err(too_large()) } else { Ok(part) }
+}
+
+/// Every attachment, the newest first.
+pub fn list(context: &Context) -> Result<Vec<Attachment>> {
+    context.may_read()?;
+    let mut all = context.store().list::<Attachment>(FOLDER)?;
+    all.sort_by_cached_key(|item| Reverse(item.created_at.as_ref().and_then(Time::instant)));
+    Ok(all)
+}
+
+/// An attachment to save.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Get {
+    /// Its id, or any unique start of it.
+    pub id: String,
+    /// The file to make, or a folder to make it in under its own name.
+    pub target: PathBuf,
+    /// Whether a file that is there may be replaced.
+    pub overwrite: bool,
+}
+
+impl Get {
+    /// A request that replaces nothing.
+    pub fn new(id: impl Into<String>, target: impl Into<PathBuf>) -> Self {
+        Self { id: id.into(), target: target.into(), overwrite: false }
+    }
+}
+
+/// An attachment that has been saved.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Saved {
+    /// Its record.
+    #[serde(flatten)]
+    pub attachment: WithBody<Attachment>,
+    /// The file that was made.
+    pub saved_to: String,
+}
+
+/// Saves an attachment whose bytes are on this device, whole and checked, or not at all.
+pub fn get(context: &Context, request: &Get) -> Result<Saved> {
+    get_or_fetch(context, request, |_, _| Ok(false))
+}
+
+/// As [`get`]. If the bytes are missing or damaged, `fetch` is given their checksum and size, and
+/// says whether it had anywhere to fetch them from.
+pub(crate) fn get_or_fetch(
+    context: &Context,
+    request: &Get,
+    fetch: impl FnOnce(&str, u64) -> Result<bool>,
+) -> Result<Saved> {
+    context.may_read()?;
+    let attachment = context.store().find::<Attachment>(FOLDER, &request.id)?.with_body();
+    let Attachment { id, name, size, sha256, .. } = &attachment.item;
+    let names_folder = request.target.to_string_lossy().ends_with(std::path::is_separator);
+    let target = match names_folder || request.target.is_dir() {
+        true => request.target.join(name),
+        false => request.target.clone(),
+    };
+    let failed = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => {
+            Error::new(Code::Exists, format!("{} is already there", target.display()))
+                .with_hint("name another place with --out, or replace it with --force")
+        }
+        _ => Error::io(format!("write {}", target.display()), &error),
+    };
+    if !request.overwrite && target.symlink_metadata().is_ok() {
+        return Err(failed(io::ErrorKind::AlreadyExists.into()));
+    }
+    let folder = target.parent().unwrap_or(&target);
+    let copy = |source: &mut dyn Read| {
+        Part::new(folder).and_then(|mut part| part.fill(source).map(|()| part)).map_err(failed)
+    };
+    let part = match sha256.as_deref().zip(*size) {
+        Some((checksum, size)) => {
+            // A place that cannot be written is found out before a long fetch.
+            Part::new(folder).map_err(failed)?;
+            let checked = || {
+                let Ok(blob) = context.store().open_blob(checksum) else {
+                    return Ok(Err("are not on this device"));
+                };
+                let part = copy(&mut blob.take(size + 1))?;
+                Ok((part.checksum() == checksum).then_some(part).ok_or("fail their checksum"))
+            };
+            let about =
+                |error: Error| Error { message: format!("cannot fetch {id}: {error}"), ..error };
+            let found = match checked()? {
+                Err(_) if fetch(checksum, size).map_err(about)? => checked()?,
+                found => found,
+            };
+            found.map_err(|why| {
+                Error::new(Code::NotFound, format!("the bytes of {id} {why}")).with_hint(
+                    "they are fetched while a node runs here and on a device that has them: collab node start --detach",
+                )
+            })?
+        }
+        None => copy(&mut beside(context, &attachment)?.as_slice())?,
+    };
+    if request.overwrite { part.replace(&target) } else { part.create(&target) }.map_err(failed)?;
+    Ok(Saved { attachment, saved_to: target.display().to_string() })
+}
+
+/// The content of an attachment that was written without a command.
+fn beside(context: &Context, attachment: &Attachment) -> Result<Vec<u8>> {
+    let path = format!("{FOLDER}/{}", attachment.name);
+    context.store().read_bytes(&path)?.ok_or_else(|| {
+        let record = &attachment.path;
+        Error::new(Code::NotFound, format!("{record} has no sha256, and there is no {path}"))
+            .with_hint("ask the sender to put the file there, or to use `collab file send`")
+    })
+}
+
+/// Deletes an attachment's record, and its bytes on this device. That is for its sender, its
+/// recipient, or an L3.
+pub fn remove(context: &Context, id: &str) -> Result<Attachment> {
+    let actor = context.allowed(Permission::WriteInbox)?;
+    let store = context.store();
+    let _lock = store.lock()?;
+    let removed = store.write(&actor.id, |tx| {
+        let item = tx.find::<Attachment>(FOLDER, id)?.item;
+        if ![&item.from, &item.to].into_iter().flatten().any(|party| *party == actor.id) {
+            actor.require(Permission::AssignTasks)?;
+        }
+        tx.remove(&item.path).map(|()| item)
+    })?;
+    // A record that cannot be read may name the same bytes.
+    let rest = store.scan::<Attachment>(FOLDER)?;
+    if let Some(checksum) = &removed.sha256
+        && rest.broken.is_empty()
+        && rest.items.iter().all(|other| other.sha256 != removed.sha256)
+    {
+        let failed = |error| Error::io(format!("delete the bytes of {}", removed.id), &error);
+        store.remove_blob(checksum).map_err(failed)?;
+    }
+    Ok(removed)
+}

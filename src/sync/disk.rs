@@ -6,7 +6,11 @@ use std::{
     time::SystemTime,
 };
 
-use super::{Digest, replica::Write};
+use super::{
+    Digest,
+    replica::Write,
+    spelling::{self, Spelling},
+};
 use crate::{
     model::{Code, Error, Result, Warning, check_path},
     ops::Context,
@@ -32,13 +36,18 @@ pub(super) enum Outcome {
 
 pub(super) struct Disk {
     context: Context,
+    is_loose: bool,
     /// How each file looked when it was last read, if any later edit is sure to look different.
     stats: HashMap<String, Stat>,
 }
 
 impl Disk {
     pub fn new(context: Context) -> Self {
-        Self { context, stats: HashMap::new() }
+        Self { is_loose: spelling::is_loose(context.store()), context, stats: HashMap::new() }
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
     }
 
     pub fn root(&self) -> &Path {
@@ -58,7 +67,7 @@ impl Disk {
         Ok(files.collect())
     }
 
-    /// Reads `paths` in order, stopping after about `bytes`.
+    /// Reads the first of `paths`, stopping after about `bytes`.
     pub fn read(
         &mut self,
         mut paths: Vec<String>,
@@ -72,6 +81,19 @@ impl Disk {
             stats.push(stat);
         }
         paths.truncate(stats.len());
+        // Read under a name that it does not have, a file would be sent as two.
+        let mut spelling = Spelling::new(store);
+        let (mut absent, mut listed) = (Vec::new(), Vec::new());
+        for (path, stat) in paths.into_iter().zip(stats) {
+            match self.is_loose && spelling.twin(&path).is_some() {
+                true => absent.push((path, Ok(None))),
+                false => listed.push((path, stat)),
+            }
+        }
+        for (path, _) in &absent {
+            self.stats.remove(path);
+        }
+        let (paths, stats): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
         let texts = store.read_many(&paths, |_, content| content.bytes);
         let files = paths.into_iter().zip(stats).zip(texts).map(|((path, stat), text)| {
             match stat.filter(|stat| text.is_ok() && stat.is_settled(now)) {
@@ -85,16 +107,23 @@ impl Disk {
             };
             (path, text)
         });
-        files.collect()
+        files.chain(absent).collect()
     }
 
     fn is_folder(&self, path: &str) -> bool {
         self.root().join(path).symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
     }
 
-    pub fn is_same_file(&self, a: &str, b: &str) -> bool {
-        let store = self.context.store();
-        store.stat(a).is_some_and(|stat| store.stat(b) == Some(stat))
+    /// Takes out the writes that would land on a file or folder of another spelling, and names that.
+    pub fn misspelled(&self, writes: &mut Vec<Write>) -> Vec<(String, String)> {
+        let (mut spelling, mut twins) = (Spelling::new(self.context.store()), Vec::new());
+        if self.is_loose {
+            writes.retain(|Write { path, text, .. }| {
+                let twin = if text.is_some() { spelling.plan(path) } else { spelling.twin(path) };
+                twin.map(|twin| twins.push((path.clone(), twin))).is_none()
+            });
+        }
+        twins
     }
 
     /// Carries out `writes`. One that fails does not hold up the others.

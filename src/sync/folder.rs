@@ -18,8 +18,9 @@ use super::{
     suspense::{DOUBT, Suspense, Verdict, judge},
 };
 use crate::{
+    format,
     model::{Code, Error, Result, Warning},
-    ops::{Context, tree::is_untouched_template},
+    ops::{Context, claim, tree::is_untouched_template},
     store,
 };
 
@@ -55,6 +56,8 @@ pub(crate) struct Folder {
     /// Paths whose incoming version waits for what is on disk to be sorted out.
     blocked: BTreeSet<String>,
     held: BTreeMap<String, String>,
+    /// Claims and conflict records that have arrived, and may have a loser to be told.
+    contested: Vec<String>,
     warnings: Vec<Warning>,
     _exclusive: Exclusive,
 }
@@ -81,6 +84,7 @@ impl Folder {
             rescan: None,
             blocked: BTreeSet::new(),
             held: BTreeMap::new(),
+            contested: Vec::new(),
             warnings,
             _exclusive: exclusive,
         })
@@ -233,10 +237,14 @@ impl Folder {
     /// The periodic work: finds what the watcher missed, retries what failed, and tidies the journal.
     pub fn round(&mut self) -> Result<()> {
         self.scan()?;
+        self.unblock();
+        self.flush()
+    }
+
+    fn unblock(&mut self) {
         for path in std::mem::take(&mut self.blocked) {
             self.replica.retry(path);
         }
-        self.flush()
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -267,8 +275,12 @@ impl Folder {
     /// Writes a batch of other devices' edits. A file that has changed meanwhile is read first.
     pub fn write_batch(&mut self) -> Result<()> {
         self.check_present()?;
-        let writes = self.replica.plan(BATCH_FILES, BATCH_BYTES)?;
+        let mut writes = self.replica.plan(BATCH_FILES, BATCH_BYTES)?;
         self.save()?;
+        for (path, twin) in self.disk.misspelled(&mut writes) {
+            self.hold(&path, format!("this disk cannot tell it from {twin}; rename one of them"));
+            self.blocked.insert(path);
+        }
         let outcomes = self.disk.replace(&writes);
         let mut written = Vec::new();
         for (write, outcome) in writes.into_iter().zip(outcomes) {
@@ -276,29 +288,42 @@ impl Folder {
             match outcome {
                 Outcome::Written => {
                     self.held.remove(path);
+                    self.contested.extend(may_be_contested(path).then(|| path.clone()));
                     written.push(write);
                     continue;
                 }
                 Outcome::Failed(error) => self.hold(path, error.message),
-                Outcome::Changed => match self.alias_of(path) {
-                    Some(other) => self.hold(path, format!("on this disk it would be {other}")),
-                    None if self.suspense.contains(path) => {}
-                    None => self.suspense.touch(path.clone(), false, Instant::now()),
-                },
+                Outcome::Changed if self.suspense.contains(path) => {}
+                Outcome::Changed => self.suspense.touch(path.clone(), false, Instant::now()),
             }
             self.blocked.insert(write.path);
+        }
+        // A delete may have made way for a file of much the same name.
+        if written.iter().any(|write| write.text.is_none()) {
+            self.unblock();
         }
         self.replica.written(written);
         self.save()
     }
 
-    /// The file that is already here under another case or Unicode form of a new `path`.
-    fn alias_of(&self, path: &str) -> Option<String> {
-        use unicode_normalization::UnicodeNormalization;
-        let fold = |path: &str| path.nfc().flat_map(char::to_lowercase).collect::<String>();
-        let wanted = self.replica.digest(path).is_none().then(|| fold(path))?;
-        let other = self.replica.files().find(|other| fold(other) == wanted)?;
-        self.disk.is_same_file(path, other).then(|| other.to_owned())
+    /// Has [`Self::settle_claims`] look at every claim and record, since a crash may have cut it short.
+    pub fn recall_claims(&mut self) {
+        let paths = self.replica.files().filter(|path| may_be_contested(path));
+        self.contested = paths.map(str::to_owned).collect();
+    }
+
+    /// Once all that arrived is on disk, settles the tasks and paths that were claimed twice while
+    /// apart. Says whether it may have edited the tree.
+    pub fn settle_claims(&mut self) -> bool {
+        let is_coming = |path: &String| self.suspense.contains(path);
+        if self.contested.is_empty() || self.backlog() > 0 || self.blocked.iter().any(is_coming) {
+            return false;
+        }
+        if let Err(error) = claim::settle(self.disk.context(), &std::mem::take(&mut self.contested))
+        {
+            self.warnings.push(Warning::new(format!("cannot settle claims made apart: {error}")));
+        }
+        true
     }
 
     /// Fails if the tree, or its `.local/`, has been removed from under this process.
@@ -368,11 +393,19 @@ impl Trader for Folder {
         while self.backlog() > 0 {
             self.write_batch()?;
             self.look_until_quiet()?;
+            if self.settle_claims() {
+                self.settle()?;
+            }
         }
         self.flush()?;
         let warnings = self.warnings().iter().map(Warning::to_string).collect();
         Ok(Trade { changes: self.changes_beyond(theirs), warnings })
     }
+}
+
+fn may_be_contested(path: &str) -> bool {
+    let folder = path.split('/').next();
+    folder == Some(format::claim::FOLDER) || folder == Some(format::conflict::FOLDER)
 }
 
 fn load(path: &Path) -> Result<(Journal, Replica)> {

@@ -9,6 +9,7 @@ pub(crate) mod git;
 mod journal;
 pub(crate) mod private_file;
 mod replica;
+mod spelling;
 mod suspense;
 
 pub(crate) use blob::{Blob, Digest, encode, random};

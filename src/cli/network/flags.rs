@@ -47,6 +47,7 @@ impl Flags {
             bind: self.reach.bind,
             peers: self.peer.clone(),
             has_discovery: !self.reach.no_discovery,
+            a2a: None,
         }
     }
 

@@ -40,7 +40,7 @@ impl Join {
         let next = match joined.files {
             None => String::new(),
             Some(_) if self.detach => {
-                let status = start::detach(&context, &self.flags, None)?;
+                let status = start::detach(&context, self.flags.words(), None)?;
                 format!("{}\nNext: collab install", super::status::headline(&status))
             }
             Some(_) => {

@@ -1,5 +1,7 @@
-//! The commands that keep a tree the same on several machines.
+//! The commands that reach beyond one machine.
 
+mod a2a;
+mod file;
 mod flags;
 mod git;
 mod join;
@@ -24,6 +26,12 @@ pub(super) enum Command {
     /// Sync the tree through a git remote
     #[command(subcommand)]
     Git(git::Command),
+    /// Send and fetch attachments
+    #[command(subcommand)]
+    File(file::Command),
+    /// Admit outside agents to this device's A2A endpoint
+    #[command(subcommand)]
+    A2a(a2a::Command),
 }
 
 #[derive(clap::Subcommand)]
@@ -48,6 +56,8 @@ impl Command {
             Self::Node(Node::Pull(command)) => command.run(app),
             Self::Node(Node::Remove(command)) => command.run(app),
             Self::Git(command) => command.run(app),
+            Self::File(command) => command.run(app),
+            Self::A2a(command) => command.run(app),
         }
     }
 }

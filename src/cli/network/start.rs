@@ -1,6 +1,7 @@
 //! `collab node start` and `collab node stop`
 
 use std::{
+    ffi::{OsStr, OsString},
     fs::{self, File},
     io::Write,
     path::Path,
@@ -9,13 +10,13 @@ use std::{
 };
 
 use super::{
-    App,
+    App, a2a, administered,
     flags::{self, Flags},
     log, platform,
 };
 use crate::{
     model::{Code, Error, Result},
-    node::{self, Device, Status},
+    node::{self, Device, Options, Status},
     ops::Context,
     sync::private_file,
 };
@@ -32,6 +33,8 @@ pub(in crate::cli) struct Start {
     token: Option<String>,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    a2a: a2a::Flags,
     /// Run in the background
     #[arg(long)]
     detach: bool,
@@ -42,9 +45,12 @@ pub(in crate::cli) struct Start {
 
 impl Start {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let context = app.context()?;
+        // Anyone may start the node, but a token of one's own choosing admits devices.
+        let is_admitting = self.token.is_some() && !self.in_background;
+        let context = if is_admitting { administered(app) } else { app.context() }?;
         if self.detach {
-            let status = detach(&context, &self.flags, self.token.as_deref())?;
+            let words = self.flags.words().into_iter().map(OsString::from).chain(self.a2a.words());
+            let status = detach(&context, words, self.token.as_deref())?;
             let log = Device::new(context, None)?.log_file();
             app.out.one(&status, |status| {
                 format!("{}\nIts log is {}", super::status::headline(status), log.display())
@@ -56,12 +62,17 @@ impl Start {
         }
         app.show_warnings();
         let device = Device::new(context, self.token)?;
-        node::serve(device, &platform::keys_folder()?, self.flags.options(), log::to_stderr(true))
+        let options = Options { a2a: self.a2a.endpoint(), ..self.flags.options() };
+        node::serve(device, &platform::keys_folder()?, options, log::to_stderr(true))
     }
 }
 
 /// Starts the node in the background, and waits until it is ready or has failed.
-pub(super) fn detach(context: &Context, flags: &Flags, token: Option<&str>) -> Result<Status> {
+pub(super) fn detach(
+    context: &Context,
+    flags: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    token: Option<&str>,
+) -> Result<Status> {
     let device = Device::new(context.clone(), None)?;
     if device.status()?.running {
         return Err(node::already_running());
@@ -74,7 +85,7 @@ pub(super) fn detach(context: &Context, flags: &Flags, token: Option<&str>) -> R
 
     let mut command = Command::new(std::env::current_exe().map_err(failed)?);
     command.args(["node", "start", "--in-background", "--shared"]).arg(context.root());
-    command.args(flags.words()).args(token.map(|_| "--token=-"));
+    command.args(flags).args(token.map(|_| "--token=-"));
     command.stdin(Stdio::piped()).stdout(Stdio::null());
     command.stderr(File::options().append(true).open(&log).map_err(failed)?);
     let mut child = platform::detach(&mut command).spawn().map_err(failed)?;

@@ -33,7 +33,9 @@ pub(super) fn headline(status: &Status) -> String {
         (None, _) => "reading the tree".to_owned(),
     };
     let pid = status.pid.unwrap_or_default();
-    format!("{} is running on {bind}, port {port} (process {pid}): {files}.", status.name)
+    let a2a =
+        status.a2a.as_ref().map(|url| format!("\nA2A is served at {url}")).unwrap_or_default();
+    format!("{} is running on {bind}, port {port} (process {pid}): {files}.{a2a}", status.name)
 }
 
 fn render(status: &Status) -> String {

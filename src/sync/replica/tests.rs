@@ -239,7 +239,23 @@ fn a_long_chain_of_edits_reads_back_after_a_restart() {
 
 #[test]
 fn paths_that_leave_the_tree_or_are_private_are_never_written() {
-    let bad = ["../out.md", "/etc/x.md", "a/../../b.md", "C:\\x.md", ".local/x", "peers.yaml"];
+    let (long_name, long_path) = ("n".repeat(256), "folder/".repeat(150) + "a.md");
+    let bad = [
+        "../out.md",
+        "/etc/x.md",
+        "a/../../b.md",
+        "C:\\x.md",
+        ".local/x",
+        "peers.yaml",
+        "PEERS.YAML",
+        "peers.yaml.",
+        "peers.yaml::$DATA",
+        "notes/aux.md",
+        "COM1/a.md",
+        "notes /a.md",
+        &long_name,
+        &long_path,
+    ];
     let sender = Device::with(&bad.map(|path| (path, "text\n")));
     let mut receiver = Device::with(&[]);
     receiver.pull(&sender);

@@ -3,33 +3,19 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
-    path::{Path, PathBuf},
-    process::{Child, Command, Output, Stdio},
-    thread::sleep,
-    time::{Duration, Instant},
+    path::PathBuf,
+    process::{Child, Command, Stdio},
 };
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-/// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+use crate::tree::{PROGRAM, Ran, TestTree, eventually};
 
 pub struct Machine {
-    folder: TempDir,
+    pub tree: TestTree,
     /// The command that `collab` runs under, such as one that enters a network namespace.
     launcher: Vec<String>,
     node: Option<Child>,
-}
-
-/// Waits until `is_true` holds.
-#[track_caller]
-pub fn eventually(what: &str, mut is_true: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !is_true() {
-        assert!(started.elapsed() < PATIENCE, "never happened: {what}");
-        sleep(Duration::from_millis(20));
-    }
 }
 
 /// Waits until all the trees hold the same documents.
@@ -44,50 +30,41 @@ pub fn converge(machines: &[&Machine]) {
 impl Machine {
     /// A machine with an empty project folder.
     pub fn under(launcher: Vec<String>) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        for name in ["home", "project"] {
-            fs::create_dir(folder.path().join(name)).unwrap();
-        }
-        Self { folder, launcher, node: None }
+        Self { tree: TestTree::empty(), launcher, node: None }
     }
 
     pub fn project(&self) -> PathBuf {
-        self.folder.path().join("project")
+        self.tree.project.clone()
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.project().join(".shared").join(path)
+        self.tree.path(path)
+    }
+
+    /// Any program, under the launcher.
+    pub fn program(&self, program: &str) -> Command {
+        let mut words = self.launcher.iter().map(String::as_str).chain([program]);
+        let mut command = self.tree.program(words.next().unwrap());
+        command.args(words);
+        command
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut words = self.launcher.clone();
-        words.push(env!("CARGO_BIN_EXE_collab").to_owned());
-        words.extend(shlex::split(line.trim_start_matches("collab ")).unwrap());
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(self.project()).stdin(Stdio::null()).env_clear();
-        for name in ["PATH", "SYSTEMROOT"] {
-            command.envs(std::env::var_os(name).map(|value| (name, value)));
-        }
-        for name in ["HOME", "USERPROFILE", "LOCALAPPDATA"] {
-            command.env(name, self.folder.path().join("home"));
-        }
+        let mut command = self.program(PROGRAM);
+        command.args(shlex::split(line.trim_start_matches("collab ")).unwrap());
         command
     }
 
     /// Runs a command that must succeed, and gives its output.
     #[track_caller]
     pub fn run(&self, line: &str) -> String {
-        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
-        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
-        String::from_utf8(stdout).unwrap()
+        Ran::of(&mut self.command(line)).ok()
     }
 
     /// Runs a command that must fail, and gives its complaint.
     #[track_caller]
     pub fn fail(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert_eq!(output.status.code(), Some(1), "{line}");
-        String::from_utf8(output.stderr).unwrap()
+        Ran::of(&mut self.command(line)).refused("")
     }
 
     #[track_caller]
@@ -102,7 +79,7 @@ impl Machine {
     /// Runs `node start` with these flags, and waits until it is ready.
     #[track_caller]
     pub fn start_with(&mut self, flags: &str) {
-        let log = File::create(self.folder.path().join("log")).unwrap();
+        let log = File::create(self.tree.home().join("log")).unwrap();
         let mut command = self.command(&format!("node start {flags}"));
         self.node = Some(command.stdout(Stdio::null()).stderr(log).spawn().unwrap());
         eventually("the node is ready", || {
@@ -124,7 +101,7 @@ impl Machine {
     }
 
     pub fn log(&self) -> String {
-        fs::read_to_string(self.folder.path().join("log")).unwrap_or_default()
+        fs::read_to_string(self.tree.home().join("log")).unwrap_or_default()
     }
 
     /// How many peers are online.
@@ -139,15 +116,12 @@ impl Machine {
     }
 
     pub fn write(&self, path: &str, text: &str) {
-        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        fs::write(self.path(path), text).unwrap();
+        self.tree.write(path, text);
     }
 
     #[track_caller]
     pub fn edit(&self, path: &str, from: &str, to: &str) {
-        let text = self.read(path);
-        assert!(text.contains(from), "{from} is not in {text}");
-        self.write(path, &text.replacen(from, to, 1));
+        self.tree.edit(path, from, to);
     }
 
     #[track_caller]
@@ -155,29 +129,22 @@ impl Machine {
         eventually(&format!("{path} holds {text}"), || self.read(path).contains(text));
     }
 
+    /// The files that sync.
     pub fn documents(&self) -> BTreeMap<String, String> {
-        let mut documents = BTreeMap::new();
-        collect(&self.path(""), "", &mut documents);
-        documents
+        let files = self.tree.files().into_iter().map(|(path, bytes)| {
+            (
+                path.to_str().unwrap().replace('\\', "/"),
+                String::from_utf8_lossy(&bytes).into_owned(),
+            )
+        });
+        let is_hidden = |path: &str| path.split('/').any(|name| name.starts_with('.'));
+        files.filter(|(path, _)| path != "peers.yaml" && !is_hidden(path)).collect()
     }
 
     pub fn conflicts(&self) -> Vec<String> {
         let records =
             self.documents().into_iter().filter(|(path, _)| path.starts_with("conflicts/"));
         records.map(|(_, text)| text).collect()
-    }
-}
-
-fn collect(folder: &Path, prefix: &str, documents: &mut BTreeMap<String, String>) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = entry.file_name().into_string().unwrap();
-        if name.starts_with('.') || name == "peers.yaml" {
-            continue;
-        }
-        match fs::read_to_string(entry.path()) {
-            Ok(text) => drop(documents.insert(format!("{prefix}{name}"), text)),
-            Err(_) => collect(&entry.path(), &format!("{prefix}{name}/"), documents),
-        }
     }
 }
 

@@ -1,13 +1,17 @@
 //! Real nodes on loopback, and the git carrier on a local remote.
 
+mod attachments;
 mod files;
 mod git;
 mod joining;
-mod machine;
+pub mod machine;
 mod members;
 mod operating;
+mod teamwork;
 
-use machine::{Machine, converge, eventually};
+use machine::{Machine, converge};
+
+use crate::tree::eventually;
 
 /// Keeps a test's nodes on this machine, and away from those of other tests.
 const PRIVATE: &str = "--bind 127.0.0.1 --no-discovery";
@@ -15,11 +19,11 @@ const NOTE: &str = "memory/plan.md";
 const PLAN: &str = "# Plan\n\nday: Monday\n\nplace: Oslo\n\nfood: soup\n";
 
 impl Machine {
-    fn empty() -> Self {
+    pub fn empty() -> Self {
         Self::under(Vec::new())
     }
 
-    fn with_tree() -> Self {
+    pub fn with_tree() -> Self {
         let machine = Self::empty();
         machine.run("init --project demo");
         machine.run("badge issue chief --role L4");
@@ -28,31 +32,31 @@ impl Machine {
     }
 
     /// A tree whose node is running.
-    fn founder() -> Self {
+    pub fn founder() -> Self {
         let mut machine = Self::with_tree();
         machine.start("");
         machine
     }
 
     #[track_caller]
-    fn start(&mut self, flags: &str) {
+    pub fn start(&mut self, flags: &str) {
         self.start_with(&format!("{PRIVATE} --port 0 {flags}"));
     }
 
-    fn address(&self) -> String {
+    pub fn address(&self) -> String {
         format!("127.0.0.1:{}", self.status()["port"])
     }
 
-    fn invite(&self) -> String {
+    pub fn invite(&self) -> String {
         self.json("node invite")["invite"].as_str().unwrap().to_owned()
     }
 
-    fn token(&self) -> String {
+    pub fn token(&self) -> String {
         self.json("node invite")["token"].as_str().unwrap().to_owned()
     }
 
     /// A new machine that has joined this one and runs a node.
-    fn admit(&self, name: &str) -> Self {
+    pub fn admit(&self, name: &str) -> Self {
         let mut machine = Self::empty();
         machine.run(&format!("node join {} --name {name} {PRIVATE}", self.invite()));
         machine.start("");
@@ -62,7 +66,7 @@ impl Machine {
 
     /// Waits until `other` has all that this machine has sent so far.
     #[track_caller]
-    fn flush_to(&self, other: &Self) {
+    pub fn flush_to(&self, other: &Self) {
         let mark = format!("mark {}\n", fastrand::u64(..));
         self.write("memory/mark.md", &mark);
         other.awaits("memory/mark.md", &mark);

@@ -55,3 +55,38 @@ fn bad_arguments_are_named() {
     assert!(a.fail("node remove nobody").contains("unknown device 'nobody'"));
     assert!(Machine::empty().fail(&format!("node start {PRIVATE}")).contains(".shared"));
 }
+
+#[test]
+fn an_empty_peers_yaml_is_said_plainly() {
+    let (a, mut b) = (Machine::founder(), Machine::with_tree());
+    b.write("peers.yaml", "");
+    let mut pull = b.command(&format!("node pull --port {} {PRIVATE}", a.status()["port"]));
+    crate::tree::Ran::of(&mut pull).refused("there is no token in peers.yaml");
+    b.start("");
+    assert!(b.log().contains("peers.yaml had no token, so a new one was made"), "{}", b.log());
+}
+
+#[test]
+fn a_broken_peers_yaml_is_named_and_left_alone_and_members_stay_linked() {
+    let a = Machine::founder();
+    let mut b = a.admit("b");
+    let broken = "token: abcdefghijklmnop\nport: many\n";
+    b.write("peers.yaml", broken);
+    eventually("the running node says so", || {
+        b.status()["last_error"].to_string().contains("peers.yaml:2: port")
+    });
+    a.flush_to(&b);
+    b.kill();
+    for command in [&format!("node start --port 0 {PRIVATE}"), "node invite", "node status"] {
+        b.tree.refused(command, "peers.yaml:2: port");
+    }
+    assert_eq!(b.read("peers.yaml"), broken);
+}
+
+#[test]
+fn an_agent_may_start_the_node_but_not_choose_its_token() {
+    let mut a = Machine::with_tree();
+    a.run("badge issue eve --role L1");
+    a.tree.refused(&format!("node start --token chosen --port 0 {PRIVATE} --as eve"), "takes L4");
+    a.start("--as eve");
+}

@@ -5,13 +5,15 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use super::machine::{Machine, eventually};
+use super::machine::Machine;
+use crate::tree::eventually;
 
 /// A network namespace, which lasts as long as the process that holds it.
 pub struct Namespace(Child);
 
 impl Namespace {
-    fn new() -> Self {
+    /// It has only a loopback interface.
+    pub fn new() -> Self {
         let holder = Command::new("unshare").args(["--net", "cat"]).stdin(Stdio::piped()).spawn();
         let namespace = Self(holder.unwrap());
         let name = format!("/proc/{}/comm", namespace.0.id());

@@ -1,14 +1,16 @@
 //! Nodes with their default settings, on bridged network namespaces with real broadcasts and faults.
 
-mod lan;
+pub mod lan;
 #[allow(dead_code)]
 #[path = "../../it/network/machine.rs"]
-mod machine;
+pub mod machine;
 
 use std::{thread::sleep, time::Duration};
 
 use lan::{Lan, Namespace};
-use machine::{Machine, converge, eventually};
+use machine::{Machine, converge};
+
+use crate::tree::eventually;
 
 fn founder(host: &Namespace) -> Machine {
     let mut machine = host.machine();

@@ -1,0 +1,142 @@
+//! The HTTP side: the card, the JSON-RPC endpoint and the feed.
+
+use std::{convert::Infallible, path::Path, sync::Arc};
+
+use a2a::{A2AError, JsonRpcId, JsonRpcRequest, JsonRpcResponse, error_code, methods};
+use axum::{
+    Json, Router,
+    body::{Body, to_bytes},
+    extract::State,
+    http::{HeaderMap, StatusCode, header, uri::Authority},
+    response::{
+        IntoResponse, Response, Sse,
+        sse::{Event, KeepAlive},
+    },
+    routing::{get, post},
+};
+use futures_util::{Stream, StreamExt, stream};
+use serde::Serialize;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::{
+    calls::{self, Reply},
+    card::card,
+    feed::Feed,
+    listener::PATIENCE,
+    session::{Bell, Outcome, Session, UNAUTHENTICATED, unauthenticated},
+};
+
+const BODY_BYTES: usize = 1 << 20;
+
+#[derive(Clone)]
+struct Site {
+    root: Arc<Path>,
+    bell: Bell,
+    url: String,
+}
+
+pub(super) fn all(root: Arc<Path>, bell: Bell, url: String) -> Router {
+    Router::new()
+        .route("/.well-known/agent-card.json", get(show_card))
+        .route("/", post(call))
+        .route("/events", get(events))
+        .with_state(Site { root, bell, url })
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok().filter(|text| !text.is_empty())
+}
+
+/// The card gives the address by which it was asked for, which is known to reach here.
+async fn show_card(State(site): State<Site>, headers: HeaderMap) -> Response {
+    let is_secure =
+        site.url.starts_with("https") || text(&headers, "x-forwarded-proto") == Some("https");
+    let host = text(&headers, "host").and_then(|host| host.parse::<Authority>().ok());
+    let url = host.map(|host| format!("{}://{host}", if is_secure { "https" } else { "http" }));
+    Json(card(&format!("{}/", url.unwrap_or(site.url)))).into_response()
+}
+
+async fn admit(site: Site, headers: &HeaderMap) -> Outcome<Session> {
+    let given = text(headers, "authorization").and_then(|value| value.split_once(' '));
+    let bearer = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let session = Session::new(site.root, bearer.ok_or_else(unauthenticated)?.1.trim(), &site.bell);
+    session.run(|_, _| Ok(())).await.map(|()| session)
+}
+
+fn envelope(id: JsonRpcId, outcome: Outcome<impl Serialize>) -> JsonRpcResponse {
+    match outcome {
+        Ok(result) => JsonRpcResponse::success(id, json!(result)),
+        Err(error) => {
+            let (is_own, mut error) = (error.code > 0, error.to_jsonrpc_error());
+            // The details would call a code that A2A does not know an internal error.
+            error.data.take_if(|_| is_own);
+            JsonRpcResponse::error(id, error)
+        }
+    }
+}
+
+/// A request that failed before it was read as a call.
+fn rejection(error: A2AError) -> Response {
+    let status = match error.code {
+        UNAUTHENTICATED => StatusCode::UNAUTHORIZED,
+        error_code::INTERNAL_ERROR => StatusCode::INTERNAL_SERVER_ERROR,
+        _ => StatusCode::OK,
+    };
+    let challenge =
+        (error.code == UNAUTHENTICATED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+    (status, challenge, Json(envelope(JsonRpcId::Null, Err::<(), _>(error)))).into_response()
+}
+
+async fn read(body: Body) -> Outcome<JsonRpcRequest> {
+    let bytes = timeout(PATIENCE, to_bytes(body, BODY_BYTES)).await.ok().and_then(Result::ok);
+    let bytes = bytes.ok_or_else(|| {
+        A2AError::invalid_request("a request must be at most 1 MiB, and arrive within 10 seconds")
+    })?;
+    match serde_json::from_slice::<JsonRpcRequest>(&bytes) {
+        Ok(request) if request.jsonrpc == "2.0" => Ok(request),
+        Ok(_) => Err(A2AError::invalid_request("jsonrpc must be \"2.0\"")),
+        Err(error) if error.is_data() => Err(A2AError::invalid_request(error.to_string())),
+        Err(error) => Err(A2AError::parse_error(error.to_string())),
+    }
+}
+
+async fn call(State(site): State<Site>, headers: HeaderMap, body: Body) -> Response {
+    let opened = async { Ok((admit(site, &headers).await?, read(body).await?)) };
+    let (session, JsonRpcRequest { id, method, params, .. }) = match opened.await {
+        Ok(opened) => opened,
+        Err(error) => return rejection(error),
+    };
+    let reply = match text(&headers, "a2a-version") {
+        Some(version) if version.split('.').next() != Some("1") => {
+            Err(A2AError::version_not_supported(version))
+        }
+        _ => calls::dispatch(session, &method, params.unwrap_or_else(|| json!({}))).await,
+    };
+    let event = |id: &JsonRpcId, outcome| {
+        Event::default().data(json!(envelope(id.clone(), outcome)).to_string())
+    };
+    match reply {
+        Ok(Reply::Value(value)) if methods::is_streaming(&method) => {
+            sse(stream::iter([event(&id, Ok(value))]))
+        }
+        Ok(Reply::Value(value)) => Json(envelope(id, Ok(value))).into_response(),
+        Ok(Reply::Stream(follower)) => sse(follower
+            .updates()
+            .map(move |update| event(&id, update.map(|update| json!(update))))),
+        Err(error) => Json(envelope(id, Err::<(), _>(error))).into_response(),
+    }
+}
+
+async fn events(State(site): State<Site>, headers: HeaderMap) -> Response {
+    match admit(site, &headers).await {
+        Ok(session) => sse(Feed::new(session, text(&headers, "last-event-id")).events()),
+        Err(error) => rejection(error),
+    }
+}
+
+fn sse(events: impl Stream<Item = Event> + Send + 'static) -> Response {
+    // Sooner than the five seconds after which common clients give up on a silent stream.
+    let pulse = KeepAlive::new().interval(std::time::Duration::from_secs(3));
+    Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(pulse).into_response()
+}
