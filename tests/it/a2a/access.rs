@@ -63,8 +63,9 @@ fn revoking_a_token_ends_its_stream_and_leaves_other_clients() {
 fn a_bad_request_gets_its_error_code_and_changes_nothing() {
     let (a, client) = served();
     let before = a.documents();
-    let raw =
-        |headers, body| client.request("POST /", headers, body).json()["error"]["code"].clone();
+    let raw = |headers, body: &str| {
+        client.request("POST /", headers, body).json()["error"]["code"].clone()
+    };
     assert_eq!(raw("", "{"), -32700);
     assert_eq!(raw("", "[]"), -32600);
     assert_eq!(raw("", &" ".repeat((1 << 20) + 1)), -32600);
