@@ -6,7 +6,7 @@ use super::{Context, conflict, roster, task};
 use crate::{
     format::mail::{self, Letter},
     model::{
-        AgentId, Error, MailStatus, MailType, Message, Permission, Priority, Result, Time,
+        AgentId, Code, Error, MailStatus, MailType, Message, Permission, Priority, Result, Time,
         WithBody, check_title,
     },
     store::{Change, Listing, Open, Tx, Watcher},
@@ -170,6 +170,14 @@ pub(crate) fn everything(context: &Context) -> Result<Vec<Message>> {
     Ok(messages)
 }
 
+/// What `find` gives for `id`. A broken file is known only by its name, which lacks the id's prefix.
+fn look_up<T>(id: &str, mut find: impl FnMut(&str) -> Result<T>) -> Result<T> {
+    find(id).map_err(|error| match id.strip_prefix("MSG-").map(find) {
+        Some(Err(fault)) if fault.code == Code::BrokenFile => fault,
+        _ => error,
+    })
+}
+
 /// Moves a message forward to `status`. It never moves back.
 fn advance(
     context: &Context,
@@ -193,7 +201,7 @@ fn advance(
 fn mark(context: &Context, id: &str, status: MailStatus) -> Result<WithBody<Message>> {
     let actor = context.actor()?;
     context.store().write(&actor.id, |tx| {
-        let message = tx.find(&mail::folder_of(&actor.id), id)?;
+        let message = look_up(id, |id| tx.find(&mail::folder_of(&actor.id), id))?;
         advance(context, tx, message, status)
     })
 }
@@ -221,7 +229,7 @@ pub fn reply(
             .with_hint("to close a message without a word, use `collab inbox done`"));
     }
     context.store().write(&actor.id, |tx| {
-        let original = tx.find::<Message>(&mail::folder_of(&actor.id), id)?;
+        let original = look_up(id, |id| tx.find::<Message>(&mail::folder_of(&actor.id), id))?;
         let Message { id, title, from, thread, .. } = &original.item;
         let title = if title.starts_with("Re: ") { title.clone() } else { format!("Re: {title}") };
         let letter = Letter {
@@ -251,7 +259,7 @@ pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
     let first = |message: &Message| {
         message.thread.as_ref().or(message.reply_to.as_ref()).unwrap_or(&message.id).clone()
     };
-    let wanted = first(all.pick(id)?);
+    let wanted = first(look_up(id, |id| all.pick(id))?);
     // Any of them may be a part of this conversation.
     all.broken.iter().for_each(|(path, fault)| context.store().warn(fault.warning(path)));
     let mut messages: Vec<_> =
