@@ -49,8 +49,8 @@ struct Candidate {
 }
 
 fn candidate(query: &Query, path: &str, page: &Page) -> Option<Candidate> {
-    let (counts, coverage) = query.measure(page.folded_title, page.folded)?;
-    let phrase = query.is_phrase_in(page.folded) || query.is_phrase_in(page.folded_title);
+    let (counts, coverage) = query.measure(page.folded_title, &page.folded)?;
+    let phrase = query.is_phrase_in(&page.folded) || query.is_phrase_in(page.folded_title);
     let boost = (1.0 + (page.uses as f64).ln_1p() / 2.0)
         * if phrase { PHRASE_BOOST } else { 1.0 }
         * if path.starts_with(archive::FOLDER) { ARCHIVE_WEIGHT } else { 1.0 };

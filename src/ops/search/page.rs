@@ -1,5 +1,7 @@
 //! What a search needs of one file, in the form in which it is cached.
 
+use std::borrow::Cow;
+
 use super::{
     Hit,
     query::{Query, fold},
@@ -25,7 +27,7 @@ pub(super) struct Page<'a> {
     pub folded_title: &'a [u8],
     body: &'a [u8],
     /// Line for line as the body.
-    pub folded: &'a [u8],
+    pub folded: Cow<'a, [u8]>,
     first_line: usize,
     pub uses: usize,
 }
@@ -36,8 +38,10 @@ pub(super) fn pack(path: &str, document: &Document) -> Vec<u8> {
     let title = title.as_deref().unwrap_or(stem(path));
     let id = document.text("id").unwrap_or(stem(path));
     let folded_title = fold(&if id == title { id.to_owned() } else { format!("{title}\n{id}") });
-    let mut out = Vec::with_capacity(2 * body.len() + 200);
-    for text in [title, &folded_title, body, &fold(body)] {
+    // Most text folds by ASCII case alone, which is quicker to redo than to load.
+    let folded = Some(fold(body)).filter(|folded| *folded != body.to_ascii_lowercase());
+    let mut out = Vec::with_capacity(body.len() + 200);
+    for text in [title, &folded_title, body, &folded.unwrap_or_default()] {
         put_bytes(&mut out, text.as_bytes());
     }
     put_number(&mut out, document.body_line());
@@ -56,11 +60,15 @@ fn line(text: &[u8], index: usize) -> &str {
 impl<'a> Page<'a> {
     pub fn unpack(packed: &'a [u8]) -> Option<Self> {
         let mut packed = Packed(packed);
+        let (title, folded_title, body) = (packed.bytes()?, packed.bytes()?, packed.bytes()?);
         Some(Self {
-            title: packed.bytes()?,
-            folded_title: packed.bytes()?,
-            body: packed.bytes()?,
-            folded: packed.bytes()?,
+            title,
+            folded_title,
+            body,
+            folded: match packed.bytes()? {
+                [] => body.to_ascii_lowercase().into(),
+                folded => folded.into(),
+            },
             first_line: packed.number()?,
             uses: packed.number()?,
         })
@@ -74,7 +82,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn hit(&self, path: &str, query: &Query) -> Hit {
-        let at = query.best_place(self.folded).unwrap_or_else(|| self.opening());
+        let at = query.best_place(&self.folded).unwrap_or_else(|| self.opening());
         let before = self.folded.get(..at).unwrap_or_default();
         let index = memchr::memchr_iter(b'\n', before).count();
         let lead = before.split_at(memchr::memrchr(b'\n', before).map_or(0, |at| at + 1)).1;
