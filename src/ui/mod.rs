@@ -1,1 +1,18 @@
-//! The terminal view and the web dashboard.
+//! The human's views of the team. Both show a [`snapshot::Snapshot`] and act through an
+//! [`action::Action`], so neither holds a rule of its own.
+
+mod action;
+mod board;
+mod comparison;
+mod conversation;
+pub(crate) mod dashboard;
+pub(crate) mod demo;
+mod dossier;
+mod live;
+pub(crate) mod plain;
+mod platform;
+mod rooms;
+mod snapshot;
+pub(crate) mod terminal;
+
+pub(crate) use live::Live;

@@ -1,0 +1,257 @@
+//! Rooms, mail and task logs as one conversation. What was there at the start is in the order of
+//! time, and the rest in the order of arrival, so that nothing appears above what has been read.
+
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+    fmt,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+    time::SystemTime,
+};
+
+use chrono::{DateTime, Local, SubsecRound, Utc};
+use serde::Serialize;
+
+use super::rooms;
+use crate::{
+    format::{mail, room, task, text},
+    model::{AgentId, Message, Task, Time, WithBody, is_markdown, keywords, stem},
+    ops::Context,
+    store::{Open, Stat},
+};
+
+/// How many lines are kept, and so how many files are worth reading at once.
+pub(super) const KEPT: usize = 300;
+const LINE_BYTES: usize = 6000;
+
+keywords! {
+    /// Where something was said.
+    pub(super) enum Channel as "channel" {
+        Task = "task",
+        Room = "room",
+        Mail = "mail",
+    }
+}
+
+/// One room entry, message or row of a task's log.
+#[derive(Clone, Serialize)]
+pub(super) struct Line {
+    /// Rises with each line that arrives.
+    pub serial: u64,
+    #[serde(serialize_with = "as_time")]
+    pub at: Option<DateTime<Utc>>,
+    pub from: AgentId,
+    pub channel: Channel,
+    /// The room, the recipient or the task's id.
+    pub place: String,
+    /// A word on what kind of thing it is, if that is worth saying.
+    pub label: String,
+    pub path: String,
+    /// The title of the message or task.
+    pub subject: String,
+    /// Markdown.
+    #[serde(skip)]
+    pub text: String,
+    /// Whether it is mail to the human, or mentions them.
+    pub for_you: bool,
+}
+
+pub(super) fn as_time<S: serde::Serializer>(
+    at: &Option<DateTime<Utc>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    at.map(Time::at).serialize(serializer)
+}
+
+/// The local time of day.
+pub(super) fn clock(at: DateTime<Utc>) -> String {
+    at.with_timezone(&Local).format("%H:%M").to_string()
+}
+
+pub(super) fn day_and_clock(at: DateTime<Utc>) -> String {
+    at.with_timezone(&Local).format("%b %e %H:%M").to_string()
+}
+
+impl Line {
+    /// Something that `from` said in the file at `path`.
+    pub fn new(channel: Channel, path: &str, from: &AgentId, said: &str) -> Self {
+        let start = said.get(..said.floor_char_boundary(LINE_BYTES)).unwrap_or_default();
+        let rest = if start.len() < said.len() {
+            format!("…\n\nThe rest is in {path}.")
+        } else {
+            String::new()
+        };
+        Self {
+            serial: 0,
+            at: None,
+            from: from.clone(),
+            channel,
+            place: String::new(),
+            label: String::new(),
+            path: path.to_owned(),
+            subject: String::new(),
+            text: start.to_owned() + &rest,
+            for_you: !from.is_user() && room::mentions(said, &AgentId::user(), &[]),
+        }
+    }
+
+    /// Tells it from the other lines of its file, however often that is read.
+    pub fn key(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        let subject = (self.channel != Channel::Task).then_some(&self.subject);
+        (&self.path, self.at, &self.from, subject, &self.text).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    pub fn address(&self) -> String {
+        match self.channel {
+            Channel::Room => format!("#{}", self.place),
+            Channel::Mail => format!("→ {}", self.place),
+            Channel::Task => self.place.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts: Vec<_> =
+            [&*self.subject, &self.text].into_iter().filter(|p| !p.is_empty()).collect();
+        write!(f, "{} {}: {}", self.from, self.address(), parts.join(" · "))
+    }
+}
+
+/// A task's log, oldest first.
+pub(super) fn of_task(task: &WithBody<Task>) -> Vec<Line> {
+    let line = |row: task::LogRow| Line {
+        at: Time::new(&row.at).instant(),
+        place: task.id.to_string(),
+        subject: text::line(&task.title, 200),
+        ..Line::new(Channel::Task, &task.path, &row.by, &row.text)
+    };
+    task::log(&task.body).into_iter().rev().map(line).collect()
+}
+
+/// `None` for word of a task's move to an agent, which only repeats a row of the task's log.
+fn of_mail(message: &WithBody<Message>) -> Option<Line> {
+    let names_task = |id| message.title.contains(&format!(" {id}: "));
+    let notice = message.related_task.as_ref().is_some_and(names_task)
+        && !message.requires_response
+        && message.reply_to.is_none();
+    let said = if notice { "" } else { mail::text_of(&message.body) };
+    let line = Line::new(Channel::Mail, &message.path, &message.from, said);
+    let urgent = (!notice && message.priority.is_urgent()).then(|| message.priority.as_str());
+    let label = urgent.into_iter().chain(message.requires_response.then_some("question"));
+    (!notice || message.to.is_user()).then(|| Line {
+        at: message.created_at.as_ref().and_then(Time::instant),
+        place: message.to.to_string(),
+        label: label.collect::<Vec<_>>().join(" "),
+        subject: text::line(&message.title, 400),
+        for_you: line.for_you || message.to.is_user() && !message.from.is_user(),
+        ..line
+    })
+}
+
+fn channel_of(path: &str) -> Option<Channel> {
+    let (folder, name) = path.split_once('/').filter(|_| is_markdown(path))?;
+    match (folder, name.matches('/').count()) {
+        (task::FOLDER, 0) => Some(Channel::Task),
+        (room::FOLDER, 0) => Some(Channel::Room),
+        (mail::FOLDER, 1) => Some(Channel::Mail),
+        _ => None,
+    }
+}
+
+/// `None` if the file is broken, which the lists report.
+fn read(context: &Context, path: &str, channel: Channel) -> Option<Vec<Line>> {
+    let store = context.store();
+    Some(match channel {
+        Channel::Task => of_task(&store.open(path).ok()??.with_body()),
+        Channel::Mail => Vec::from_iter(of_mail(&Open::with_body(store.open(path).ok()??))),
+        Channel::Room => rooms::lines(context, stem(path)).ok()?,
+    })
+}
+
+struct Source {
+    stat: Stat,
+    /// Whether `stat` would show any later edit.
+    settled: bool,
+    /// Its lines' keys, each with which of its like it is. `None` if it was too old to read.
+    keys: Option<HashSet<(u64, usize)>>,
+}
+
+#[derive(Default)]
+pub(super) struct Conversation {
+    pub lines: Vec<Arc<Line>>,
+    sources: HashMap<String, Source>,
+    started: Option<DateTime<Utc>>,
+    serial: u64,
+}
+
+impl Conversation {
+    /// Reads what has changed among `files`, which are all those of the tree at the time `now`.
+    pub fn update(&mut self, context: &Context, files: Vec<(String, Stat)>, now: SystemTime) {
+        let (mut known, mut changed) = (std::mem::take(&mut self.sources), Vec::new());
+        for (path, stat) in files {
+            match (channel_of(&path), known.remove(&path)) {
+                (None, _) => {}
+                (_, Some(old)) if old.stat == stat && old.settled => {
+                    self.sources.insert(path, old);
+                }
+                (Some(channel), old) => changed.push((path, stat, channel, old)),
+            }
+        }
+        self.lines.retain(|line| !known.contains_key(&line.path));
+        changed.sort_by_key(|(_, stat, channel, _)| (*channel, Reverse(stat.modified())));
+        let (mut arrived, mut taken) = (Vec::new(), HashMap::new());
+        for (path, stat, channel, old) in changed {
+            let rank = *taken.entry(channel).and_modify(|rank| *rank += 1).or_insert(0);
+            let lines = (rank < KEPT).then(|| read(context, &path, channel)).flatten();
+            let before = old.map_or_else(|| Some(HashSet::new()), |old| old.keys);
+            let keys = match lines {
+                Some(lines) => Some(self.sift(&path, stat, lines, before, &mut arrived)),
+                None => before.filter(|keys| !keys.is_empty() || self.started.is_some()),
+            };
+            let settled = rank >= KEPT || stat.is_settled(now);
+            self.sources.insert(path, Source { stat, settled, keys });
+        }
+        arrived.sort_by_key(|(order, _)| *order);
+        for (_, line) in arrived {
+            self.serial += 1;
+            self.lines.push(Arc::new(Line { serial: self.serial, ..line }));
+        }
+        self.lines.drain(..self.lines.len().saturating_sub(KEPT));
+        self.started.get_or_insert(DateTime::from(now).trunc_subsecs(0));
+    }
+
+    /// Moves the lines of a file that are news to `arrived`, each with its place in time, forgets
+    /// those that are gone from it, and gives the keys of all.
+    fn sift(
+        &mut self,
+        path: &str,
+        stat: Stat,
+        lines: Vec<Line>,
+        before: Option<HashSet<(u64, usize)>>,
+        arrived: &mut Vec<(DateTime<Utc>, Line)>,
+    ) -> HashSet<(u64, usize)> {
+        let (mut keys, mut likes) = (HashSet::new(), HashMap::new());
+        let (written, skipped) =
+            (DateTime::from(stat.modified()), lines.len().saturating_sub(KEPT));
+        let mut order = DateTime::<Utc>::MIN_UTC;
+        for (number, line) in lines.into_iter().enumerate() {
+            let key = line.key();
+            let key = (key, *likes.entry(key).and_modify(|n| *n += 1).or_insert(0));
+            keys.insert(key);
+            // A wrong clock neither reorders a file nor pins a line to the end.
+            // A log has whole seconds, so the file's own time tells more of its last rows.
+            let at = line.at.filter(|at| *at < written && *at != written.trunc_subsecs(0));
+            order = order.max(at.unwrap_or(written));
+            let news = before.as_ref().map_or(line.at >= self.started, |old| !old.contains(&key));
+            if news && number >= skipped {
+                arrived.push((order, line));
+            }
+        }
+        self.lines.retain(|line| line.path != path || keys.contains(&(line.key(), 0)));
+        keys
+    }
+}

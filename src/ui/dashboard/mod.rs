@@ -1,0 +1,166 @@
+//! The dashboard: a page built into the program, and the small server behind it.
+
+mod api;
+mod graph;
+mod guard;
+mod markdown;
+
+use std::{
+    convert::Infallible,
+    io,
+    net::{Ipv4Addr, TcpListener},
+    sync::Arc,
+};
+
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, Path, Query, State, rejection::JsonRejection},
+    http::{StatusCode, header},
+    middleware,
+    response::{IntoResponse, Redirect, Response, Sse, sse},
+    routing::{get, post},
+};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::{Live, action::Action, live::apart, snapshot::Snapshot};
+use crate::{
+    model::{Code, Error, Result},
+    ops::{Context, peers},
+};
+
+macro_rules! page {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
+}
+
+const PAGE: &[(&str, &str)] = page! {
+    "index.html" "icon.svg" "frame.css" "pages.css" "actions.js" "api.js" "board.js" "conflicts.js"
+    "devices.js" "dom.js" "graph.js" "main.js" "memory.js" "overview.js" "parts.js" "rooms.js"
+    "search.js" "talk.js" "task.js"
+};
+const REQUEST_BYTES: usize = 4 << 20;
+
+/// Gives what `collab node status --json` prints. The node lies outside what a view may import.
+pub(crate) type Devices = fn(&Context) -> Result<Value>;
+
+#[derive(Clone)]
+struct Site {
+    context: Context,
+    snapshots: watch::Receiver<Arc<Snapshot>>,
+    devices: Devices,
+}
+
+/// A port on loopback, and the secret that opens it.
+pub(crate) struct Server {
+    listener: TcpListener,
+    secret: String,
+    pub url: String,
+}
+
+impl Server {
+    /// Listens on `port`, or on a free one if that is 0.
+    pub fn bind(port: u16) -> Result<Self> {
+        let unusable = |error: io::Error| {
+            Error::new(Code::Network, format!("cannot listen on 127.0.0.1:{port}: {error}"))
+                .with_hint("choose another with --port, or leave it out to get a free one")
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unusable)?;
+        listener.set_nonblocking(true).map_err(unusable)?;
+        let (address, secret) = (listener.local_addr().map_err(unusable)?, peers::new_token()?);
+        Ok(Self { url: format!("http://{address}/{secret}/"), listener, secret })
+    }
+
+    /// Serves until the view is stopped.
+    pub fn run(self, live: &Live, devices: Devices) -> Result<()> {
+        let failed = |error| Error::io("start the dashboard", &error);
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.worker_threads(1).enable_all().build().map_err(failed)?;
+        let listener = {
+            let _inside = runtime.enter();
+            tokio::net::TcpListener::from_std(self.listener).map_err(failed)?
+        };
+        let (publisher, snapshots) = watch::channel(Arc::clone(&live.first));
+        let site = Site { context: live.context.clone(), snapshots, devices };
+        runtime.spawn(axum::serve(listener, routes(&self.secret, site)).into_future());
+        while let Some(snapshot) = live.next() {
+            publisher.send_replace(snapshot);
+        }
+        // Dropping the runtime lets an action that has begun finish.
+        Ok(())
+    }
+}
+
+fn routes(secret: &str, site: Site) -> Router {
+    let home = format!("/{secret}/");
+    let redirect = Redirect::temporary(&home);
+    Router::new()
+        .route(home.trim_end_matches('/'), get(|| async { redirect }))
+        .route(&home, get(|| asset(Path("index.html".to_owned()))))
+        .route(&format!("{home}{{name}}"), get(asset))
+        .route(&format!("{home}api/events"), get(events))
+        .route(&format!("{home}api/act"), post(act))
+        .route(&format!("{home}api/{{name}}"), get(ask))
+        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
+        .layer(middleware::from_fn_with_state(Arc::from(secret), guard::admit))
+        .with_state(site)
+}
+
+async fn asset(Path(name): Path<String>) -> Response {
+    let Some((_, content)) = PAGE.iter().find(|(known, _)| *known == name) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let kind = match name.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/html; charset=utf-8",
+    };
+    ([(header::CONTENT_TYPE, kind)], *content).into_response()
+}
+
+/// One event at once, which covers whatever a page missed, and one after each change.
+async fn events(State(Site { mut snapshots, .. }): State<Site>) -> impl IntoResponse {
+    snapshots.mark_changed();
+    Sse::new(futures_util::stream::unfold(snapshots, |mut snapshots| async {
+        snapshots.changed().await.ok()?;
+        Some((Ok::<_, Infallible>(sse::Event::default().data("changed")), snapshots))
+    }))
+}
+
+async fn ask(
+    State(site): State<Site>,
+    Path(name): Path<String>,
+    Query(query): Query<api::Query>,
+) -> Response {
+    let snapshot = Arc::clone(&site.snapshots.borrow());
+    respond(move || match (name.as_str(), apart(&site.context)) {
+        ("devices", context) => (site.devices)(&context),
+        (name, context) => api::answer(&context, &snapshot, name, &query),
+    })
+    .await
+}
+
+async fn act(State(site): State<Site>, action: Result<Json<Action>, JsonRejection>) -> Response {
+    respond(move || {
+        let Json(action) = action.map_err(|fault| Error::invalid(fault.body_text()))?;
+        Ok(json!({ "outcome": action.perform(&site.context)? }))
+    })
+    .await
+}
+
+/// Operations read files and may wait for the lock, so each gets a thread.
+async fn respond(work: impl FnOnce() -> Result<Value> + Send + 'static) -> Response {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(Ok(value)) => Json(value).into_response(),
+        Ok(Err(error)) => {
+            let status = match error.code {
+                Code::NotFound => StatusCode::NOT_FOUND,
+                Code::Denied | Code::NoActor => StatusCode::FORBIDDEN,
+                Code::Io | Code::Busy => StatusCode::SERVICE_UNAVAILABLE,
+                _ => StatusCode::BAD_REQUEST,
+            };
+            (status, Json(json!({ "error": error }))).into_response()
+        }
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}

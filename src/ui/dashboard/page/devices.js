@@ -1,0 +1,42 @@
+// This machine's node and the devices that it knows.
+
+/** @import { Page } from "./api.js" */
+import { get } from "./api.js";
+import { fill, h } from "./dom.js";
+import { empty, panel, speaker, time } from "./parts.js";
+
+/**
+ * @typedef {{ name: string, agents: string[], online: boolean, address?: ?string,
+ *   last_seen?: ?string }} Peer
+ * @typedef {{ running: boolean, name?: ?string, peers: Peer[] }} Status
+ */
+
+/** @returns {Page} */
+export function devices() {
+  const element = h("div", "narrow stack");
+  return {
+    element,
+    async refresh(team) {
+      /** @type {Status} */
+      const node = await get("devices");
+      /** @param {boolean} on @param {string} word */
+      const state = (on, word) => h("span", on ? "state working" : "state", word);
+      /** @param {Peer} peer */
+      const row = (peer) =>
+        h(
+          "li",
+          "need",
+          h("b", {}, peer.name),
+          h("span", "row", peer.agents.map((id) => speaker(team, id)), h("code", "muted", peer.address)),
+          h("span", "row", !peer.online && time(peer.last_seen ?? null), state(peer.online, peer.online ? "online" : "offline")),
+        );
+      const none = "None yet. collab node invite prints what another machine needs to join.";
+      const advice = node.running ? "" : "Start it with collab node start to sync with other machines.";
+      const own = state(node.running, node.running ? "node running" : "node stopped");
+      fill(element, node, () => [
+        panel("This device", h("div", "need", h("b", {}, node.name ?? "This machine"), h("span", "muted", advice), own)),
+        panel("Other devices", node.peers.length ? h("ul", {}, node.peers.map(row)) : empty(none)),
+      ]);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+//! What the human reads before deciding on a task or answering a question.
+
+use serde::Serialize;
+
+use super::{
+    board::{Board, Card},
+    conversation::{self, Line},
+};
+use crate::{
+    format::{mail, outline::splice, task::LOG},
+    model::{AgentId, Result, Task, Time},
+    ops::{Context, handoff, inbox, review, task},
+};
+
+const NEIGHBOURS: usize = 50;
+
+#[derive(Serialize)]
+pub(super) struct Dossier {
+    pub card: Card,
+    pub reviewer: AgentId,
+    pub created_at: Option<Time>,
+    pub deadline: Option<Time>,
+    /// The tasks that it depends on, and those that depend on it.
+    pub before: Vec<Card>,
+    pub after: Vec<Card>,
+    /// Its Markdown, without the title and the log.
+    #[serde(skip)]
+    pub text: String,
+    /// Newest first.
+    #[serde(skip)]
+    pub log: Vec<Line>,
+    /// Its handoffs and reviews, newest first, each a title and Markdown.
+    #[serde(skip)]
+    pub papers: Vec<(String, String)>,
+}
+
+pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<Dossier> {
+    let task = task::show(context, id)?;
+    let cards = |related: &dyn Fn(&&Task) -> bool| {
+        board.tasks.iter().filter(related).take(NEIGHBOURS).map(|task| board.card(task)).collect()
+    };
+    let log: Vec<_> = conversation::of_task(&task).into_iter().rev().collect();
+    // A log that is more than a table is shown as it was written.
+    let section = LOG.find(&task.body).filter(|section| {
+        let mut lines = task.body.get(section.content.clone()).unwrap_or_default().lines();
+        !log.is_empty() && lines.all(|line| line.trim().is_empty() || line.starts_with('|'))
+    });
+    let text = splice(&task.body, &section.map_or(0..0, |section| section.range), "");
+    Ok(Dossier {
+        card: board.card(&task),
+        before: cards(&|other| task.depends_on.contains(&other.id)),
+        after: cards(&|other| other.depends_on.contains(&task.id)),
+        text: mail::text_of(&text).to_owned(),
+        log,
+        papers: papers(context, &task)?,
+        reviewer: task.item.reviewer,
+        created_at: task.item.created_at,
+        deadline: task.item.deadline,
+    })
+}
+
+fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
+    let id = Some(task.path.as_str());
+    let handoffs = handoff::list(context, id)?.into_iter();
+    let handoffs = handoffs.map(|h| (h.created_at, format!("Handoff to {}", h.to), h.path));
+    let reviews = review::list(context, id)?.into_iter();
+    let reviews =
+        reviews.map(|r| (r.created_at, format!("Review by {}: {}", r.reviewer, r.verdict), r.path));
+    let mut all: Vec<_> = handoffs.chain(reviews).collect();
+    all.sort_by_key(|(at, ..)| at.as_ref().and_then(Time::instant));
+    let read = |(_, title, path): (_, String, String)| {
+        Some((title, mail::text_of(context.store().read(&path).ok()??.body()).to_owned()))
+    };
+    Ok(all.into_iter().rev().filter_map(read).collect())
+}
+
+/// A message and the rest of its thread, as Markdown.
+pub(super) fn question(context: &Context, id: &str) -> Result<String> {
+    let thread = inbox::thread(context, id)?.into_iter();
+    let said =
+        thread.map(|m| format!("### {}: {}\n\n{}\n", m.from, m.title, mail::text_of(&m.body)));
+    Ok(said.collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,205 @@
+//! All that the views show of the team at one moment.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+    time::SystemTime,
+};
+
+use chrono::{DateTime, SubsecRound, Utc};
+use serde::Serialize;
+
+use super::{
+    board::{Board, FLOW},
+    conversation::{Conversation, Line, as_time},
+    rooms::{self, Room},
+};
+use crate::{
+    format::text,
+    model::{Activity, AgentId, Claim, ConflictStatus, Error, Result, Role, Status, Tally, Time},
+    ops::{
+        Context, conflict,
+        status::{self, Need, NeedKind, Overview},
+        task,
+    },
+};
+
+/// How many colours the speakers share.
+pub(super) const COLOURS: usize = 8;
+/// So that a flood of one kind does not bury the others.
+const NEEDS_OF_A_KIND: usize = 50;
+const WARNINGS: usize = 100;
+
+pub(super) struct Snapshot {
+    pub team: Team,
+    pub board: Arc<Board>,
+    /// In the order of serials.
+    pub conversation: Vec<Arc<Line>>,
+    /// Changes with any document, since a view may have one open.
+    files: u64,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Team {
+    pub project: String,
+    pub focus: Option<String>,
+    pub demo: bool,
+    pub agents: Vec<Member>,
+    pub batches: Vec<Batch>,
+    pub counts: Vec<(Status, usize)>,
+    pub needs: Vec<Need>,
+    pub more_needs: usize,
+    pub conflicts: usize,
+    pub rooms: Vec<Room>,
+    /// Where a post goes unless it names a room: the open one that was last spoken in.
+    pub room: String,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Member {
+    pub id: AgentId,
+    pub role: Role,
+    pub colour: usize,
+    pub state: Activity,
+    pub objective: Option<String>,
+    /// Its machine and branch.
+    pub place: String,
+    #[serde(serialize_with = "as_time")]
+    pub since: Option<DateTime<Utc>>,
+    /// The paths that it holds.
+    pub claims: Vec<String>,
+    pub tasks: usize,
+    pub unread: usize,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Batch {
+    pub title: String,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+impl Snapshot {
+    /// The serial of the last line.
+    pub fn newest(&self) -> u64 {
+        self.conversation.last().map_or(0, |line| line.serial)
+    }
+
+    /// The lines that arrived after the one with `serial`.
+    pub fn since(&self, serial: u64) -> &[Arc<Line>] {
+        let start = self.conversation.partition_point(|line| line.serial <= serial);
+        self.conversation.get(start..).unwrap_or_default()
+    }
+
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|snapshot| serde_json::to_vec(&snapshot.team).ok());
+        (self.files, self.newest(), ours) != (other.files, other.newest(), theirs)
+    }
+
+    /// The same, with a warning that the tree can no longer be read.
+    pub fn outdated(&self, error: &Error) -> Self {
+        let warnings = vec![format!("this view is out of date: {}", error.message)];
+        Self {
+            team: Team { warnings, ..self.team.clone() },
+            board: Arc::clone(&self.board),
+            conversation: self.conversation.clone(),
+            files: self.files,
+        }
+    }
+}
+
+/// Takes snapshots of one tree.
+pub(super) struct Camera {
+    context: Context,
+    demo: bool,
+    conversation: Conversation,
+}
+
+impl Camera {
+    pub fn new(context: Context, demo: bool) -> Self {
+        Self { context, demo, conversation: Conversation::default() }
+    }
+
+    pub fn take(&mut self) -> Result<Snapshot> {
+        let (context, now) = (&self.context, SystemTime::now());
+        context.may_read()?;
+        let files = context.store().walk()?;
+        let digest = |file| {
+            let mut hasher = DefaultHasher::new();
+            Hash::hash(file, &mut hasher);
+            hasher.finish()
+        };
+        let fingerprint = files.iter().map(digest).fold(0, u64::wrapping_add);
+        self.conversation.update(context, files, now);
+
+        let tasks = task::all(context)?;
+        let overview = status::overview_of(context, &tasks)?;
+        let (needs, more_needs) = needs(context, &overview)?;
+        let rooms = rooms::list(context)?;
+        let room = rooms.first().filter(|room| room.open).map_or(rooms::FIRST, |room| &room.name);
+        let batch = overview.batch.iter().filter(|batch| batch.tally.total > 0);
+        let warnings = context.take_warnings().into_iter().take(WARNINGS);
+        let team = Team {
+            demo: self.demo,
+            agents: (0..)
+                .zip(&overview.agents)
+                .map(|(n, a)| member(a, n, &overview.claims))
+                .collect(),
+            batches: batch.map(|b| Batch { title: b.item.title.clone(), tally: b.tally }).collect(),
+            counts: FLOW.map(|s| (s, overview.tasks.get(&s).copied().unwrap_or(0))).to_vec(),
+            needs,
+            more_needs,
+            conflicts: overview.conflicts,
+            room: room.to_owned(),
+            rooms,
+            warnings: warnings.map(|warning| text::line(&warning.to_string(), 1000)).collect(),
+            project: overview.project,
+            focus: overview.focus,
+        };
+        let board = Arc::new(Board::new(tasks));
+        Ok(Snapshot {
+            team,
+            board,
+            conversation: self.conversation.lines.clone(),
+            files: fingerprint,
+        })
+    }
+}
+
+fn member(agent: &status::Member, number: usize, claims: &[Claim]) -> Member {
+    let presence = &agent.presence;
+    let place: Vec<_> = presence.machine.iter().chain(&presence.branch).cloned().collect();
+    let held = claims.iter().filter(|claim| claim.agent == agent.agent_id);
+    Member {
+        id: agent.agent_id.clone(),
+        role: agent.role,
+        colour: number % COLOURS,
+        state: presence.state,
+        objective: presence.objective.as_ref().map(|objective| text::line(objective, 300)),
+        place: text::line(&place.join(" · "), 200),
+        since: presence.seen_at.as_ref().and_then(Time::instant).map(|at| at.round_subsecs(0)),
+        claims: held.flat_map(|claim| &claim.paths).map(|path| text::line(path, 200)).collect(),
+        tasks: agent.tasks,
+        unread: agent.unread,
+    }
+}
+
+/// What `status` lists, and also the conflicts that are still the chief engineer's, since the
+/// human may rule on those too. Gives as well how many are left out.
+fn needs(context: &Context, overview: &Overview) -> Result<(Vec<Need>, usize)> {
+    let mut all = overview.needs_you.clone();
+    for open in conflict::list(context, Some(ConflictStatus::Open))? {
+        if !all.iter().any(|need| need.id == open.id) {
+            let command = format!("collab conflict show {}", open.id);
+            all.push(Need { kind: NeedKind::Conflict, id: open.id, title: open.file, command });
+        }
+    }
+    all.sort_by_key(|need| need.kind);
+    let kinds = all.chunk_by(|a, b| a.kind == b.kind);
+    let shown = kinds.flat_map(|kind| kind.iter().take(NEEDS_OF_A_KIND));
+    let shown: Vec<_> =
+        shown.map(|need| Need { title: text::line(&need.title, 600), ..need.clone() }).collect();
+    let more = all.len() - shown.len();
+    Ok((shown, more))
+}

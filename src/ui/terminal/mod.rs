@@ -1,0 +1,99 @@
+//! The terminal view: taking the terminal over, the loop, and giving it back.
+
+mod chat;
+mod field;
+mod keys;
+mod paint;
+mod panes;
+mod screen;
+mod sheet;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    io::{self, Write},
+    mem::ManuallyDrop,
+    sync::Arc,
+    thread,
+};
+
+use ratatui::{
+    Terminal,
+    backend::CrosstermBackend,
+    crossterm::{
+        cursor::Show,
+        event::{self, DisableBracketedPaste, EnableBracketedPaste},
+        execute,
+        terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode},
+    },
+};
+use state::State;
+
+use super::live::{Event, Live};
+use crate::model::{Error, Result};
+
+/// The terminal is the view's for as long as this is kept.
+struct Takeover;
+
+impl Takeover {
+    fn begin() -> io::Result<Self> {
+        enable_raw_mode()?;
+        let (takeover, report) = (Self, std::panic::take_hook());
+        std::panic::set_hook(Box::new(move |panic| {
+            give_back();
+            report(panic);
+        }));
+        execute!(io::stdout(), EnterAlternateScreen)?;
+        // Without it pasted text would be taken for keys. Older Windows consoles lack it.
+        let _ = execute!(io::stdout(), EnableBracketedPaste);
+        Ok(takeover)
+    }
+}
+
+impl Drop for Takeover {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+fn give_back() {
+    let _ = disable_raw_mode();
+    let _ = execute!(io::stdout(), DisableBracketedPaste);
+    let _ = execute!(io::stdout(), LeaveAlternateScreen, Show);
+}
+
+/// Shows the view until the human quits or it is stopped.
+pub(crate) fn run(live: &Live) -> Result<()> {
+    show(live).map_err(|error| {
+        Error::io("use the terminal", &error).with_hint("--plain prints lines instead")
+    })
+}
+
+fn show(live: &Live) -> io::Result<()> {
+    let _takeover = Takeover::begin()?;
+    // Dropped after a hang-up, it would panic on finding that it cannot complain to stderr.
+    let mut terminal = ManuallyDrop::new(Terminal::new(CrosstermBackend::new(io::stdout()))?);
+    let sender = live.sender.clone();
+    thread::spawn(move || {
+        while event::read().is_ok_and(|input| sender.send(Event::Input(input)).is_ok()) {}
+        sender.send(Event::Stop).is_ok()
+    });
+    let mut state = State::new(live.context.clone(), Arc::clone(&live.first));
+    while !state.quit {
+        terminal.draw(|frame| screen::draw(frame, &mut state))?;
+        let first = live.events.recv().unwrap_or(Event::Stop);
+        let mut ring = false;
+        for event in [first].into_iter().chain(live.events.try_iter()) {
+            match event {
+                Event::Changed(snapshot) => ring |= state.update(snapshot),
+                Event::Input(input) if !state.quit => keys::handle(&mut state, input),
+                Event::Input(_) | Event::Stop => state.quit = true,
+            }
+        }
+        if ring {
+            io::stdout().write_all(b"\x07")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,197 @@
+//! Dividing the screen, and the header, frames and prompt around the panes.
+
+use ratatui::{
+    Frame,
+    layout::{
+        Constraint::{Fill, Length},
+        Layout, Rect,
+    },
+    style::{Color, Style, Stylize},
+    text::{Line, Span},
+    widgets::{Block, BorderType, Padding, Paragraph},
+};
+
+use super::{
+    paint::{ACCENT, MUTED, fit, muted, plain, spread, wrap},
+    panes::{self, Space},
+    state::{Pane, State},
+};
+use crate::ui::snapshot::Team;
+
+/// From this width the conversation stands beside the lists, not below them.
+const WIDE: u16 = 110;
+/// Below this height only one pane is shown.
+const LOW: u16 = 17;
+
+pub(super) fn draw(frame: &mut Frame, state: &mut State) {
+    let width = usize::from(frame.area().width);
+    let (head, foot) = (header(&state.snapshot.team, width), footer(state, width));
+    let typing = if state.prompt.is_some() { 3 } else { 0 };
+    let heights = [Length(rows(head.len())), Fill(1), Length(typing), Length(rows(foot.len()))];
+    let [top, middle, entry, bottom] = Layout::vertical(heights).areas(frame.area());
+    frame.render_widget(Paragraph::new(head), top);
+    frame.render_widget(Paragraph::new(foot), bottom);
+    if state.sheet.is_some() {
+        sheet(frame, state, middle);
+    } else {
+        for (which, area) in arrange(state, middle) {
+            pane(frame, state, which, area);
+        }
+    }
+    prompt(frame, state, entry);
+}
+
+fn rows(count: usize) -> u16 {
+    count.try_into().unwrap_or(u16::MAX)
+}
+
+fn arrange(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
+    if state.zoomed || area.height < LOW {
+        return vec![(state.pane, area)];
+    }
+    let team = &state.snapshot.team;
+    let boxed = |items: usize, most: u16| Length(rows(items.max(1) + 2).min(most.max(3)));
+    let areas = if area.width >= WIDE {
+        let [left, chat] = Layout::horizontal([Fill(1), Fill(1)]).areas(area);
+        let (agents, most) = (team.agents.len(), area.height * 2 / 5);
+        let agents = if rows(agents * 2 + 2) <= most { agents * 2 } else { agents };
+        let heights = [boxed(team.needs.len(), area.height / 4), boxed(agents, most), Fill(1)];
+        let [needs, team, board] = Layout::vertical(heights).areas(left);
+        [needs, team, board, chat]
+    } else {
+        let (needs, team) = (team.needs.len(), team.agents.len());
+        let heights =
+            [boxed(needs, area.height / 4), boxed(team, area.height * 2 / 7), Fill(5), Fill(6)];
+        Layout::vertical(heights).areas(area)
+    };
+    Pane::ALL.into_iter().zip(areas).collect()
+}
+
+fn header(team: &Team, width: usize) -> Vec<Line<'static>> {
+    let mut title = vec![plain(format!(" {} ", team.project)).bold().fg(ACCENT).reversed()];
+    title.extend(team.demo.then(|| " DEMO: a scripted team ".yellow().reversed()));
+    title.extend(team.focus.iter().map(|focus| plain(format!(" {focus}"))));
+    let mut rows = vec![fit(&title, width).into()];
+    if let Some(first) = team.warnings.first() {
+        let all = format!("w shows all {} ", team.warnings.len()).yellow();
+        rows.push(spread(&[plain(format!(" warning: {first}")).yellow()], &[all], width));
+    }
+    rows
+}
+
+fn footer(state: &State, width: usize) -> Vec<Line<'static>> {
+    if let Some(outcome) = &state.outcome {
+        let (Ok(text) | Err(text)) = outcome;
+        let colour = if outcome.is_ok() { Color::Green } else { Color::Red };
+        return wrap(&[plain(format!(" {text}")).fg(colour)], width).into_iter().take(4).collect();
+    }
+    let hint =
+        |key: &str, what: &str| [plain(format!(" {key}")).bold(), muted(format!(" {what} "))];
+    let names = state.completions();
+    let mut hints = Vec::new();
+    match &state.prompt {
+        Some(prompt) if !names.is_empty() => {
+            hints.extend(hint("Tab", "completes"));
+            let chosen = prompt.field.choice % names.len();
+            for (at, name) in names.iter().enumerate().skip(chosen.saturating_sub(2)) {
+                let name = plain(format!(" {name} ")).fg(ACCENT);
+                hints.push(if at == chosen { name.reversed() } else { name });
+            }
+        }
+        Some(prompt) => {
+            let what = prompt.verb.map_or("keeps the filter", |verb| verb.explanation());
+            hints.extend([hint("Enter", what), hint("Esc", "cancels")].concat());
+        }
+        None => {
+            for (key, name, _) in state.offers() {
+                hints.extend(hint(&key.to_string(), name));
+            }
+            if state.sheet.is_some() {
+                hints.extend([hint("↑↓", "scroll"), hint("Esc", "back")].concat());
+                return vec![fit(&hints, width).into()];
+            }
+            hints.extend(state.subject().into_iter().flat_map(|_| hint("Enter", "open")));
+            hints.extend([hint("p", "post"), hint("Tab", "pane")].concat());
+            return vec![spread(&hints, &[hint("?", "keys"), hint("q", "quit")].concat(), width)];
+        }
+    }
+    vec![fit(&hints, width).into()]
+}
+
+fn boxed(title: &str, area: Rect, focused: bool) -> Block<'static> {
+    let title = plain(format!(" {title} "));
+    let room = title.width().min(usize::from(area.width).saturating_sub(4));
+    let title = if focused { title.fg(ACCENT) } else { title.fg(Color::Reset) };
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(Style::new().fg(if focused { ACCENT } else { Color::Indexed(240) }))
+        .title(Line::from(fit(&[title.bold()], room)))
+}
+
+fn pane(frame: &mut Frame, state: &mut State, pane: Pane, area: Rect) {
+    let (snapshot, focused) = (&*state.snapshot, state.pane == pane && state.prompt.is_none());
+    let padding = Padding::new(u16::from(pane == Pane::Chat), 1, 0, 0);
+    let inner = Block::bordered().padding(padding).inner(area);
+    let space = Space { width: inner.width.into(), height: inner.height.into(), focused };
+    if focused {
+        state.page = (space.height as isize - 1).max(1);
+    }
+    let team = &snapshot.team;
+    let (title, rows, note): (_, _, Span) = match pane {
+        Pane::Needs => {
+            let note = match team.needs.len() + team.more_needs {
+                0 => Span::default(),
+                count => format!(" {count} ").yellow().bold(),
+            };
+            ("1 Needs you", panes::needs(team, &mut state.needs, space), note)
+        }
+        Pane::Team => {
+            let note = muted(format!(" {} ", team.agents.len()));
+            ("2 Team", panes::team(team, &mut state.team, space), note)
+        }
+        Pane::Board => {
+            let open = snapshot.board.tasks.partition_point(|task| !task.status.is_final());
+            let note = match state.filter.as_str() {
+                "" => muted(format!(" {open} open of {} ", snapshot.board.tasks.len())),
+                filter => plain(format!(" /{filter} ")).yellow(),
+            };
+            ("3 Board", panes::board(snapshot, &state.filter, &mut state.board, space), note)
+        }
+        Pane::Chat => {
+            let mut rows = state.chat.visible(snapshot, space.width, space.height);
+            rows.extend(rows.is_empty().then(|| muted("Nobody has said anything yet.").into()));
+            let note = match state.chat.unseen(snapshot) {
+                None => Span::default(),
+                Some(0) => muted(" held: End follows "),
+                Some(count) => format!(" ↓ {count} new ").yellow().reversed(),
+            };
+            ("4 Conversation", rows, note)
+        }
+    };
+    let block = boxed(title, area, focused).title(Line::from(note).right_aligned());
+    frame.render_widget(Paragraph::new(rows).block(block.padding(padding)), area);
+}
+
+fn sheet(frame: &mut Frame, state: &mut State, area: Rect) {
+    let Some(sheet) = &mut state.sheet else { return };
+    let mut block = boxed(&sheet.title, area, true).padding(Padding::horizontal(1));
+    let inner = block.inner(area);
+    let (all, height) = (sheet.rows(&state.snapshot.team, inner.width.into()), inner.height.into());
+    let last = all.len().saturating_sub(height);
+    (sheet.top, state.page) = (sheet.top.min(last), (height as isize - 1).max(1));
+    if sheet.top < last {
+        let more = format!(" ↓ {} more ", last - sheet.top).fg(MUTED);
+        block = block.title_bottom(Line::from(more).right_aligned());
+    }
+    let shown: Vec<_> = all.into_iter().skip(sheet.top).take(height).collect();
+    frame.render_widget(Paragraph::new(shown).block(block), area);
+}
+
+fn prompt(frame: &mut Frame, state: &State, area: Rect) {
+    let Some(prompt) = &state.prompt else { return };
+    let block = boxed(&prompt.label, area, true).padding(Padding::horizontal(1));
+    let inner = block.inner(area);
+    let (text, column) = prompt.field.window(inner.width.into());
+    frame.render_widget(Paragraph::new(text).block(block), area);
+    frame.set_cursor_position((inner.x + rows(column), inner.y));
+}

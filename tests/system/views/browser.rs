@@ -1,0 +1,78 @@
+//! The dashboard in headless Chromium. `browser.cjs` does the clicking, and asserts what is shown.
+
+use std::{env, path::PathBuf};
+
+use super::running::{Running, approved, collide};
+use crate::tree::{PROGRAM, Ran, TestTree};
+
+/// No title or text may become any of this.
+const TITLE: &str = "<img src=x onerror=alert(1)><script>alert(2)</script> 登录";
+const BODY: &str = "<script>alert(3)</script>\n\n<iframe src=//a.invalid></iframe>\n\n\
+    **bold** <svg onload=alert(4)> [link](javascript:alert(5)) <javascript:alert(6)> \
+    ![image](http://a.invalid/i.png) <style>body{display:none}</style>";
+
+fn drive(tree: &TestTree, scene: &str) {
+    let dashboard = Running::start(&mut tree.command("dashboard"));
+    let default = || env::home_dir().unwrap().join(".cache/collab-test-tools");
+    let tools = env::var_os("COLLAB_TEST_TOOLS").map_or_else(default, PathBuf::from);
+    let mut node = tree.program("node");
+    node.env("NODE_PATH", tools.join("views/node_modules"));
+    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/system/views/browser.cjs"));
+    let ran = Ran::of(node.args([scene, &dashboard.line("http://"), PROGRAM]));
+    assert!(ran.code == 0, "{}", ran.err);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn hostile_text_is_inert_on_every_page() {
+    let tree = TestTree::team();
+    let [title, body] = [TITLE, BODY].map(|text| shlex::try_quote(text).unwrap());
+    tree.ok(&format!("batch start {title}"));
+    let first = approved(&tree, TITLE);
+    let id = tree.task(&format!("{title} --description {body} --depends-on {first}"));
+    for line in [
+        format!("task comment {id} {body}"),
+        format!("--as eve working {title}"),
+        format!("--as eve room post plan {body}"),
+        format!("--as eve inbox send --to user --title {title} --body {body} --needs-reply"),
+        format!("memory add notes {body}"),
+    ] {
+        tree.ok(&line);
+    }
+    collide(&tree, TITLE, &format!("{TITLE} too"));
+    tree.write("tasks/T-001.md", "---\nstatus: <img src=x onerror=alert(7)>\n---\n");
+    drive(&tree, "hostile");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_human_settles_everything_by_keyboard() {
+    let tree = TestTree::team();
+    let [good, bad] = ["Good", "Bad"].map(|title| approved(&tree, title));
+    tree.ok("--as eve inbox send --to user --title Which --needs-reply");
+    collide(&tree, "use tabs", "use spaces");
+    drive(&tree, "keyboard");
+    assert_eq!(tree.field(&format!("task show {good}"), "status"), "DONE");
+    assert!(tree.ok(&format!("task show {bad}")).contains("REVIEW → REWORK: too slow"));
+    assert!(tree.ok("inbox check eve").contains("Re: Which"));
+    assert!(tree.read("SHARD.md").contains("use both"));
+    assert_eq!(tree.column("room read general", "text"), ["@chief 你好"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_page_follows_the_files_and_holds_still_when_scrolled() {
+    let tree = TestTree::team();
+    (0..40).for_each(|n| tree.write(&format!("inbox/carl/{n}.md"), "---\nfrom: eve\n---\n# Hi\n"));
+    drive(&tree, "live");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_page_suits_a_narrow_window_and_both_themes() {
+    let tree = TestTree::team();
+    let first = approved(&tree, &"W".repeat(150));
+    tree.task(&format!("Next --depends-on {first}"));
+    collide(&tree, "use tabs", "use spaces");
+    drive(&tree, "looks");
+}
