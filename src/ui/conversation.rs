@@ -16,7 +16,7 @@ use serde::Serialize;
 use super::rooms;
 use crate::{
     format::{mail, room, task, text},
-    model::{AgentId, Message, Task, Time, WithBody, is_markdown, keywords, stem},
+    model::{AgentId, Message, Status, Task, Time, WithBody, is_markdown, keywords, stem},
     ops::Context,
     store::{Open, Stat},
 };
@@ -55,6 +55,8 @@ pub(super) struct Line {
     pub text: String,
     /// Whether it is mail to the human, or mentions them.
     pub for_you: bool,
+    /// The status that a task went to; `text` then has only the note.
+    pub status: Option<Status>,
 }
 
 pub(super) fn as_time<S: serde::Serializer>(
@@ -92,6 +94,7 @@ impl Line {
             path: path.to_owned(),
             subject: String::new(),
             text: start.to_owned() + &rest,
+            status: None,
             for_you: !from.is_user() && room::mentions(said, &AgentId::user(), &[]),
         }
     }
@@ -100,7 +103,7 @@ impl Line {
     pub fn key(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         let subject = (self.channel != Channel::Task).then_some(&self.subject);
-        (&self.path, self.at, &self.from, subject, &self.text).hash(&mut hasher);
+        (&self.path, self.at, &self.from, subject, self.status, &self.text).hash(&mut hasher);
         hasher.finish()
     }
 
@@ -115,19 +118,26 @@ impl Line {
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = self.status.map_or("", Status::as_str);
         let parts: Vec<_> =
-            [&*self.subject, &self.text].into_iter().filter(|p| !p.is_empty()).collect();
+            [&*self.subject, status, &self.text].into_iter().filter(|p| !p.is_empty()).collect();
         write!(f, "{} {}: {}", self.from, self.address(), parts.join(" · "))
     }
 }
 
 /// A task's log, oldest first.
 pub(super) fn of_task(task: &WithBody<Task>) -> Vec<Line> {
-    let line = |row: task::LogRow| Line {
-        at: Time::new(&row.at).instant(),
-        place: task.id.to_string(),
-        subject: text::line(&task.title, 200),
-        ..Line::new(Channel::Task, &task.path, &row.by, &row.text)
+    let line = |row: task::LogRow| {
+        let status = row.transition().map(|(_, to)| to);
+        let note = || row.text.split_once([':', '：']).map_or("", |(_, note)| note.trim());
+        let said = if status.is_some() { note() } else { &row.text };
+        Line {
+            status,
+            at: Time::new(&row.at).instant(),
+            place: task.id.to_string(),
+            subject: text::line(&task.title, 200),
+            ..Line::new(Channel::Task, &task.path, &row.by, said)
+        }
     };
     task::log(&task.body).into_iter().rev().map(line).collect()
 }
@@ -138,7 +148,9 @@ fn of_mail(message: &WithBody<Message>) -> Option<Line> {
     let notice = message.related_task.as_ref().is_some_and(names_task)
         && !message.requires_response
         && message.reply_to.is_none();
-    let said = if notice { "" } else { mail::text_of(&message.body) };
+    // The rest of what `collab` itself writes is the command to run next.
+    let said =
+        if notice || message.from == AgentId::system() { "" } else { mail::text_of(&message.body) };
     let line = Line::new(Channel::Mail, &message.path, &message.from, said);
     let urgent = (!notice && message.priority.is_urgent()).then(|| message.priority.as_str());
     let label = urgent.into_iter().chain(message.requires_response.then_some("question"));

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     format::{mail, outline::splice, task::LOG},
-    model::{AgentId, Result, Task, Time},
+    model::{AgentId, Handoff, Result, Task, Time},
     ops::{Context, handoff, inbox, review, task},
 };
 
@@ -61,8 +61,18 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<Dossier> 
 
 fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
     let id = Some(task.path.as_str());
+    let title = |handoff: &Handoff| {
+        let commit = handoff.commit.as_ref().map(|commit| format!(" at {commit:.12}"));
+        let branch = handoff.branch.as_ref().map(|branch| format!(" on {branch}"));
+        format!(
+            "Handoff to {}{}{}",
+            handoff.to,
+            commit.unwrap_or_default(),
+            branch.unwrap_or_default()
+        )
+    };
     let handoffs = handoff::list(context, id)?.into_iter();
-    let handoffs = handoffs.map(|h| (h.created_at, format!("Handoff to {}", h.to), h.path));
+    let handoffs = handoffs.map(|h| (h.created_at.clone(), title(&h), h.path));
     let reviews = review::list(context, id)?.into_iter();
     let reviews =
         reviews.map(|r| (r.created_at, format!("Review by {}: {}", r.reviewer, r.verdict), r.path));

@@ -210,7 +210,10 @@ impl Stage {
     fn hand_over(&self, agent: &str, title: &str) -> Result<()> {
         let (agent, id) = (self.agent(agent), self.id(title)?);
         task::edit(&agent, &id, &task::Edit { check: vec![1], ..Default::default() })?;
-        handoff::create(&agent, &handoff::Create::new(id, AgentId::written(CLAUDE))).map(drop)
+        let done = "The code and its tests.".to_owned();
+        let request =
+            handoff::Create { done, ..handoff::Create::new(id, AgentId::written(CLAUDE)) };
+        handoff::create(&agent, &request).map(drop)
     }
 
     fn review(&self, title: &str, verdict: Verdict) -> Result<()> {

@@ -7,7 +7,7 @@ use ratatui::{
     text::{Line as Row, Span},
 };
 
-use super::paint::{hang, muted, plain, prose, speaker, wrap};
+use super::paint::{event, fit, hang, muted, plain, prose, speaker, wrap};
 use crate::ui::{
     conversation::{Channel, Line, clock},
     snapshot::{Snapshot, Team},
@@ -27,7 +27,12 @@ fn rows(team: &Team, line: &Line, width: usize) -> Vec<Row<'static>> {
     let mut head = vec![speaker(team, &line.from)];
     let label = (!line.label.is_empty()).then(|| plain(format!(" {}", line.label)).yellow());
     let body = if line.channel == Channel::Task {
-        head.push(muted(format!(" {} · {}", line.subject, line.text)));
+        head.push(plain(format!(" {}", line.subject)));
+        head.extend(event(line));
+        // The note on a move is in the task, one key away.
+        if line.status.is_some() && !line.for_you {
+            head = fit(&head, width);
+        }
         Vec::new()
     } else {
         head.extend([muted(format!(" {}", line.address()))].into_iter().chain(label));

@@ -10,7 +10,10 @@ use crate::{
     format::text,
     model::{Activity, AgentId, Priority, Status},
     ops::status::NeedKind,
-    ui::snapshot::{COLOURS, Team},
+    ui::{
+        conversation,
+        snapshot::{COLOURS, Team},
+    },
 };
 
 const ORANGE: Color = Color::Indexed(208);
@@ -71,9 +74,15 @@ pub(super) fn need(kind: NeedKind) -> Color {
 pub(super) fn activity(activity: Activity) -> Span<'static> {
     match activity {
         Activity::Working | Activity::Active => format!("● {activity}").green(),
-        Activity::Quiet => format!("○ {activity}").yellow(),
-        Activity::Idle | Activity::Unseen => muted(format!("○ {activity}")),
+        Activity::Quiet => format!("● {activity}").yellow(),
+        Activity::Idle | Activity::Unseen => muted(format!("● {activity}")),
     }
+}
+
+/// What happened to a task: the status that it went to, and what was said.
+pub(super) fn event(line: &conversation::Line) -> [Span<'static>; 2] {
+    let moved = line.status.map(|to| format!(" → {to}").fg(status(to)));
+    [moved.unwrap_or_default(), muted(format!(" {}", line.text).trim_end())]
 }
 
 /// What a reader takes for single characters, each with its style.

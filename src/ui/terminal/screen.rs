@@ -59,9 +59,11 @@ fn arrange(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
         let [needs, team, board] = Layout::vertical(heights).areas(left);
         [needs, team, board, chat]
     } else {
-        let (needs, team) = (team.needs.len(), team.agents.len());
-        let heights =
-            [boxed(needs, area.height / 4), boxed(team, area.height * 2 / 7), Fill(5), Fill(6)];
+        // Space is short, so the pane with the keys gets more of it.
+        let share = |pane, usual, more| if state.pane == pane { more } else { usual };
+        let needs = boxed(team.needs.len(), area.height / share(Pane::Needs, 6, 3));
+        let team = boxed(team.agents.len(), area.height / share(Pane::Team, 4, 2));
+        let heights = [needs, team, Fill(share(Pane::Board, 2, 5)), Fill(share(Pane::Chat, 2, 5))];
         Layout::vertical(heights).areas(area)
     };
     Pane::ALL.into_iter().zip(areas).collect()
@@ -80,11 +82,16 @@ fn header(team: &Team, width: usize) -> Vec<Line<'static>> {
 }
 
 fn footer(state: &State, width: usize) -> Vec<Line<'static>> {
-    if let Some(outcome) = &state.outcome {
+    let outcome = state.outcome.iter().flat_map(|outcome| {
         let (Ok(text) | Err(text)) = outcome;
         let colour = if outcome.is_ok() { Color::Green } else { Color::Red };
-        return wrap(&[plain(format!(" {text}")).fg(colour)], width).into_iter().take(4).collect();
-    }
+        wrap(&[plain(format!(" {text}")).fg(colour)], width)
+    });
+    outcome.take(4).chain([keys(state, width)]).collect()
+}
+
+/// The keys that apply just now.
+fn keys(state: &State, width: usize) -> Line<'static> {
     let hint =
         |key: &str, what: &str| [plain(format!(" {key}")).bold(), muted(format!(" {what} "))];
     let names = state.completions();
@@ -108,14 +115,14 @@ fn footer(state: &State, width: usize) -> Vec<Line<'static>> {
             }
             if state.sheet.is_some() {
                 hints.extend([hint("↑↓", "scroll"), hint("Esc", "back")].concat());
-                return vec![fit(&hints, width).into()];
+                return fit(&hints, width).into();
             }
             hints.extend(state.subject().into_iter().flat_map(|_| hint("Enter", "open")));
             hints.extend([hint("p", "post"), hint("Tab", "pane")].concat());
-            return vec![spread(&hints, &[hint("?", "keys"), hint("q", "quit")].concat(), width)];
+            return spread(&hints, &[hint("?", "keys"), hint("q", "quit")].concat(), width);
         }
     }
-    vec![fit(&hints, width).into()]
+    fit(&hints, width).into()
 }
 
 fn boxed(title: &str, area: Rect, focused: bool) -> Block<'static> {

@@ -110,7 +110,7 @@ fn task(dossier: &Dossier, team: &Team, width: usize) -> Vec<Line<'static>> {
     rows.extend(heading("Progress"));
     for row in &dossier.log {
         let at = muted(format!("{:12} ", row.at.map(day_and_clock).unwrap_or_default()));
-        let event = [speaker(team, &row.from), plain(format!(" {}", row.text))];
+        let event = [&[speaker(team, &row.from)], &paint::event(row)[..]].concat();
         let event = wrap(&event, width.saturating_sub(at.width()));
         rows.extend(hang(vec![at], event));
     }

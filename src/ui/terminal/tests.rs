@@ -59,7 +59,7 @@ impl View {
     fn draw(&mut self, width: u16, height: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
         terminal.draw(|frame| screen::draw(frame, &mut self.state)).unwrap();
-        terminal.backend().to_string()
+        terminal.backend().buffer().content.iter().map(|cell| cell.symbol()).collect()
     }
 }
 

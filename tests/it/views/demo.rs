@@ -22,8 +22,7 @@ fn the_whole_script_plays_and_leaves_nothing_behind() {
         "question: cursor-01",
         "conflict: SHARD.md",
         "package.json",
-        "REVIEW → REWORK",
-        "REWORK → IN_PROGRESS",
+        "Take card payments · REWORK",
         "wait for you",
     ] {
         assert!(played.contains(part), "{part:?} is not in {played}");

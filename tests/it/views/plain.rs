@@ -25,8 +25,8 @@ fn the_state_is_printed_and_then_each_change_once() {
     tree.ok(&format!("inbox read carl {mail}"));
     tree.ok(&format!("task update {id} DONE"));
     watch.line("Sprint 1/1 (100%)");
-    watch.line("REVIEW → DONE");
-    for once in ["from before", "Hello", "ASSIGNED → IN_PROGRESS"] {
+    watch.line("登录页面 · DONE");
+    for once in ["from before", "Hello", "登录页面 · IN_PROGRESS"] {
         assert_eq!(watch.lines(once).len(), 1, "{once}");
     }
     assert!(watch.lines("Assigned T-").is_empty(), "mail that repeats the log is left out");

@@ -105,8 +105,8 @@ fn the_human_settles_everything_that_waits() {
     tmux.shows("Nothing waits");
     assert!(tree.ok("inbox check eve").contains("Re: Which"));
 
-    tree.ok("--as eve claim add src/a.rs");
-    go_quiet(&tree, "eve", 2400);
+    tree.ok("--as carl claim add src/a.rs");
+    go_quiet(&tree, "carl", 2400);
     tmux.shows("x clear");
     tmux.press(&["x", "Enter"]);
     tmux.shows("Nothing waits");

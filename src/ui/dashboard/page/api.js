@@ -6,7 +6,8 @@
  * @typedef {{ title: string, done: number, total: number, cancelled: number, percent: number }} Batch
  * @typedef {{ kind: string, id: string, title: string, command: string }} Need
  * @typedef {{ key: string, serial: number, at: ?string, from: string, channel: "room" | "mail" | "task",
- *   place: string, label: string, path: string, subject: string, html: string, for_you: boolean }} Line
+ *   place: string, label: string, path: string, subject: string, html: string, for_you: boolean,
+ *   status: ?string }} Line
  * @typedef {{ name: string, open: boolean, entries: number }} Room
  * @typedef {{ project: string, focus: ?string, demo: boolean, agents: Member[], batches: Batch[],
  *   counts: [string, number][], needs: Need[], more_needs: number, conflicts: number,

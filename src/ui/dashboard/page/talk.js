@@ -3,7 +3,7 @@
 /** @import { Line, Team } from "./api.js" */
 import { act } from "./actions.js";
 import { button, h, markdown } from "./dom.js";
-import { addressOfFile, avatar, empty, speaker, time } from "./parts.js";
+import { addressOfFile, avatar, empty, speaker, statusTag, time } from "./parts.js";
 
 /**
  * @param {Team} team
@@ -14,7 +14,7 @@ function draw(team, line) {
   const marks = `line ${line.channel}${line.for_you ? " for-you" : ""}`;
   if (line.channel === "task") {
     const about = h("a", { href, title: line.place }, line.subject);
-    const event = h("div", "event", speaker(team, line.from), about, markdown(line.html));
+    const event = h("div", "event", speaker(team, line.from), about, line.status && statusTag(line.status), markdown(line.html));
     return h("article", marks, h("span", "dot"), event, time(line.at));
   }
   const place = line.channel === "room" ? `#${line.place}` : `mail to ${line.place}`;

@@ -39,8 +39,8 @@ function draw(team, detail) {
     tasks.length > 0 && panel(title, h("div", "stack inset", tasks.map((other) => card(team, other))));
   const action = { verb: "comment", id: task.path };
   const comment = () => ask({ verb: "Comment", about: task.title, label: "Text", required: true, action });
-  const rows = detail.log.map(({ at, from, html }) =>
-    h("li", "logged", time(at) ?? h("span"), speaker(team, from), markdown(html)),
+  const rows = detail.log.map(({ at, from, status, html }) =>
+    h("li", "logged", time(at) ?? h("span"), speaker(team, from), h("div", "row", status && statusTag(status), markdown(html))),
   );
   const linked = detail.before.length + detail.after.length > 0;
   return [
@@ -54,7 +54,7 @@ function draw(team, detail) {
       "div",
       "stack",
       h("section", "panel", detail.html ? h("div", "inset", markdown(detail.html)) : empty("No description.")),
-      detail.papers.map(({ title, html }) => panel(title, h("div", "inset", markdown(html)))),
+      detail.papers.map(({ title, html }) => panel(title, html && h("div", "inset", markdown(html)))),
       panel("Progress", rows.length ? h("ul", {}, rows) : empty("Nothing is logged.")),
       panel("History of the file", h("div", "inset", detail.revisions.map(drawRevision))),
     ),
