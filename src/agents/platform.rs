@@ -47,6 +47,14 @@ mod imp {
         }
     }
 
+    /// Whether it is sure that there is no such process.
+    pub fn has_ended(pid: i32) -> bool {
+        let pid = rustix::process::Pid::from_raw(pid.max(0));
+        pid.is_some_and(|pid| {
+            rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH)
+        })
+    }
+
     /// Changes when the process that started us ends.
     pub fn parent_id() -> u32 {
         std::os::unix::process::parent_id()
@@ -81,6 +89,10 @@ mod imp {
         if tokio::signal::ctrl_c().await.is_err() {
             std::future::pending().await
         }
+    }
+
+    pub fn has_ended(_: i32) -> bool {
+        false
     }
 
     pub fn parent_id() -> u32 {

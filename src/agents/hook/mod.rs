@@ -138,6 +138,7 @@ impl Hook<'_> {
                 let news = self.news(Occasion::Working, faults.len())?;
                 Ok(context(faults + &news))
             }
+            Moment::Stop if self.call.wait && self.is_one_shot() => Ok(Reply::Nothing),
             Moment::Stop if self.call.wait => self.wait(),
             Moment::Stop => self.stop(),
             Moment::End => {
@@ -153,6 +154,17 @@ impl Hook<'_> {
         self.context.clone().checked().map(drop)
     }
 
+    /// A variable that Claude Code set. Any other tool can only have inherited it.
+    fn claude_var(&self, name: &str) -> Option<String> {
+        self.call.var(name).filter(|_| self.dialect == Dialect::Claude)
+    }
+
+    /// `claude -p` and the SDK do not end their run until every hook has, so there none may wait.
+    fn is_one_shot(&self) -> bool {
+        self.claude_var("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|attended| attended == "0")
+            || self.claude_var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|way| way.starts_with("sdk"))
+    }
+
     fn bind(&self) -> Result<AgentId> {
         let tool = self.call.tool;
         // Codex's sessions share a daemon, whose environment is that of the first.
@@ -161,7 +173,7 @@ impl Hook<'_> {
         let arrival = Arrival {
             session: &self.session,
             carries_on: matches!(self.event.cause.as_str(), "clear" | "compact"),
-            process: self.call.var("CLAUDE_PID").filter(|_| self.dialect == Dialect::Claude),
+            process: self.claude_var("CLAUDE_PID"),
             wanted: self.call.agent.clone().or(from_env).and_then(|id| id.parse().ok()),
             fits: &fits,
         };
@@ -264,7 +276,8 @@ impl Hook<'_> {
             return Ok(Reply::Nothing);
         };
         news::note_only(&self.context, &agent, Occasion::Stopping);
-        if !wake::wait_in_hook(&self.context, &agent, &self.session)? {
+        let tool = self.claude_var("CLAUDE_PID").and_then(|pid| pid.parse().ok());
+        if !wake::wait_in_hook(&self.context, &agent, &self.session, tool)? {
             return Ok(Reply::Nothing);
         }
         // Claude Code is sure to pass these words on. OpenCode's plugin may fail to, so there the

@@ -106,12 +106,19 @@ fn watch(
 }
 
 /// Waits inside a tool's hook, and says whether the session is to be woken. `false` means that it
-/// ended, or that a later hook has taken over.
-pub(crate) fn wait_in_hook(context: &Context, agent: &AgentId, own: &ToolSession) -> Result<bool> {
+/// ended, that its process `tool` is gone, or that a later hook has taken over.
+pub(crate) fn wait_in_hook(
+    context: &Context,
+    agent: &AgentId,
+    own: &ToolSession,
+    tool: Option<i32>,
+) -> Result<bool> {
     let (started, parent) = (Instant::now(), platform::parent_id());
     let on_duty = || {
         session::of(context, agent).filter(|session| session.is_of(own))?;
-        (started.elapsed() < LONGEST_WAIT && platform::parent_id() == parent).then(|| {
+        // A shell may stand between us and the tool, and outlive it.
+        let orphaned = platform::parent_id() != parent || tool.is_some_and(platform::has_ended);
+        (started.elapsed() < LONGEST_WAIT && !orphaned).then(|| {
             matches!(way(context, agent, &rules::settings(context, agent)), Some(Way::Hook))
         })
     };

@@ -127,3 +127,27 @@ fn a_direct_edit_that_breaks_a_file_or_a_rule_gets_a_word() {
             .contains("did you mean carl?")
     );
 }
+
+#[test]
+fn a_tool_call_renews_the_agents_claims() {
+    let tree = TestTree::team();
+    let eve = Session::of(&tree, "eve");
+    let path = tree.field("claim add a.rs --as eve", "path");
+    let expiry = || tree.column("claim list", "expires_at").remove(0);
+    let before = expiry();
+    // An hour is now the last quarter of its time.
+    tree.edit(&path, "ttl: 3600", "ttl: 14400");
+    assert_eq!(expiry(), before);
+    eve.after_tool();
+    assert!(expiry() > before);
+}
+
+#[test]
+fn a_copy_of_the_tree_in_a_worktree_is_not_edited() {
+    let tree = TestTree::team();
+    tree.git("init -q");
+    tree.git("commit -q --allow-empty -m start");
+    tree.git("worktree add -q ../side");
+    let why = denial(&Session::of(&tree, "eve"), "../side/.shared/inbox/carl/a.md");
+    assert!(why.contains("in a worktree") && why.contains("project"), "{why}");
+}

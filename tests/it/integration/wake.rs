@@ -135,3 +135,31 @@ fn only_a_route_that_the_human_armed_is_run() {
     assert!(report(&tree).contains("not armed"));
     assert!(runs(&tree, "eve").is_empty());
 }
+
+#[test]
+fn a_reminder_that_is_due_wakes_the_agents_of_its_role() {
+    let tree = TestTree::team();
+    arm(&tree, "eve", "", "");
+    tree.ok("remind set L1 'Look for work' --every 1h");
+    eventually("it is woken", || tree.json("wake show eve")[0]["streak"] == 1);
+    assert_eq!(runs(&tree, "eve").len(), 1);
+}
+
+#[test]
+fn a_hook_does_not_wait_in_a_one_shot_run_or_for_a_tool_that_is_gone() {
+    let tree = TestTree::team();
+    let eve = Session::of(&tree, "eve");
+    let mut gone = tree.program("true").spawn().unwrap();
+    gone.wait().unwrap();
+    for (name, value) in [
+        ("CLAUDE_CODE_SESSION_ATTENDED", "0"),
+        ("CLAUDE_CODE_ENTRYPOINT", "sdk-cli"),
+        ("CLAUDE_PID", &gone.id().to_string()),
+    ] {
+        let mut command = eve.command();
+        let mut child =
+            command.arg("--wait").env(name, value).stdin(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(eve.event("Stop", json!({})).as_bytes()).unwrap();
+        finish(child).ok();
+    }
+}
