@@ -100,7 +100,16 @@ fn meet(a: &Route, b: &Route) -> bool {
 }
 
 fn cover(a: &Route, b: &Route) -> bool {
-    align(a, b, false, |a, b| align(a, b, false, Letter::covers))
+    let walk = |a, b| align(a, b, false, |a: &Name, b| align(a, b, false, Letter::covers));
+    match a.as_slice() {
+        // All that is below a folder: whatever follows it will do, if that is at least one name.
+        [folder @ .., Step::One(any), Step::Many] if *any == [Step::Many] => {
+            let last_name = b.iter().rposition(|step| *step != Step::Many);
+            let mut starts = last_name.into_iter().flat_map(|last| 0..=last);
+            starts.any(|end| b.get(..end).is_some_and(|start| walk(folder, start)))
+        }
+        _ => walk(a, b),
+    }
 }
 
 fn exact(name: &str) -> Name {
@@ -303,7 +312,9 @@ mod tests {
     #[test]
     fn a_scope_holds_only_what_lies_wholly_inside() {
         let scope = [pattern("src/**"), pattern("docs/*.md")];
-        for inside in ["src", "src/", "src/**/*.rs", "{src/a,docs/b}.md", "docs/a*.md"] {
+        for inside in
+            ["src", "src/", "src/**/*.rs", "src/**/a/**", "{src/a,docs/b}.md", "docs/a*.md"]
+        {
             assert!(pattern(inside).is_within(&scope), "{inside}");
         }
         for outside in ["**", "docs/", "**/*.md", "{src,lib}/a.rs", "srcs/a.rs"] {
