@@ -1,5 +1,6 @@
 //! Agents dividing the work: taking tasks, claiming files, handing off, reviewing and counting.
 
+mod across_machines;
 mod claims;
 mod groups;
 mod presence;
