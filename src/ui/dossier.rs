@@ -35,7 +35,10 @@ pub(super) struct Dossier {
 }
 
 pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<Dossier> {
-    let task = task::show(context, id)?;
+    // The board knows the file, which saves listing every task again.
+    let listed = board.tasks.iter().find(|task| task.path == id);
+    let opened = listed.and_then(|task| context.store().open::<Task>(&task.path).ok()?);
+    let task = opened.map_or_else(|| task::show(context, id), |task| Ok(task.with_body()))?;
     let cards = |related: &dyn Fn(&&Task) -> bool| {
         board.tasks.iter().filter(related).take(NEIGHBOURS).map(|task| board.card(task)).collect()
     };
@@ -60,7 +63,6 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<Dossier> 
 }
 
 fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
-    let id = Some(task.path.as_str());
     let title = |handoff: &Handoff| {
         let commit = handoff.commit.as_ref().map(|commit| format!(" at {commit:.12}"));
         let branch = handoff.branch.as_ref().map(|branch| format!(" on {branch}"));
@@ -71,9 +73,9 @@ fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
             branch.unwrap_or_default()
         )
     };
-    let handoffs = handoff::list(context, id)?.into_iter();
+    let handoffs = handoff::list(context, None)?.into_iter().filter(|h| h.task == task.id);
     let handoffs = handoffs.map(|h| (h.created_at.clone(), title(&h), h.path));
-    let reviews = review::list(context, id)?.into_iter();
+    let reviews = review::list(context, None)?.into_iter().filter(|r| r.task == task.id);
     let reviews =
         reviews.map(|r| (r.created_at, format!("Review by {}: {}", r.reviewer, r.verdict), r.path));
     let mut all: Vec<_> = handoffs.chain(reviews).collect();

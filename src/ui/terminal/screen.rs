@@ -16,7 +16,7 @@ use super::{
     panes::{self, Space},
     state::{Pane, State},
 };
-use crate::ui::snapshot::Team;
+use crate::ui::{action::Verb, snapshot::Team};
 
 /// From this width the conversation stands beside the lists, not below them.
 const WIDE: u16 = 110;
@@ -60,7 +60,9 @@ fn arrange(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
         [needs, team, board, chat]
     } else {
         // Space is short, so the pane with the keys gets more of it.
-        let share = |pane, usual, more| if state.pane == pane { more } else { usual };
+        let posting = state.prompt.as_ref().is_some_and(|prompt| prompt.verb == Some(Verb::Post));
+        let large = if posting { Pane::Chat } else { state.pane };
+        let share = |pane, usual, more| if large == pane { more } else { usual };
         let needs = boxed(team.needs.len(), area.height / share(Pane::Needs, 6, 3));
         let team = boxed(team.agents.len(), area.height / share(Pane::Team, 4, 2));
         let heights = [needs, team, Fill(share(Pane::Board, 2, 5)), Fill(share(Pane::Chat, 2, 5))];

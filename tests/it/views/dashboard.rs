@@ -142,6 +142,25 @@ fn each_action_is_the_operation_of_its_command() {
 }
 
 #[test]
+fn a_task_comes_with_its_own_handoffs_reviews_and_history() {
+    let tree = TestTree::team();
+    let [id, other] = ["Login", "Other"].map(|title| tree.task(&format!("{title} --assignee eve")));
+    for id in [&id, &other] {
+        tree.ok(&format!("--as eve task update {id} IN_PROGRESS"));
+        tree.ok(&format!("--as eve handoff create --task {id} --to rita"));
+    }
+    tree.ok(&format!("--as rita review submit {id} --verdict changes-requested --blocking slow"));
+    let dashboard = Dashboard::of(&tree);
+    let task =
+        dashboard.get(&format!("task?id={}", tree.field(&format!("task show {id}"), "path")));
+    assert_eq!(task, dashboard.get(&format!("task?id={id}")));
+    let titles: Vec<_> = task["papers"].as_array().unwrap().iter().map(|p| &p["title"]).collect();
+    assert_eq!(titles, ["Review by rita: changes-requested", "Handoff to rita"]);
+    assert_eq!(task["log"][0]["status"], "REWORK");
+    assert!(task["revisions"][0]["diff"].as_str().unwrap().contains("+status: REWORK"));
+}
+
+#[test]
 fn a_dashboard_started_by_an_agent_cannot_confirm_for_the_human() {
     let tree = TestTree::team();
     let id = approved(&tree, "Login");

@@ -83,6 +83,19 @@ fn text_cannot_forge_a_line_or_steer_the_terminal() {
 }
 
 #[test]
+fn a_tree_that_vanishes_is_a_warning_until_it_is_back() {
+    let tree = TestTree::team();
+    let watch = Running::start(&mut tree.command("watch"));
+    watch.line("project");
+    let (root, aside) = (tree.project.join(".shared"), tree.project.join("aside"));
+    std::fs::rename(&root, &aside).unwrap();
+    watch.line("out of date");
+    std::fs::rename(&aside, &root).unwrap();
+    tree.ok("room post plan 'back again'");
+    watch.line("back again");
+}
+
+#[test]
 fn watching_marks_nothing_read() {
     let tree = TestTree::team();
     tree.ok("--as eve inbox send --to user --title Look");
