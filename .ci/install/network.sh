@@ -1,8 +1,13 @@
 #!/bin/bash
-# What the tests in tests/system/network need: namespaces and bridges, a firewall, and git.
+# What the tests in tests/system/network need: namespaces and bridges, a firewall, git, and a file
+# system that ignores letter case.
 set -euo pipefail
 
-if ! command -v ip >/dev/null || ! command -v nft >/dev/null || ! command -v git >/dev/null; then
+missing=()
+for pair in ip:iproute2 nft:nftables git:git mkfs.exfat:exfatprogs mount.exfat-fuse:exfat-fuse; do
+    command -v "${pair%%:*}" >/dev/null || missing+=("${pair##*:}")
+done
+if ((${#missing[@]})); then
     apt-get update
-    DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends iproute2 nftables git
+    DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 fi

@@ -125,11 +125,13 @@ impl<'a> Engine<'a> {
             }
         };
         let first = events.recv_timeout(wait).ok();
-        let mut has_worked = first.is_some();
-        for event in first.into_iter().chain(events.try_iter().take(EVENTS_AT_ONCE)) {
+        let has_events = first.is_some();
+        // Only those that wait now: a fetch brings new ones all the while, and edits must get a turn.
+        let waiting: Vec<_> = events.try_iter().take(EVENTS_AT_ONCE).collect();
+        for event in first.into_iter().chain(waiting) {
             self.handle(event)?;
         }
-        has_worked |= self.folder.look()?;
+        let has_worked = self.folder.look()? || has_events;
         self.exchange.publish(&mut self.folder);
         if has_worked || self.folder.backlog() > 0 {
             self.reporter.progress(self.exchange.progress(), self.folder.backlog());

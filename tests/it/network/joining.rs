@@ -16,6 +16,22 @@ fn the_printed_invite_joins_an_empty_folder() {
 }
 
 #[test]
+fn the_line_that_setup_prints_joins_the_planned_device() {
+    let (mut a, mut b) = (Machine::empty(), Machine::empty());
+    let printed =
+        a.run("setup --devices 2 --device-1 A:codex-01@Codex --device-2 B:claude-01@Claude");
+    let line = printed.lines().find_map(|line| line.get(line.find("collab node join")?..));
+    a.start("");
+    b.run(&format!("{} --peer {} {PRIVATE}", line.unwrap(), a.address()));
+    b.start("");
+    assert_eq!(b.documents(), a.documents());
+    eventually("each knows the other's agents", || {
+        [&a, &b].map(|machine| machine.status()["peers"][0]["agents"].to_string())
+            == [r#"["claude-01"]"#, r#"["codex-01"]"#]
+    });
+}
+
+#[test]
 fn pull_takes_a_host_a_port_and_a_token() {
     let (a, b) = (Machine::founder(), Machine::empty());
     let port = &a.status()["port"];

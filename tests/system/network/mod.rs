@@ -4,6 +4,7 @@ pub mod lan;
 #[allow(dead_code)]
 #[path = "../../it/network/machine.rs"]
 pub mod machine;
+mod spelling;
 
 use std::{thread::sleep, time::Duration};
 
