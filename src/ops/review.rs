@@ -68,6 +68,9 @@ pub struct Details {
     pub strengths: Vec<String>,
     /// Where the task stands now, if it exists.
     pub task_status: Option<Status>,
+    /// Whether it was just given by someone who may not approve.
+    #[serde(skip)]
+    pub(crate) is_advice: bool,
 }
 
 impl Details {
@@ -75,7 +78,14 @@ impl Details {
         let items = |heading| file::items(&review.body, heading);
         let remarks = |heading| items(heading).iter().map(|text| file::remark(text)).collect();
         let (blocking, nits) = (remarks(file::BLOCKING), remarks(file::NITS));
-        Self { blocking, nits, strengths: items(file::STRENGTHS), review, task_status }
+        Self {
+            blocking,
+            nits,
+            strengths: items(file::STRENGTHS),
+            review,
+            task_status,
+            is_advice: false,
+        }
     }
 }
 
@@ -154,7 +164,8 @@ fn apply(
             (task, "Question on", MailType::Question, String::new())
         }
         Verdict::Approved if actor.may(Permission::ReviewTasks) => {
-            let task = task::transition(context, tx, actor, task, Status::Done, Some(&note))?;
+            let pointer = format!("see {}", review.id);
+            let task = task::transition(context, tx, actor, task, Status::Done, Some(&pointer))?;
             (task, "Approved", MailType::Approval, String::new())
         }
         Verdict::Approved => {
@@ -204,7 +215,8 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
     if let Some(absence) = handoff.and_then(|handoff| handoff::absence(&folder, &handoff)) {
         context.warn(absence);
     }
-    Ok(Details::of(review, Some(task.status)))
+    let is_advice = !actor.may(Permission::ReviewTasks);
+    Ok(Details { is_advice, ..Details::of(review, Some(task.status)) })
 }
 
 /// A review by its id, or a task's last.

@@ -52,8 +52,11 @@ pub(in crate::cli) enum Command {
 fn outcome(given: &Details) -> String {
     let Review { id, task, verdict, .. } = &given.review.item;
     let effect = match (verdict, given.task_status) {
+        (Verdict::Approved, Some(Status::Review)) if given.is_advice => {
+            "stays in REVIEW until an L3, an L4 or the human approves".to_owned()
+        }
         (Verdict::Approved, Some(Status::Review)) => {
-            "stays in REVIEW until whoever has the last word confirms".to_owned()
+            "stays in REVIEW until the human confirms".to_owned()
         }
         (_, Some(Status::Review)) => "stays in REVIEW, and its author is asked".to_owned(),
         (_, status) => format!("is now {}", or_dash(status)),

@@ -103,7 +103,7 @@ pub(crate) fn step(
             let open =
                 file::criteria(task.document.body()).iter().filter(|item| !item.checked).count();
             if open > 0 {
-                context.warn(format!("{id} has {open} acceptance criteria unticked; tick with `collab task edit {id} --check N`"));
+                context.warn(format!("{id} has unticked acceptance criteria: {open}; tick with `collab task edit {id} --check N`"));
             }
         }
         _ => {}
