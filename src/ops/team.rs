@@ -25,8 +25,6 @@ pub(crate) struct Team {
     pub context: Context,
     /// The documents that were missing and have been made.
     pub created: Vec<String>,
-    /// The badges of the agents asked for, in that order.
-    pub badges: Vec<Badge>,
     /// Present with several devices.
     pub peers: Option<Peers>,
 }
@@ -40,15 +38,13 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
     let actor = context.administrator(Permission::ManageBadges)?;
     let several = nodes.len() > 1;
     let _lock = context.store().lock()?;
-    let mut badges = Vec::new();
     for (device, node) in devices.iter().zip(&nodes) {
         for (id, kind) in &device.agents {
             let old = roster::look_up(&context, id)?;
             let homeless = |old: &Badge| {
                 several && old.device.is_none() && !old.revoked && old.standing_role.is_none()
             };
-            if let Some(old) = old.as_ref().filter(|old| !homeless(old)) {
-                badges.push(old.clone());
+            if old.as_ref().is_some_and(|old| !homeless(old)) {
                 continue;
             }
             let chief = !roster::active(&context)?.iter().any(|badge| badge.role == Role::L4);
@@ -58,7 +54,7 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
             );
             issue.kind.clone_from(kind);
             issue.device = several.then(|| node.name.clone());
-            badges.push(context.store().write(&actor.id, |tx| {
+            context.store().write(&actor.id, |tx| {
                 let badge = badge::grant(&context, tx, &actor.id, &issue)?.item;
                 if let Some(mut settings) =
                     tx.read(manifest::PATH)?.filter(|_| chief && badge.role == Role::L4)
@@ -66,14 +62,14 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
                     settings.set("chief_engineer", id.as_str());
                     tx.put(manifest::PATH, &mut settings)?;
                 }
-                Ok(badge)
-            })?);
+                Ok(())
+            })?;
             context.store().make_folder(&mail::folder_of(id))?;
         }
     }
     context.store().make_folder(&mail::folder_of(&AgentId::user()))?;
     let peers = several.then(|| add_devices(&context, nodes)).transpose()?;
-    Ok(Team { context: context.clone(), created, badges, peers })
+    Ok(Team { context: context.clone(), created, peers })
 }
 
 /// Names the devices, and refuses a team that could not be set up whole.

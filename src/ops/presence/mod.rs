@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use record::{Record, Statement};
-pub(crate) use record::{WIRE_BYTES, export, import};
+pub(crate) use record::{export, import};
 
 use super::{Context, claim, peers, roster};
 use crate::{

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The most that [`export`] gives and [`import`] takes.
-pub(crate) const WIRE_BYTES: usize = 1 << 20;
+const WIRE_BYTES: usize = 1 << 20;
 const AGENTS: usize = 1000;
 const FILES: usize = 20;
 const TEXT_BYTES: usize = 300;
