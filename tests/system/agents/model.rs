@@ -1,0 +1,193 @@
+//! A stand-in for the model providers. The test plays the model, one request at a time.
+
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    sync::{
+        atomic::{AtomicU32, Ordering},
+        mpsc::{Receiver, Sender, channel},
+    },
+    thread,
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+
+use super::PATIENCE;
+
+/// What the model does with a request.
+pub enum Move {
+    Say(&'static str),
+    Call(&'static str, Value),
+    /// An item of the Responses API that is no plain function call.
+    Item(Value),
+}
+
+/// A request that offers tools, and so belongs to the conversation itself.
+pub struct Request {
+    body: String,
+    answer: Sender<Move>,
+}
+
+impl Request {
+    pub fn count(&self, text: &str) -> usize {
+        self.body.matches(text).count()
+    }
+
+    #[track_caller]
+    pub fn expect(self, text: &str) -> Self {
+        let ours = |line: &&str| line.contains("collab") || line.contains("rror");
+        let lines: Vec<_> =
+            self.body.split("\\n").filter(ours).map(|l| format!("{l:.500}")).collect();
+        assert!(self.count(text) > 0, "{text:?} did not reach the model:\n{}", lines.join("\n"));
+        self
+    }
+
+    pub fn answer(self, answer: Move) {
+        self.answer.send(answer).unwrap();
+    }
+}
+
+pub struct Model {
+    pub url: String,
+    requests: Receiver<Request>,
+}
+
+impl Model {
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (sender, requests) = channel();
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let sender = sender.clone();
+                thread::spawn(move || serve(stream, &sender));
+            }
+        });
+        Self { url, requests }
+    }
+
+    #[track_caller]
+    pub fn next(&self) -> Request {
+        self.next_within(PATIENCE).expect("the agent sent no request")
+    }
+
+    pub fn next_within(&self, time: Duration) -> Option<Request> {
+        self.requests.recv_timeout(time).ok()
+    }
+}
+
+fn serve(mut stream: TcpStream, requests: &Sender<Request>) -> Option<()> {
+    let mut reader = BufReader::new(&stream);
+    let head: Vec<_> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
+    let length = head.iter().find_map(|header| {
+        header.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok()
+    });
+    let mut body = String::new();
+    reader.take(length.unwrap_or(0)).read_to_string(&mut body).ok()?;
+    let target = head.first()?;
+    let (status, kind, text) = if !target.starts_with("POST") {
+        (404, "application/json", "{}".to_owned())
+    } else if target.contains("count_tokens") || target.contains("countTokens") {
+        (200, "application/json", json!({ "input_tokens": 1, "totalTokens": 1 }).to_string())
+    } else {
+        let parsed: Value = serde_json::from_str(&body).ok()?;
+        let has_tools = parsed["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        // Codex offers tools even when it only asks for a title.
+        let wants_title = head.iter().any(|header| header.contains("thread_title"));
+        let answer = if has_tools && !wants_title {
+            let (answer, answered) = channel();
+            requests.send(Request { body, answer }).ok()?;
+            answered.recv().ok()?
+        } else {
+            Move::Say("A title")
+        };
+        let (kind, text) = encode(target, answer);
+        (200, kind, text)
+    };
+    let length = text.len();
+    let head = format!("content-type: {kind}\r\ncontent-length: {length}\r\nconnection: close");
+    write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{text}").ok()
+}
+
+fn encode(target: &str, answer: Move) -> (&'static str, String) {
+    static SERIAL: AtomicU32 = AtomicU32::new(1);
+    let id = SERIAL.fetch_add(1, Ordering::Relaxed);
+    let events = if target.contains("/messages") {
+        anthropic(answer, id)
+    } else if target.contains("/responses") {
+        openai(answer, id)
+    } else if target.contains(":stream") {
+        vec![google(answer)]
+    } else {
+        return ("application/json", google(answer).to_string());
+    };
+    let frame = |event: &Value| match event["type"].as_str() {
+        Some(name) => format!("event: {name}\ndata: {event}\n\n"),
+        None => format!("data: {event}\n\n"),
+    };
+    ("text/event-stream", events.iter().map(frame).collect())
+}
+
+fn anthropic(answer: Move, id: u32) -> Vec<Value> {
+    let (stop, block, delta) = match answer {
+        Move::Say(text) => (
+            "end_turn",
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": text }),
+        ),
+        Move::Call(name, input) => (
+            "tool_use",
+            json!({ "type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {} }),
+            json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+        ),
+        Move::Item(_) => unreachable!("only the Responses API has items"),
+    };
+    let usage = json!({ "input_tokens": 10, "output_tokens": 10 });
+    let message = json!({
+        "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted",
+        "content": [], "usage": usage,
+    });
+    vec![
+        json!({ "type": "message_start", "message": message }),
+        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
+        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
+        json!({ "type": "content_block_stop", "index": 0 }),
+        json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
+        json!({ "type": "message_stop" }),
+    ]
+}
+
+fn openai(answer: Move, id: u32) -> Vec<Value> {
+    let mut item = match answer {
+        Move::Say(text) => json!({
+            "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text }],
+        }),
+        Move::Call(name, input) => {
+            json!({ "type": "function_call", "name": name, "arguments": input.to_string() })
+        }
+        Move::Item(item) => item,
+    };
+    let key = if item["type"] == "message" { "id" } else { "call_id" };
+    item[key] = format!("item_{id}").into();
+    let usage = json!({ "input_tokens": 10, "output_tokens": 10, "total_tokens": 20 });
+    let response = json!({ "id": format!("resp_{id}"), "usage": usage });
+    vec![
+        json!({ "type": "response.created", "response": response }),
+        json!({ "type": "response.output_item.done", "item": item }),
+        json!({ "type": "response.completed", "response": response }),
+    ]
+}
+
+fn google(answer: Move) -> Value {
+    let part = match answer {
+        Move::Say(text) => json!({ "text": text }),
+        Move::Call(name, args) => json!({ "functionCall": { "name": name, "args": args } }),
+        Move::Item(_) => unreachable!("only the Responses API has items"),
+    };
+    json!({
+        "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }],
+        "usageMetadata": { "promptTokenCount": 10, "candidatesTokenCount": 10, "totalTokenCount": 20 },
+    })
+}
