@@ -146,7 +146,8 @@ pub(crate) fn ignore(context: &Context, track: bool) -> Result<()> {
     }
     edit_lines(&project.join(".gitignore"), &[".shared/"], &[])?;
     // Gemini CLI will not read a git-ignored file unless this says otherwise.
-    edit_lines(&project.join(".geminiignore"), &["!.shared/**"], &[])
+    let readable = ["!.shared/", ".shared/.local/", ".shared/peers.yaml"];
+    edit_lines(&project.join(".geminiignore"), &readable, &[])
 }
 
 /// Sees that a file has the lines `wanted` and not those `unwanted`. Its other bytes stay.
