@@ -15,6 +15,7 @@ mod index;
 mod integration;
 mod limits;
 mod mail;
+mod manual;
 mod memory;
 mod network;
 mod original;
@@ -23,5 +24,7 @@ mod stale_copies;
 mod structure;
 mod tasks;
 mod teamwork;
+#[cfg(unix)]
+mod transcripts;
 mod tree;
 mod views;
