@@ -57,12 +57,16 @@ fn flags(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What the parser accepts, as its `--help` says.
-struct Grammar {
+pub struct Grammar {
     tree: TestTree,
     help: HashMap<String, Option<String>>,
 }
 
 impl Grammar {
+    pub fn new() -> Self {
+        Self { tree: TestTree::empty(), help: HashMap::new() }
+    }
+
     fn help(&mut self, command: &str) -> Option<String> {
         let ask = || {
             Some(self.tree.run(&format!("{command} --help")))
@@ -73,7 +77,7 @@ impl Grammar {
     }
 
     /// The first word that the parser does not know in what follows `collab`.
-    fn unknown(&mut self, line: &str) -> Option<String> {
+    pub fn unknown(&mut self, line: &str) -> Option<String> {
         let line = [" | ", " && ", "; ", " #", " -- "]
             .iter()
             .fold(line, |line, end| line.split(end).next().unwrap());
@@ -102,7 +106,7 @@ impl Grammar {
 
 #[test]
 fn every_documented_command_and_flag_is_known_to_the_parser() {
-    let mut grammar = Grammar { tree: TestTree::empty(), help: HashMap::new() };
+    let mut grammar = Grammar::new();
     assert_eq!(grammar.unknown("task craete x").unwrap(), "craete");
     assert_eq!(grammar.unknown("task list --status DONE --reddy").unwrap(), "--reddy");
     let reference = grammar.tree.ok("manual");

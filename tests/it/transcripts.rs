@@ -57,7 +57,8 @@ fn matches(expected: &[&str], actual: &[&str], ids: &mut HashMap<String, String>
 fn replay(page: &str) {
     let tree = TestTree::empty();
     tree.git("init");
-    tree.git("commit --allow-empty -m start");
+    tree.git("config user.name test");
+    tree.git("config user.email test@example.invalid");
     let path =
         format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), env::var("PATH").unwrap());
     let blocks = code(&fs::read_to_string(source(page)).unwrap());
