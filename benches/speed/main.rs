@@ -1,8 +1,8 @@
 //! Measures `collab` as a whole process beside its rivals and the machine's floors, and prints
 //! the tables of `docs/performance.md`. Linux only.
 //!
-//! `cargo bench --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `sync` or
-//! `context`.
+//! `cargo bench --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `rooms`,
+//! `views`, `sync` or `context`.
 
 mod calls;
 mod context;
@@ -13,9 +13,11 @@ mod place;
 mod race;
 mod report;
 mod rivals;
+mod rooms;
 mod sync;
 mod syncthing;
 mod team;
+mod views;
 
 use std::{
     env,
@@ -52,9 +54,13 @@ fn main() -> Result<ExitCode> {
             lists::run(&teams)?;
         }
     }
-    for (part, run) in
-        [("load", load::run as fn() -> Result), ("sync", sync::run), ("context", context::run)]
-    {
+    for (part, run) in [
+        ("load", load::run as fn() -> Result),
+        ("rooms", rooms::run),
+        ("views", views::run),
+        ("sync", sync::run),
+        ("context", context::run),
+    ] {
         if wanted(part) {
             run()?;
         }

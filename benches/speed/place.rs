@@ -2,7 +2,7 @@
 
 use std::{
     env, fs,
-    io::Write,
+    io::{Read, Write},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
@@ -82,6 +82,13 @@ impl Place {
         let report = self.home().join("peak");
         self.run("time", &format!("-f %M -o '{}' '{COLLAB}' {line}", report.display()))?;
         Ok(megabytes(fs::read_to_string(report)?.trim().parse()?))
+    }
+
+    /// Starts a `collab` command that stays, and waits for its first output.
+    pub fn open(&self, line: &str) -> Result<Server> {
+        let mut server = Server(self.command(COLLAB, line).spawn()?);
+        server.0.stdout.as_mut().ok_or("no stdout")?.read_exact(&mut [0])?;
+        Ok(server)
     }
 
     pub fn serve(&self, program: &str, line: &str) -> Result<Server> {
