@@ -83,10 +83,6 @@ impl Document {
         self.encoding.write(&self.text)
     }
 
-    pub fn has_frontmatter(&self) -> bool {
-        self.frame.front.is_some()
-    }
-
     /// In the order of the file, each key once.
     pub fn fields(&self) -> &[Field] {
         &self.fields.list

@@ -166,7 +166,7 @@ fn plain_markdown_has_no_fields() {
         "```\ncode\n```\n",
     ] {
         let document = parse(text);
-        assert!(!document.has_frontmatter(), "{text}");
+        assert!(document.frame.front.is_none(), "{text}");
         assert_eq!(document.body(), text);
     }
 }
