@@ -2,13 +2,16 @@
 
 use std::{error::Error as _, ffi::OsString, process::ExitCode};
 
-use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
 
-use super::{Cli, output::Output};
+use super::{Cli, Globals, inbox, output::Output, task};
 use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
+    if let Some(cli) = parse_frequent(args) {
+        return Ok(cli);
+    }
     let parsed = Cli::try_parse_from(args).or_else(|error| {
         // Text such as "- first point" is no flag. Allowing that from the start would also take
         // a mistyped flag for text, so it is allowed only where it is the cause.
@@ -32,6 +35,18 @@ pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
         // Not clap's 2, which agent tools read as "block".
         ExitCode::FAILURE
     })
+}
+
+/// Building the parser of every command takes longer than the commands that agents run all day, so
+/// those first get a parser of their own. Help and errors are left to the whole one.
+fn parse_frequent(args: &[OsString]) -> Option<Cli> {
+    let branch = match args.get(1)?.to_str()? {
+        "task" => task::Command::augment_subcommands(clap::Command::new("task")),
+        "inbox" => inbox::Command::augment_subcommands(clap::Command::new("inbox")),
+        _ => return None,
+    };
+    let parser = Globals::augment_args(clap::Command::new("collab")).subcommand(branch);
+    Cli::from_arg_matches(&parser.try_get_matches_from(args).ok()?).ok()
 }
 
 fn is_dashed_text(arg: &str) -> bool {
