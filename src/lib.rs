@@ -38,6 +38,7 @@ pub mod model;
 #[cfg(feature = "cli")]
 mod node;
 pub mod ops;
+mod platform;
 mod store;
 #[cfg(feature = "cli")]
 mod sync;

@@ -7,10 +7,8 @@ use std::{
 
 use serde::Serialize;
 
-use super::{
-    platform,
-    tools::{TOOLS, Tool},
-};
+use super::tools::{TOOLS, Tool};
+use crate::platform;
 
 /// A tool and the signs of it.
 #[derive(Serialize)]

@@ -4,7 +4,6 @@ pub(crate) mod discover;
 pub(crate) mod hook;
 pub(crate) mod install;
 pub(crate) mod mcp;
-mod platform;
 pub(crate) mod statusline;
 pub(crate) mod template;
 pub(crate) mod tools;

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use socket2::{Domain, Socket, Type};
 use tokio::{net::UdpSocket, sync::mpsc, time::interval};
 
-use super::{handshake::Door, identity::DeviceId, platform, throttle::Throttle, wire::PULSE};
+use super::{handshake::Door, identity::DeviceId, throttle::Throttle, wire::PULSE};
+use crate::platform;
 
 pub(super) const DISCOVERY_PORT: u16 = 9528;
 const KIND: &str = "collab-node/1";

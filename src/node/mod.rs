@@ -21,7 +21,6 @@ mod join;
 mod link;
 mod listener;
 mod pairing;
-mod platform;
 mod reporter;
 mod roster;
 mod serve;

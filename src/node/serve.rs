@@ -17,13 +17,14 @@ use super::{
     handshake::Door,
     identity::Identity,
     invite::Address,
-    listener, platform,
+    listener,
     reporter::{Log, Reporter},
     status::Status,
     switchboard::Switchboard,
 };
 use crate::{
     model::{Code, Error, Result},
+    platform,
     sync::Folder,
 };
 

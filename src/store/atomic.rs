@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::platform;
+use crate::platform;
 
 /// How a file is written.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,8 +11,8 @@ use std::{
 
 use sha2::{Digest, Sha256};
 
-use super::{Store, platform};
-use crate::format::attachment::is_checksum;
+use super::Store;
+use crate::{format::attachment::is_checksum, platform};
 
 const FOLDER: &str = "files/.blobs";
 const STEP_BYTES: usize = 256 << 10;

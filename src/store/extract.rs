@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, fs, time::SystemTime};
 
-use super::{Store, in_parallel, index::Index, join, platform};
+use super::{Store, in_parallel, index::Index, join};
 use crate::{
     format::document::Document,
     model::{is_document, is_markdown},
+    platform,
 };
 
 impl Store {

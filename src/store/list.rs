@@ -5,11 +5,12 @@ use std::{borrow::Cow, fs, io, time::SystemTime};
 use super::{
     Stat, Store, digest, in_parallel,
     index::{Entry, Index},
-    join, platform,
+    join,
 };
 use crate::{
     format::{Entity, Fields, fields::pack},
     model::{Error, Fault, Result, Warning, is_document, is_markdown, same_id},
+    platform,
 };
 
 /// All that a folder holds of one kind, in the order of file names.

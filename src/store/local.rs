@@ -11,9 +11,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{
     Stat, Store,
     atomic::{Care, replace_with},
+};
+use crate::{
+    model::{Error, Result},
     platform,
 };
-use crate::model::{Error, Result};
 
 pub(super) const FOLDER: &str = ".local";
 const HERE: &str = "here-";

@@ -4,8 +4,11 @@ use std::{fs::File, io, sync::mpsc, thread, time::Duration};
 
 use fd_lock::RwLock;
 
-use super::{Store, guard, local, platform};
-use crate::model::{Code, Error, Result};
+use super::{Store, guard, local};
+use crate::{
+    model::{Code, Error, Result},
+    platform,
+};
 
 const NAME: &str = "lock";
 const PATIENCE: Duration = Duration::from_secs(30);

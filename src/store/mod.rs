@@ -15,7 +15,6 @@ mod lock;
 mod names;
 mod oversize;
 mod parallel;
-pub(crate) mod platform;
 mod read;
 pub(crate) mod root;
 mod stale;
@@ -37,11 +36,14 @@ pub(crate) use find::Open;
 pub(crate) use list::Listing;
 pub(crate) use local::Local;
 pub(crate) use parallel::in_parallel;
-pub(crate) use platform::Stat;
 pub(crate) use tx::Tx;
 pub(crate) use watch::{Change, PRESENCE, Watcher};
 
-use crate::model::{Error, Result, Warning};
+pub(crate) use crate::platform::Stat;
+use crate::{
+    model::{Error, Result, Warning},
+    platform::linked,
+};
 
 /// Where the time comes from, so that tests and demonstrations can set it.
 pub(crate) type Clock = Arc<dyn Fn() -> DateTime<Utc> + Send + Sync>;
@@ -118,10 +120,6 @@ impl Store {
             Error::io(format!("create {}", self.root.join(folder).display()), &error)
         })
     }
-}
-
-fn linked() -> io::Error {
-    io::Error::other("it is or lies behind a symbolic link, and links are never followed")
 }
 
 /// What these mutexes hold stays valid even if a thread died with one.

@@ -8,9 +8,11 @@ use std::{
 use super::{
     Store,
     atomic::{Care, replace_with},
+};
+use crate::{
+    model::{Error, Result, limits},
     platform,
 };
-use crate::model::{Error, Result, limits};
 
 const MOST_BYTES: u64 = 256 << 20;
 

@@ -10,12 +10,13 @@ use std::{
 use super::{
     Store, Tx,
     history::{Additions, Event, Shelf, shelf_of, stamp_of},
-    in_parallel, platform, split,
+    in_parallel, split,
     stale::{CheckedOut, Verdict},
 };
 use crate::{
     format::{collision, document::Document, manifest, merge},
     model::{Fault, Result, Warning, is_document, is_markdown, limits},
+    platform,
 };
 
 /// From this many files on, a read takes the lock first: some will surely be new to history.

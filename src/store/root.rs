@@ -6,10 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::platform::real_path;
 use crate::{
     format::{document::decode, manifest},
     model::{Code, Error, Result},
+    platform::real_path,
 };
 
 pub(crate) const NAME: &str = ".shared";

@@ -14,11 +14,12 @@ use super::{
     atomic::{Care, Staged, make_folders},
     digest,
     history::{Additions, Event, shelf_of, stamp_of},
-    platform, read, split,
+    read, split,
 };
 use crate::{
     format::document::Document,
     model::{Code, Error, Result, check_path, is_document, is_markdown, limits},
+    platform,
 };
 
 const ATTEMPTS: usize = 20;

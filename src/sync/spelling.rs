@@ -9,8 +9,7 @@ use crate::store::Store;
 
 /// Whether the tree's disk takes different spellings for one name.
 pub(super) fn is_loose(store: &Store) -> bool {
-    // Even a case-sensitive Apple volume takes Unicode forms for one.
-    cfg!(target_os = "macos") || store.stat(".LOCAL").is_some()
+    crate::platform::FOLDS_UNICODE || store.stat(".LOCAL").is_some()
 }
 
 fn fold(path: &str) -> String {

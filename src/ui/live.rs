@@ -9,13 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{
-    platform,
-    snapshot::{Camera, Snapshot},
-};
+use super::snapshot::{Camera, Snapshot};
 use crate::{
     model::{Error, Result},
     ops::Context,
+    platform,
     store::Store,
 };
 

@@ -10,7 +10,6 @@ pub(crate) mod demo;
 mod dossier;
 mod live;
 pub(crate) mod plain;
-mod platform;
 mod rooms;
 mod snapshot;
 pub(crate) mod terminal;

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 /// Each layer may import only those on lower rungs.
 const RUNGS: &[&[&str]] = &[
     &["model"],
-    &["format"],
+    &["format", "platform"],
     &["store"],
     &["ops"],
     &["sync"],
@@ -84,6 +84,16 @@ fn the_library_leaves_the_terminal_and_environment_alone_and_its_lowest_layers_d
                 .iter()
                 .chain(io);
             assert_eq!(forbidden.into_iter().find(|word| code.contains(**word)), None, "{file}");
+        }
+    }
+}
+
+#[test]
+fn platform_code_is_in_one_place() {
+    for layer in RUNGS.concat().into_iter().filter(|layer| *layer != "platform") {
+        for (file, code) in sources(layer) {
+            let words = ["(unix)", "(windows)", "target_os", "os::unix", "os::windows"];
+            assert_eq!(words.into_iter().find(|word| code.contains(word)), None, "{file}");
         }
     }
 }

@@ -7,8 +7,8 @@ use std::{
 
 use super::{program::portable, site::Site};
 use crate::{
-    agents::platform,
     model::{Code, Error, Fault, Result},
+    platform,
     store::replace_file,
 };
 

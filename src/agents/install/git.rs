@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::store::{git::output as git, platform::real_path};
+use crate::{platform::real_path, store::git::output as git};
 
 /// `project`, then the same folder in each other worktree of its repository.
 pub(super) fn checkouts(project: &Path) -> Vec<PathBuf> {

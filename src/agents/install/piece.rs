@@ -89,8 +89,14 @@ impl Piece {
             Self::WholeFile(_) => Ok(if text.contains(SIGNATURE) { "" } else { text }.to_owned()),
             // A file that does not name us holds nothing of ours, even if it cannot be parsed.
             _ if !text.contains("collab") && !text.contains(".shared") => Ok(text.to_owned()),
-            _ if is_toml(path) => toml(text, |toml| Ok(self.remove_toml(toml))),
-            _ => json(text, |json| Ok(self.remove_json(json))),
+            _ if is_toml(path) => toml(text, |toml| {
+                self.remove_toml(toml);
+                Ok(())
+            }),
+            _ => json(text, |json| {
+                self.remove_json(json);
+                Ok(())
+            }),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::platform;
+use crate::platform;
 
 /// `collab` itself if the `PATH` leads to this program, else its full path.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -209,7 +209,7 @@ pub(crate) fn serve(origin: Origin) -> Result<()> {
     let result = runtime.block_on(async {
         match server.clone().serve(rmcp::transport::stdio()).await {
             Ok(running) => {
-                tokio::select! { _ = running.waiting() => {}, () = super::platform::told_to_stop() => {} }
+                tokio::select! { _ = running.waiting() => {}, () = crate::platform::interrupted() => {} }
                 Ok(())
             }
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

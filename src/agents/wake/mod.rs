@@ -12,10 +12,7 @@ use post::{Post, Sentry, is_manned};
 pub(crate) use run::WOKEN;
 use serde::Serialize;
 
-use super::{
-    platform,
-    tools::{NativeWake, Tool},
-};
+use super::tools::{NativeWake, Tool};
 use crate::{
     model::{AgentId, Error, Result, Time},
     ops::{
@@ -23,6 +20,7 @@ use crate::{
         delivery::wake::{self as rules, Attempt, LONGEST_WAIT, Route, Settings, Step},
         session,
     },
+    platform,
     store::Change,
 };
 

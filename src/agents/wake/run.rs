@@ -9,10 +9,11 @@ use std::{
 };
 
 use crate::{
-    agents::{discover::which, platform, tools::TOOLS},
+    agents::{discover::which, tools::TOOLS},
     format::text,
     model::AgentId,
     ops::{Context, delivery::wake::Attempt},
+    platform,
 };
 
 /// Set for whatever a wake starts, so that its prompts are not taken for a person's.
@@ -26,7 +27,10 @@ pub(super) fn detached(context: &Context, program: impl AsRef<std::ffi::OsStr>) 
         command.env_remove(name);
     }
     command.current_dir(context.project_root()).env("COLLAB_SHARED", context.root());
-    platform::detach(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    platform::in_own_group(&mut command)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     command
 }
 

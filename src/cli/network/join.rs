@@ -3,13 +3,14 @@
 use super::{
     App, count,
     flags::{self, Flags, Reach},
-    log, platform, start, with_any_tree,
+    log, start, with_any_tree,
 };
 use crate::{
     cli::arguments,
     model::Result,
     node::{self, Address, Device, Invite, Joined},
     ops::{Context, peers::DEFAULT_PORT},
+    platform,
 };
 
 /// Join a team from this folder, which may be empty, and sync once

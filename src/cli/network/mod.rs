@@ -7,7 +7,6 @@ mod git;
 mod join;
 mod log;
 mod members;
-mod platform;
 mod start;
 mod status;
 

@@ -12,12 +12,13 @@ use std::{
 use super::{
     App, a2a, administered,
     flags::{self, Flags},
-    log, platform,
+    log,
 };
 use crate::{
     model::{Code, Error, Result},
     node::{self, Device, Options, Status},
     ops::Context,
+    platform,
     sync::private_file,
 };
 

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use crate::{
     model::{Error, Pattern, Result},
     ops::Context,
-    store::{platform::real_path, root},
+    platform::real_path,
+    store::root,
 };
 
 /// `place` without `..` or links, as it would be in the main checkout. It need not exist.

@@ -22,7 +22,8 @@ use crate::{
         claim::{self, Obstacle},
         roster, rules,
     },
-    store::{platform::real_path, root},
+    platform::real_path,
+    store::root,
 };
 
 /// A file that a shell command names counts as its work if it changed this recently.

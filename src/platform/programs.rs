@@ -1,9 +1,29 @@
-//! What differs between operating systems in finding and starting programs.
+//! Finding, starting and ending programs.
 
 pub(crate) use imp::*;
 
 /// Whether agent tools are sure to run hook commands in a shell like `sh`.
 pub(crate) const SHELL_IS_POSIX: bool = cfg!(unix);
+
+/// The parent's part in starting a process that outlives its terminal.
+pub(crate) fn detach(command: &mut std::process::Command) -> &mut std::process::Command {
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 0x8;
+        const NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            DETACHED_PROCESS | NEW_PROCESS_GROUP,
+        );
+    }
+    command
+}
+
+/// The child's part.
+pub(crate) fn leave_terminal() {
+    #[cfg(unix)]
+    let _ = rustix::process::setsid();
+}
 
 #[cfg(unix)]
 mod imp {
@@ -26,25 +46,14 @@ mod imp {
     }
 
     /// Keeps the child out of reach of signals sent to our process group.
-    pub fn detach(command: &mut Command) -> &mut Command {
+    pub fn in_own_group(command: &mut Command) -> &mut Command {
         command.process_group(0)
     }
 
-    /// Ends a child that was started detached, and whatever it started.
+    /// Ends a child that was started in a group of its own, and whatever it started.
     pub fn kill_group(child: &mut std::process::Child) {
         let group = rustix::process::Pid::from_child(child);
         let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-    }
-
-    /// Completes on SIGINT or SIGTERM, which is how many clients end their MCP servers.
-    pub async fn told_to_stop() {
-        use tokio::signal::unix::{SignalKind, signal};
-        match (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
-            (Ok(mut interrupt), Ok(mut terminate)) => {
-                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-            }
-            _ => std::future::pending().await,
-        }
     }
 
     /// Whether it is sure that there is no such process.
@@ -75,7 +84,7 @@ mod imp {
         Ok(())
     }
 
-    pub fn detach(command: &mut Command) -> &mut Command {
+    pub fn in_own_group(command: &mut Command) -> &mut Command {
         const NEW_PROCESS_GROUP: u32 = 0x200;
         const NO_WINDOW: u32 = 0x0800_0000;
         command.creation_flags(NEW_PROCESS_GROUP | NO_WINDOW)
@@ -83,12 +92,6 @@ mod imp {
 
     pub fn kill_group(child: &mut std::process::Child) {
         let _ = child.kill();
-    }
-
-    pub async fn told_to_stop() {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
     }
 
     pub fn has_ended(_: i32) -> bool {

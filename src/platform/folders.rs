@@ -1,11 +1,11 @@
-//! What differs between systems: where keys are kept, and how a process leaves its terminal.
+//! Where a user's own data is kept.
 
-use std::{path::PathBuf, process::Command};
+use std::path::PathBuf;
 
 use crate::model::{Code, Error, Result};
 
 /// The folder of this user's device keys.
-pub(super) fn keys_folder() -> Result<PathBuf> {
+pub(crate) fn keys_folder() -> Result<PathBuf> {
     let absolute =
         |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let in_home = |folder| absolute("HOME").map(|home| home.join(folder));
@@ -20,24 +20,4 @@ pub(super) fn keys_folder() -> Result<PathBuf> {
         Error::new(Code::NotFound, "there is no data folder in which to keep this device's key")
             .with_hint(format!("set {variable} to an absolute path"))
     })
-}
-
-/// The parent's part in starting a process that outlives its terminal.
-pub(super) fn detach(command: &mut Command) -> &mut Command {
-    #[cfg(windows)]
-    {
-        const DETACHED_PROCESS: u32 = 0x8;
-        const NEW_PROCESS_GROUP: u32 = 0x200;
-        std::os::windows::process::CommandExt::creation_flags(
-            command,
-            DETACHED_PROCESS | NEW_PROCESS_GROUP,
-        );
-    }
-    command
-}
-
-/// The child's part.
-pub(super) fn leave_terminal() {
-    #[cfg(unix)]
-    let _ = rustix::process::setsid();
 }

@@ -1,4 +1,4 @@
-//! Everything in the store that differs between Unix and Windows.
+//! Opening, telling apart and flushing files.
 
 use std::{
     fs::{self, File, Metadata, OpenOptions},
@@ -66,38 +66,46 @@ impl Stat {
 }
 
 /// The stat of a listed file. The one in a Windows folder listing may lag behind the file.
-pub(super) fn stat_entry(entry: &fs::DirEntry) -> Option<Stat> {
+pub(crate) fn stat_entry(entry: &fs::DirEntry) -> Option<Stat> {
     let metadata =
         if cfg!(windows) { fs::symlink_metadata(entry.path()) } else { entry.metadata() };
     metadata.ok().map(|metadata| Stat::of(&metadata))
 }
 
 /// A number that stays with a file or folder when it is moved, and differs for a copy of it.
-pub(super) fn identity(metadata: &Metadata) -> u64 {
+pub(crate) fn identity(metadata: &Metadata) -> u64 {
     Stat::of(metadata).inode.rotate_left(32).wrapping_add(nanos(metadata.created()))
 }
 
+/// Why a symbolic link is refused.
+pub(crate) fn linked() -> io::Error {
+    io::Error::other("it is or lies behind a symbolic link, and links are never followed")
+}
+
+/// Whether names that differ only in their Unicode form are one, even on a case-sensitive volume.
+pub(crate) const FOLDS_UNICODE: bool = cfg!(target_os = "macos");
+
 /// Opens a file unless it is a symbolic link, and without waiting on a pipe.
 #[cfg(unix)]
-pub(super) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+pub(crate) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     use std::os::unix::fs::OpenOptionsExt;
 
     use rustix::fs::OFlags;
     let opened =
         options.custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32).open(path);
     opened.map_err(|error| match error.raw_os_error() {
-        Some(code) if code == rustix::io::Errno::LOOP.raw_os_error() => super::linked(),
+        Some(code) if code == rustix::io::Errno::LOOP.raw_os_error() => linked(),
         _ => error,
     })
 }
 
 #[cfg(not(unix))]
-pub(super) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
-    if path.is_symlink() { Err(super::linked()) } else { patiently(|| options.open(path)) }
+pub(crate) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    if path.is_symlink() { Err(linked()) } else { patiently(|| options.open(path)) }
 }
 
 /// Windows refuses to replace or open a file while a scanner or editor has it open, usually briefly.
-pub(super) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
     let mut pause = Duration::from_millis(1);
@@ -117,7 +125,7 @@ pub(super) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Res
 }
 
 /// Makes a rename in `folder` survive a power cut. Windows cannot flush a folder.
-pub(super) fn flush_folder(folder: &Path) -> io::Result<()> {
+pub(crate) fn flush_folder(folder: &Path) -> io::Result<()> {
     if !cfg!(unix) {
         return Ok(());
     }
@@ -133,10 +141,10 @@ pub(super) fn flush_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Whether [`flush_volume`] covers the content of files here.
-pub(super) const CAN_FLUSH_VOLUME: bool = cfg!(target_os = "linux");
+pub(crate) const CAN_FLUSH_VOLUME: bool = cfg!(target_os = "linux");
 
 /// Flushes everything on the file system of `folder`: far quicker than thousands of files one by one.
-pub(super) fn flush_volume(folder: &Path) -> io::Result<()> {
+pub(crate) fn flush_volume(folder: &Path) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     return Ok(rustix::fs::syncfs(File::open(folder)?)?);
     #[cfg(not(target_os = "linux"))]
@@ -144,7 +152,7 @@ pub(super) fn flush_volume(folder: &Path) -> io::Result<()> {
 }
 
 /// Lets only its owner read a file. On Windows it keeps the rights of its folder.
-pub(super) fn make_private(file: &File) -> io::Result<()> {
+pub(crate) fn make_private(file: &File) -> io::Result<()> {
     #[cfg(unix)]
     return file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
     #[cfg(not(unix))]

@@ -1,0 +1,15 @@
+//! Everything that differs between Linux, macOS and Windows.
+
+mod files;
+#[cfg(feature = "cli")]
+mod folders;
+#[cfg(feature = "cli")]
+mod programs;
+#[cfg(feature = "cli")]
+mod signals;
+#[cfg(feature = "cli")]
+mod sockets;
+
+pub(crate) use self::files::*;
+#[cfg(feature = "cli")]
+pub(crate) use self::{folders::*, programs::*, signals::*, sockets::*};
