@@ -27,7 +27,7 @@ pub fn run(teams: &[Team]) -> Result {
     for team in teams {
         enter(&mut race, team)?;
     }
-    let medians = race.run(200)?;
+    let medians = race.run(100)?;
 
     report::sizes("Call, ms");
     for name in [HOOK, CHECK].into_iter().chain(WRITES) {
@@ -57,7 +57,7 @@ pub fn run(teams: &[Team]) -> Result {
 }
 
 fn enter<'a>(race: &mut Race<'a>, team: &'a Team) -> Result {
-    let Team { place, size, task } = team;
+    let Team { place, size, tasks } = team;
     place.collab("task list")?;
     race.add(HOOK, *size, || {
         time(|| match team.hook("PostToolUse")? {
@@ -77,11 +77,13 @@ fn enter<'a>(race: &mut Race<'a>, team: &'a Team) -> Result {
         create("inbox send --from codex-01 --to cursor-01 --title Hello --body hello")
     });
     race.add(WRITES[1], *size, move || create("task create New --as codex-01"));
+    let mut tasks = tasks.iter().cycle();
     race.add(WRITES[2], *size, move || {
+        let task = tasks.next().ok_or("no task")?;
         let update = |status| place.collab(&format!("task update {task} {status} --as codex-01"));
         let took = time(|| update("REVIEW"))?;
         update("IN_PROGRESS")?;
-        for agent in ["claude-01", "user"] {
+        for agent in ["cursor-01", "user"] {
             for mail in fs::read_dir(place.shared("inbox").join(agent)).into_iter().flatten() {
                 fs::remove_file(mail?.path())?;
             }

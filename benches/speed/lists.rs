@@ -22,9 +22,13 @@ const OTHERS: [(&str, &str); 2] =
 const STAT: &str = "Floor: list and stat";
 const PARSE: &str = "Floor: read and parse";
 
-fn drop_index(team: &Team) -> Result {
-    let index = team.place.shared(".local/index");
-    if index.exists() { Ok(fs::remove_dir_all(index)?) } else { Ok(()) }
+fn without_index(team: &Team, measure: impl FnOnce() -> Result<f64>) -> Result<f64> {
+    let (index, aside) = (team.place.shared(".local/index"), team.place.home().join("index"));
+    fs::rename(&index, &aside)?;
+    let measured = measure()?;
+    fs::remove_dir_all(&index)?;
+    fs::rename(aside, index)?;
+    Ok(measured)
 }
 
 pub fn run(teams: &[Team]) -> Result {
@@ -37,28 +41,24 @@ pub fn run(teams: &[Team]) -> Result {
     }
     for team @ Team { place, size, .. } in teams {
         for (line, name) in &warm {
-            race.add(name, *size, move || {
-                place.collab(line)?;
-                time(|| place.collab(line))
-            });
+            place.collab(line)?;
+            race.add(name, *size, move || time(|| place.collab(line)));
         }
         for (line, _, name) in VIEWS {
-            race.add(name, *size, move || {
-                drop_index(team).and_then(|()| time(|| place.collab(line)))
-            });
+            race.add(name, *size, move || without_index(team, || time(|| place.collab(line))));
         }
         race.add(STAT, *size, || time(|| floors::list_and_stat(&place.shared("tasks"))));
         race.add(PARSE, *size, || time(|| floors::read_and_parse(&place.shared("tasks"))));
     }
-    let medians = race.run(11)?;
+    let medians = race.run(9)?;
 
     let mut memory = HashMap::new();
     if installed("time").is_some() {
         for team in teams {
             let mut peaks = Vec::new();
             for (line, _) in &warm {
-                drop_index(team)?;
-                peaks.extend([team.place.peak_memory(line)?, team.place.peak_memory(line)?]);
+                let peak = || team.place.peak_memory(line);
+                peaks.extend([peak()?, without_index(team, peak)?]);
             }
             memory.insert(team.size, worst(peaks));
         }

@@ -61,7 +61,7 @@ fn start(place: &Place, peers: usize) -> Result<Server> {
 
 /// Two linked nodes, and the id of a task.
 fn nodes(files: usize) -> Result<(Pair, String)> {
-    let (Team { place: from, task, .. }, to) = (Team::new(files)?, Place::new()?);
+    let (Team { place: from, mut tasks, .. }, to) = (Team::new(files)?, Place::new()?);
     let mut servers = vec![start(&from, 0)?];
     let invite = from.field("node invite", "invite")?;
     let first_pull =
@@ -70,7 +70,7 @@ fn nodes(files: usize) -> Result<(Pair, String)> {
         return Err("the first pull ended early".into());
     }
     servers.push(start(&to, 1)?);
-    Ok((Pair { servers, from, to, first_pull }, task))
+    Ok((Pair { servers, from, to, first_pull }, tasks.pop().ok_or("no task")?))
 }
 
 /// The bytes that have crossed loopback, headers included.

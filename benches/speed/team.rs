@@ -12,8 +12,8 @@ pub const SIZES: [usize; 4] = [10, 1_000, 10_000, 100_000];
 pub struct Team {
     pub place: Place,
     pub size: usize,
-    /// A task of `codex-01` that is in progress.
-    pub task: String,
+    /// Tasks of `codex-01` that are in progress.
+    pub tasks: Vec<String>,
 }
 
 impl Team {
@@ -22,16 +22,19 @@ impl Team {
         eprintln!("making a tree of {size} tasks");
         let place = Place::new()?;
         place.collab(
-            "setup --agents claude-01:Claude,codex-01:Codex,gemini-01:Gemini,cursor-01:Cursor",
+            "setup --agents cursor-01:Cursor,claude-01:Claude,codex-01:Codex,gemini-01:Gemini",
         )?;
         for n in 0..10 {
             place
                 .collab(&format!("inbox send --to gemini-01 --title 'Message {n}' --body hello"))?;
         }
-        let task = place.field("task create Measure --assignee codex-01", "id")?;
-        place.collab(&format!("task update {task} IN_PROGRESS --as codex-01"))?;
-        write_tasks(&place.shared("tasks"), size - 1)?;
-        let team = Self { place, size, task };
+        let start = |_| {
+            place.collab("task create Measure")?;
+            place.field("task claim --next --as codex-01", "id")
+        };
+        let tasks = (0..8).map(start).collect::<Result<Vec<_>>>()?;
+        write_tasks(&place.shared("tasks"), size - tasks.len())?;
+        let team = Self { place, size, tasks };
         team.hook("SessionStart")?;
         team.place.run("sync", "")?;
         Ok(team)
