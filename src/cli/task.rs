@@ -274,8 +274,7 @@ impl Command {
                 let filter = task::Filter { status, assignee, priority, ready, project };
                 let tasks = task::list(&context, &filter)?;
                 app.out.list(&tasks, "No tasks.", |task| cells(&context, task));
-                // The process is about to end, and freeing 100,000 tasks one by one takes a while.
-                std::mem::forget(tasks);
+                crate::store::discard(tasks);
             }
             Self::Claim { id, .. } => {
                 let folder = current_folder()?;

@@ -59,6 +59,10 @@ pub(crate) struct Packed<'a>(pub &'a [u8]);
 
 impl<'a> Packed<'a> {
     pub fn number(&mut self) -> Option<usize> {
+        if let [small @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return Some(usize::from(*small));
+        }
         let mut number = 0;
         for shift in (0..usize::BITS).step_by(7) {
             let byte = *self.0.split_off_first()?;
@@ -117,6 +121,7 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    #[inline]
     fn unpack(packed: &mut Packed<'a>) -> Option<Self> {
         Some(Self {
             key: packed.bytes()?,
@@ -168,7 +173,10 @@ impl<'a> Fields<'a> {
     }
 
     fn entry(&self, key: &str) -> Option<&Entry<'a>> {
-        let entry = self.entries.iter().find(|entry| entry.key == key.as_bytes())?;
+        let is_it = |entry: &&Entry| {
+            entry.key.len() == key.len() && entry.key.iter().copied().eq(key.bytes())
+        };
+        let entry = self.entries.iter().find(is_it)?;
         entry.used.set(true);
         Some(entry)
     }
@@ -293,8 +301,8 @@ impl<'a> Fields<'a> {
             let name = if entry.name.is_empty() { entry.key } else { entry.name };
             (String::from_utf8_lossy(name).into_owned(), entry.json())
         };
-        let mut pairs: Vec<_> = unused.map(pair).collect();
-        pairs.shrink_to_fit();
+        let mut pairs = Vec::with_capacity(unused.clone().count());
+        pairs.extend(unused.map(pair));
         Extra(pairs)
     }
 }

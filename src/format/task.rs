@@ -45,7 +45,7 @@ impl Entity for Task {
             created_at: fields.time("created_at"),
             last_updated_at: fields.time("last_updated_at"),
             deadline: fields.time("deadline"),
-            depends_on: depends_on.concat(),
+            depends_on: depends_on.into_iter().flatten().collect(),
             approvals: fields.list("approvals", AgentId::written),
             batch: fields.string("batch"),
             project: fields.string("project"),

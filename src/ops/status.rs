@@ -16,6 +16,7 @@ use crate::{
         Activity, AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result,
         Role, Status, Task, keywords,
     },
+    store::discard,
 };
 
 /// The team at a glance.
@@ -161,7 +162,10 @@ fn stale(context: &Context, claim: &Claim) -> Option<Need> {
 /// The state of the whole team, and what waits for the human.
 pub fn overview(context: &Context) -> Result<Overview> {
     context.may_read()?;
-    overview_of(context, &task::all(context)?)
+    let tasks = task::all(context)?;
+    let overview = overview_of(context, &tasks);
+    discard(tasks);
+    overview
 }
 
 /// As [`overview`], for a caller that has listed the tasks already.

@@ -37,6 +37,15 @@ impl Index {
         Self(bytes)
     }
 
+    /// About how many files the folder had, without loading its index.
+    pub fn estimate(store: &Store, folder: &str) -> usize {
+        const USUAL_ENTRY_BYTES: u64 = 300;
+        store
+            .local()
+            .stat(&name_of(folder))
+            .map_or(0, |stat| (stat.size / USUAL_ENTRY_BYTES) as usize)
+    }
+
     /// Sorted by name.
     pub fn entries(&self) -> Vec<Entry<'_>> {
         let mut packed = Packed(self.0.get(VERSION.len()..).unwrap_or_default());

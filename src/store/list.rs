@@ -3,9 +3,10 @@
 use std::{borrow::Cow, fs, io, time::SystemTime};
 
 use super::{
-    Stat, Store, digest, in_parallel,
+    Stat, Store, digest, discard, in_parallel,
     index::{Entry, Index},
     join,
+    parallel::side_by_side,
 };
 use crate::{
     format::{Entity, Fields, fields::pack},
@@ -38,7 +39,15 @@ impl<E: Entity> Listing<E> {
 
     /// Each item whose id an earlier one has too, with that earlier one.
     pub fn duplicates(&self) -> Vec<(&E, &E)> {
-        let key = |item: &E| digest(item.id().to_lowercase().as_bytes());
+        let mut folded = String::new();
+        let key = |item: &E| {
+            item.id().clone_into(&mut folded);
+            folded.make_ascii_lowercase();
+            if !folded.is_ascii() {
+                folded = folded.to_lowercase();
+            }
+            digest(folded.as_bytes())
+        };
         let mut ids: Vec<_> = self.items.iter().map(key).zip(0..).collect();
         ids.sort_unstable();
         let pair = |pair: &[(u64, usize)]| match pair {
@@ -77,13 +86,13 @@ impl Store {
     /// A folder must always be scanned for the same kind, since it has one index.
     pub fn scan<E: Entity>(&self, folder: &str) -> Result<Listing<E>> {
         let started = SystemTime::now();
-        let files = self
-            .files::<E>(folder)
-            .map_err(|error| Error::io(format!("list {folder}/"), &error))?;
+        let expected = Index::estimate(self, folder);
+        let load = || Index::load(self, folder);
+        let (index, files) = side_by_side(expected, load, || self.files::<E>(folder));
+        let files = files.map_err(|error| Error::io(format!("list {folder}/"), &error))?;
         if files.is_empty() {
             return Ok(Listing::with_capacity(0));
         }
-        let index = Index::load(self, folder);
         let known = index.entries();
         let parts = in_parallel(&files, files.len(), |part| look_up(part, &known));
         let stats = files.iter().zip(parts.into_iter().flatten());
@@ -122,6 +131,8 @@ impl Store {
         let mut listing = decode(folder, &rows);
         listing.broken.append(&mut broken);
         listing.broken.sort_by(|a, b| a.0.cmp(&b.0));
+        drop(rows);
+        discard(files);
         Ok(listing)
     }
 
@@ -149,7 +160,14 @@ impl Store {
                 }
             }
         }
-        files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        // The first bytes nearly always decide, and as a number they compare much faster.
+        let start = |name: &str| {
+            name.bytes().chain([0; 8]).take(8).fold(0, |start, byte| start << 8 | u64::from(byte))
+        };
+        files.sort_by_cached_key(|(name, _)| start(name));
+        for alike in files.chunk_by_mut(|a, b| start(&a.0) == start(&b.0)) {
+            alike.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        }
         Ok(files)
     }
 }

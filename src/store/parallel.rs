@@ -2,6 +2,9 @@
 
 use std::thread;
 
+/// The number of files that repays starting a thread.
+const MANY: usize = 400;
+
 /// Runs `work` on parts of `items`, on several threads if `files` is enough to repay starting them.
 /// The results come in the order of the parts.
 pub(crate) fn in_parallel<I: Sync, T: Send>(
@@ -9,7 +12,7 @@ pub(crate) fn in_parallel<I: Sync, T: Send>(
     files: usize,
     work: impl Fn(&[I]) -> T + Sync,
 ) -> Vec<T> {
-    if files < 400 {
+    if files < MANY {
         return vec![work(items)];
     }
     let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
@@ -26,4 +29,25 @@ pub(crate) fn in_parallel<I: Sync, T: Send>(
         }
         results
     })
+}
+
+/// Runs both, at the same time if `files` is enough to repay starting a thread.
+pub(super) fn side_by_side<A: Send, B>(
+    files: usize,
+    first: impl Fn() -> A + Sync,
+    second: impl FnOnce() -> B,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let helper =
+            (files >= MANY).then(|| thread::Builder::new().spawn_scoped(scope, &first).ok());
+        let second = second();
+        (helper.flatten().and_then(|helper| helper.join().ok()).unwrap_or_else(&first), second)
+    })
+}
+
+/// Frees a long list on another thread, since that takes a tenth as long as making it did.
+pub(crate) fn discard<T: Send + 'static>(items: Vec<T>) {
+    if items.len() >= 10 * MANY {
+        let _ = thread::Builder::new().spawn(move || drop(items));
+    }
 }

@@ -266,7 +266,7 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
         ),
     };
     let body = share_out(parts, limits::BRIEFING_BYTES.saturating_sub(head.len() + foot.len()));
-    Ok(Briefing {
+    let briefing = Briefing {
         agent_id: me.id.clone(),
         role: me.role,
         root: context.root().to_owned(),
@@ -274,5 +274,7 @@ pub(crate) fn brief(context: &Context) -> Result<Briefing> {
         tasks: mine.len(),
         reviews: reviews.len(),
         text: [head, body, foot].concat(),
-    })
+    };
+    crate::store::discard(all);
+    Ok(briefing)
 }
