@@ -10,6 +10,7 @@ mod conversation;
 mod direct_edits;
 mod doctor;
 mod faults;
+mod frozen;
 mod history;
 mod index;
 mod integration;

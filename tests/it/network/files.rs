@@ -141,3 +141,29 @@ fn a_linked_folder_does_not_lead_a_write_out_of_the_tree() {
     a.flush_to(&b);
     assert_eq!(fs::read_dir(&outside).unwrap().count(), 0);
 }
+
+#[test]
+fn an_edit_that_raises_no_event_is_caught_by_the_round() {
+    let a = Machine::founder();
+    let b = a.admit("b");
+    // A write through another name of the file is not reported to a watcher of its folder.
+    let alias = a.project().join("alias.md");
+    fs::hard_link(a.path(NOTE), &alias).unwrap();
+    a.flush_to(&b);
+    fs::write(alias, PLAN.replace("Oslo", "Bergen")).unwrap();
+    b.awaits(NOTE, "Bergen");
+}
+
+#[test]
+fn an_id_minted_on_two_devices_keeps_both_tasks_and_is_reported() {
+    let a = Machine::founder();
+    let mut b = a.admit("b");
+    b.kill();
+    a.write("tasks/T-001-login.md", "---\nid: T-001\ntitle: Login\n---\n");
+    b.write("tasks/T-001-export.md", "---\nid: T-001\ntitle: Export\n---\n");
+    b.start("");
+    converge(&[&a, &b]);
+    let listed = a.tree.run("task list");
+    assert!(listed.out.contains("Login") && listed.out.contains("Export"), "{listed:?}");
+    assert!(listed.err.contains("has the id T-001"), "{listed:?}");
+}
