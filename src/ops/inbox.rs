@@ -6,8 +6,8 @@ use super::{Context, conflict, roster, task};
 use crate::{
     format::mail::{self, Letter},
     model::{
-        AgentId, Code, Error, MailStatus, MailType, Message, Permission, Priority, Result, Time,
-        WithBody, check_title,
+        AgentId, Code, Error, MailStatus, MailType, Message, Permission, Priority, Result, TaskId,
+        Time, WithBody, check_title,
     },
     store::{Change, Listing, Open, Tx, Watcher},
 };
@@ -196,6 +196,27 @@ fn advance(
         message.document.set("done_at", context.timestamp());
     }
     message.save(tx)
+}
+
+/// Marks as done the mail that asked `agent` to review or confirm `task`, now that it has.
+pub(crate) fn close_requests(
+    context: &Context,
+    tx: &mut Tx,
+    agent: &AgentId,
+    task: &TaskId,
+) -> Result<()> {
+    let asks = |message: &&Message| {
+        matches!(message.kind, MailType::ReviewRequest | MailType::Approval)
+            && message.related_task.as_ref() == Some(task)
+            && message.status != MailStatus::Done
+            && !message.requires_response
+    };
+    for request in of(context, agent)?.iter().filter(asks) {
+        if let Some(message) = tx.open(&request.path)? {
+            advance(context, tx, message, MailStatus::Done)?;
+        }
+    }
+    Ok(())
 }
 
 fn mark(context: &Context, id: &str, status: MailStatus) -> Result<WithBody<Message>> {

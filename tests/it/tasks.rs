@@ -194,3 +194,22 @@ fn a_prefix_must_be_unique_and_a_slip_gets_a_suggestion() {
     tree.refused("task show T-0O2", "did you mean T-002?");
     assert_eq!(tree.field("task show my-own", "title"), "Own");
 }
+
+#[test]
+fn ruling_on_a_task_closes_only_the_mail_that_asked_for_it() {
+    let tree = TestTree::team();
+    let [ruled, waiting] =
+        ["Ruled", "Waiting"].map(|title| tree.task(&format!("{title} --assignee eve")));
+    for id in [&ruled, &waiting] {
+        tree.ok(&format!("task update {id} IN_PROGRESS --as eve"));
+        tree.ok(&format!("task update {id} REVIEW --as eve"));
+    }
+    tree.refused(&format!("task update {ruled} DRAFT --as chief"), "cannot go");
+    assert_eq!(tree.column("inbox check chief", "related_task").len(), 2);
+    tree.ok(&format!("task update {ruled} DONE --as chief"));
+    assert_eq!(tree.column("inbox check chief", "related_task"), [waiting]);
+
+    tree.ok(&format!("inbox send --as eve --to user --title Aside --task {ruled}"));
+    tree.ok(&format!("task update {ruled} DONE"));
+    assert_eq!(tree.column("inbox check user", "title"), ["Aside"]);
+}

@@ -4,7 +4,7 @@ use super::{dependencies, notice};
 use crate::{
     format::task::{self as file, FOLDER},
     model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody},
-    ops::{Actor, Context, claim, presence},
+    ops::{Actor, Context, claim, inbox, presence},
     store::{Open, Tx},
 };
 
@@ -52,6 +52,9 @@ pub(crate) fn transition(
     note: Option<&str>,
 ) -> Result<WithBody<Task>> {
     let note = note.map(str::trim).filter(|note| !note.is_empty());
+    if task.item.status == Status::Review && !task.item.is_held_by(&actor.id) {
+        inbox::close_requests(context, tx, &actor.id, &task.item.id)?;
+    }
     if to == Status::Done && !actor.is_human() {
         check_step(&task.item, to)?;
         check_mover(actor, &task.item, to)?;
