@@ -112,6 +112,9 @@ impl Command {
                 }
                 app.exit_with((!found.is_empty()).into());
                 app.out.list(&found, "No claim is in the way.", |found| [found.message.clone()]);
+                if staged && !found.is_empty() && !app.out.json {
+                    app.out.note("Unstage those files. If the claims are your own, commit with COLLAB_AGENT set to your id.");
+                }
             }
             Self::Clear { targets, holder, expired } => {
                 let request = claim::Clear { targets, agent: holder, expired };
