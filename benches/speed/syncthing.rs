@@ -20,7 +20,7 @@ fn config(place: &Place, ids: &[String; 2], port: u16) -> String {
     format!(
         r#"<configuration version="51">
 <folder id="bench" path="{}" rescanIntervalS="3600" fsWatcherEnabled="true" fsWatcherDelayS="0.01">
-{members}<pullerDelayS>0</pullerDelayS></folder>
+{members}<pullerDelayS>0</pullerDelayS><caseSensitiveFS>true</caseSensitiveFS></folder>
 {}<gui enabled="false"/>
 <options><listenAddress>tcp://127.0.0.1:{port}</listenAddress>
 <globalAnnounceEnabled>false</globalAnnounceEnabled><localAnnounceEnabled>false</localAnnounceEnabled>

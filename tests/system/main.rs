@@ -1,5 +1,6 @@
 //! Tests that need root, network namespaces or other programs: `cargo test --test system -- --ignored`.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod a2a;
