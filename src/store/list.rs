@@ -1,6 +1,6 @@
 //! Listing a folder as entities, from the index where that is safe and from the files otherwise.
 
-use std::{borrow::Cow, fs, io, time::SystemTime};
+use std::{borrow::Cow, cell::OnceCell, fs, io, time::SystemTime};
 
 use super::{
     Stat, Store, digest, discard, in_parallel,
@@ -37,6 +37,12 @@ impl<E: Entity> Listing<E> {
         self.doubts.extend(fields.into_doubts().iter().map(|doubt| doubt.warning(path)));
     }
 
+    fn append(&mut self, more: Self) {
+        self.items.extend(more.items);
+        self.broken.extend(more.broken);
+        self.doubts.extend(more.doubts);
+    }
+
     /// Each item whose id an earlier one has too, with that earlier one.
     pub fn duplicates(&self) -> Vec<(&E, &E)> {
         let mut folded = String::new();
@@ -65,6 +71,8 @@ struct Row<'a> {
     name: &'a str,
     stat: Stat,
     packed: Option<Cow<'a, [u8]>>,
+    /// Whether its item came straight from the index.
+    is_listed: bool,
 }
 
 impl Store {
@@ -86,23 +94,15 @@ impl Store {
     /// A folder must always be scanned for the same kind, since it has one index.
     pub fn scan<E: Entity>(&self, folder: &str) -> Result<Listing<E>> {
         let started = SystemTime::now();
-        let expected = Index::estimate(self, folder);
-        let load = || Index::load(self, folder);
-        let (index, files) = side_by_side(expected, load, || self.files::<E>(folder));
+        // Nearly all of the index will still hold, so it is decoded while the files are checked.
+        let index = OnceCell::new();
+        let (files, (known, mut listing)) = side_by_side(
+            Index::estimate(self, folder),
+            || self.files::<E>(folder),
+            || recall::<E>(folder, index.get_or_init(|| Index::load(self, folder))),
+        );
         let files = files.map_err(|error| Error::io(format!("list {folder}/"), &error))?;
-        if files.is_empty() {
-            return Ok(Listing::with_capacity(0));
-        }
-        let known = index.entries();
-        let parts = in_parallel(&files, files.len(), |part| look_up(part, &known));
-        let stats = files.iter().zip(parts.into_iter().flatten());
-        let mut rows: Vec<_> = stats
-            .map(|((name, _), (stat, packed))| Row {
-                name,
-                stat,
-                packed: packed.map(Cow::Borrowed),
-            })
-            .collect();
+        let mut rows = reconcile(&files, &known, &mut listing.items);
 
         let unknown = rows.iter().filter(|row| row.packed.is_none());
         let paths: Vec<_> = unknown.map(|row| join(folder, row.name)).collect();
@@ -128,7 +128,14 @@ impl Store {
             );
         }
 
-        let mut listing = decode(folder, &rows);
+        rows.retain(|row| !row.is_listed);
+        let rest = decode(folder, &rows);
+        if listing.items.is_empty() {
+            listing = rest;
+        } else if !rows.is_empty() {
+            listing.append(rest);
+            listing.items.sort_by(|a, b| a.path().cmp(b.path()));
+        }
         listing.broken.append(&mut broken);
         listing.broken.sort_by(|a, b| a.0.cmp(&b.0));
         drop(rows);
@@ -136,8 +143,8 @@ impl Store {
         Ok(listing)
     }
 
-    /// The files in `folder` that are meant to be of this kind, sorted by name.
-    fn files<E: Entity>(&self, folder: &str) -> io::Result<Vec<(String, fs::DirEntry)>> {
+    /// The files in `folder` that are meant to be of this kind, with their stats, sorted by name.
+    fn files<E: Entity>(&self, folder: &str) -> io::Result<Vec<(String, Option<Stat>)>> {
         let entries = match self.locate_folder(folder).and_then(fs::read_dir) {
             Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
@@ -146,12 +153,13 @@ impl Store {
                 return Ok(Vec::new());
             }
         };
-        let mut files = Vec::new();
+        let (mut names, mut files) = (Vec::new(), Vec::new());
         for entry in entries {
             let entry = entry?;
             match entry.file_name().into_string() {
                 Ok(name) if is_markdown(&name) && is_document(&name) && E::is_named(&name) => {
-                    files.push((name, entry))
+                    names.push(name);
+                    files.push(entry);
                 }
                 Ok(_) => {}
                 Err(name) => {
@@ -160,6 +168,11 @@ impl Store {
                 }
             }
         }
+        let stats = in_parallel(&files, files.len(), |part| {
+            part.iter().map(platform::stat_entry).collect::<Vec<_>>()
+        });
+        discard(files);
+        let mut files: Vec<_> = names.into_iter().zip(stats.into_iter().flatten()).collect();
         // The first bytes nearly always decide, and as a number they compare much faster.
         let start = |name: &str| {
             name.bytes().chain([0; 8]).take(8).fold(0, |start, byte| start << 8 | u64::from(byte))
@@ -172,20 +185,47 @@ impl Store {
     }
 }
 
-/// Stats each file, and gives its entry in the index if that still holds. Both are sorted by name.
-fn look_up<'a>(
-    files: &[(String, fs::DirEntry)],
-    known: &[Entry<'a>],
-) -> Vec<(Stat, Option<&'a [u8]>)> {
-    let first = files.first().map_or(&[][..], |(name, _)| name.as_bytes());
-    let mut known = known.iter().skip(known.partition_point(|entry| entry.name < first)).peekable();
-    let look_up = |(name, file): &(String, fs::DirEntry)| {
-        while known.next_if(|entry| entry.name < name.as_bytes()).is_some() {}
-        let stat = platform::stat_entry(file);
-        let entry = known.peek().filter(|entry| stat.is_some_and(|stat| entry.is_of(name, stat)));
-        (stat.unwrap_or_default(), entry.map(|entry| entry.packed))
+/// The index's entries, each with whether the listing has its item. Those with a fault or a doubt
+/// are left for later, so that nothing is said of a file that has changed since.
+fn recall<'a, E: Entity>(folder: &str, index: &'a Index) -> (Vec<(Entry<'a>, bool)>, Listing<E>) {
+    let entries = index.entries();
+    let mut listing = Listing::with_capacity(entries.len() + entries.len() / 100);
+    let mut path = join(folder, "");
+    let start = path.len();
+    let recall_one = |entry: Entry<'a>| {
+        path.truncate(start);
+        path.push_str(str::from_utf8(entry.name).unwrap_or_default());
+        let fields = Fields::unpack(&path, entry.packed);
+        let item = E::read(&fields).ok().filter(|_| fields.into_doubts().is_empty());
+        (entry, item.map(|item| listing.items.push(item)).is_some())
     };
-    files.iter().map(look_up).collect()
+    (entries.into_iter().map(recall_one).collect(), listing)
+}
+
+/// Pairs each file with its entry if that still holds, and drops the `items` of the other entries.
+/// All three are sorted by name.
+fn reconcile<'a, E>(
+    files: &'a [(String, Option<Stat>)],
+    known: &[(Entry<'a>, bool)],
+    items: &mut Vec<E>,
+) -> Vec<Row<'a>> {
+    let mut holds = vec![false; known.len()];
+    let mut entries = known.iter().zip(&mut holds).peekable();
+    let row = |(name, stat): &'a (String, Option<Stat>)| {
+        while entries.next_if(|((entry, _), _)| entry.name < name.as_bytes()).is_some() {}
+        let mut row = Row { name, stat: stat.unwrap_or_default(), packed: None, is_listed: false };
+        let is_current = |entry: &Entry| stat.is_some_and(|stat| entry.is_of(name, stat));
+        if let Some(((entry, is_listed), holds)) =
+            entries.next_if(|((entry, _), _)| is_current(entry))
+        {
+            (*holds, row.packed, row.is_listed) = (true, Some(entry.packed.into()), *is_listed);
+        }
+        row
+    };
+    let rows = files.iter().map(row).collect();
+    let mut kept = known.iter().zip(holds).filter(|((_, is_listed), _)| *is_listed);
+    items.retain(|_| kept.next().is_some_and(|(_, holds)| holds));
+    rows
 }
 
 fn decode<E: Entity>(folder: &str, rows: &[Row]) -> Listing<E> {
@@ -203,9 +243,7 @@ fn decode<E: Entity>(folder: &str, rows: &[Row]) -> Listing<E> {
         listing
     };
     let whole = in_parallel(rows, rows.len(), decode_part).into_iter().reduce(|mut whole, part| {
-        whole.items.extend(part.items);
-        whole.broken.extend(part.broken);
-        whole.doubts.extend(part.doubts);
+        whole.append(part);
         whole
     });
     whole.unwrap_or_else(|| Listing::with_capacity(0))

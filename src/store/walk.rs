@@ -1,6 +1,9 @@
 //! The names of the files in a tree.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs, io,
+    path::{MAIN_SEPARATOR, Path},
+};
 
 use walkdir::WalkDir;
 
@@ -70,5 +73,8 @@ impl Store {
 }
 
 pub(super) fn relative(root: &Path, place: &Path) -> Option<String> {
-    Some(place.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    // Comparing the text is several times quicker than comparing components, and nearly always enough.
+    let plain = || place.to_str()?.strip_prefix(root.to_str()?)?.strip_prefix(MAIN_SEPARATOR);
+    let rest = plain().or_else(|| place.strip_prefix(root).ok()?.to_str())?;
+    Some(if MAIN_SEPARATOR == '/' { rest.to_owned() } else { rest.replace(MAIN_SEPARATOR, "/") })
 }

@@ -66,3 +66,26 @@ fn in_a_large_folder_a_task_is_found_after_any_direct_rename_or_creation() {
     assert_eq!(tree.field("task show T-900", "path"), "tasks/own-name.md");
     assert_eq!(tree.column("task list", "id").len(), 501);
 }
+
+#[test]
+fn a_folder_large_enough_for_threads_lists_the_same_with_its_index() {
+    let tree = TestTree::new();
+    (0..2500).for_each(|n| tree.write(&format!("tasks/T-{n}.md"), text(n, (n % 4) as u8)));
+    tree.write("tasks/T-70.md", text(70, 9));
+    tree.write("tasks/T-80.md", text(80, 9));
+    settle();
+    tree.ok("task list");
+
+    tree.write("tasks/T-80.md", text(80, 0));
+    tree.write("tasks/T-1200.md", text(1200, 3));
+    tree.write("tasks/T-1200a.md", text(9000, 1));
+    tree.write("tasks/T-5.md", "");
+    for gone in [0, 999] {
+        fs::remove_file(tree.path(&format!("tasks/T-{gone}.md"))).unwrap();
+    }
+    let indexed = tree.run("task list --json");
+    fs::remove_dir_all(tree.path(".local/index")).unwrap();
+    let plain = tree.run("task list --json");
+    assert!(indexed.out == plain.out && indexed.out.contains("T-9000"));
+    assert_eq!((indexed.err.lines().count(), &indexed.err), (2, &plain.err));
+}
