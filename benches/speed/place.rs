@@ -102,9 +102,18 @@ pub struct Server(Child);
 impl Server {
     /// The peak resident memory so far, in MB.
     pub fn peak_memory(&self) -> Result<f64> {
+        self.status("VmHWM:")
+    }
+
+    /// The resident memory now, in MB.
+    pub fn memory(&self) -> Result<f64> {
+        self.status("VmRSS:")
+    }
+
+    fn status(&self, key: &str) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("no VmHWM")?;
-        Ok(megabytes(peak.trim_end_matches("kB").trim().parse()?))
+        let size = status.lines().find_map(|line| line.strip_prefix(key)).ok_or(key)?;
+        Ok(megabytes(size.trim_end_matches("kB").trim().parse()?))
     }
 
     /// The share of one core that it uses over `span`, in percent.

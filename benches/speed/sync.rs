@@ -96,8 +96,12 @@ pub fn run() -> Result {
         sleep(Duration::from_millis(100));
         bytes.push(wire()? - before);
     }
+    // The first round after a pull compacts the replica, which is not yet idling.
+    sleep(Duration::from_secs(15));
     let idle = ours.servers.iter().map(|node| node.load(Duration::from_secs(30)));
     let idle = worst(idle.collect::<Result<Vec<_>>>()?);
+
+    let resident = worst(ours.servers.iter().map(Server::memory).collect::<Result<Vec<_>>>()?);
 
     let theirs = syncthing::pair()?;
     let mut race = Race::default();
@@ -133,7 +137,8 @@ pub fn run() -> Result {
     target("First pull of 10,000 files, s", pull / 1000.0, 5.0);
     target("A small edit on the wire, kB", median(bytes) / 1000.0, 4.0);
     target("An idle node at 10,000 files, % of a core", idle, 1.0);
-    target("A node at 10,000 files, MB", memory, 60.0);
+    target("An idle node at 10,000 files, MB", resident, 60.0);
+    target("A node at its peak, 10,000 files, MB", memory, 60.0);
     let growth = [large_save / save, large.first_pull / pull, large_memory / memory];
     target("Sync at 100,000 files ÷ at 10,000", worst(growth), 12.0);
     Ok(())
