@@ -1,7 +1,7 @@
 //! Reading documents. A read keeps the text in history, and first merges the save of a stale copy.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::BTreeMap,
     fs::OpenOptions,
     io::{self, Read},
     path::Path,
@@ -216,8 +216,7 @@ impl Store {
         let read_shelves = |part: &[(u8, Vec<(usize, &str)>)]| {
             let mut results = Vec::new();
             for (number, files) in part {
-                let wanted: HashSet<_> = files.iter().map(|(_, path)| *path).collect();
-                let shelf = self.shelf(*number, |path| wanted.contains(path));
+                let shelf = self.shelf(*number, files.iter().map(|(_, path)| *path));
                 let mut additions = Additions::default();
                 results.extend(
                     files.iter().map(|(at, path)| (*at, read_one(&shelf, path, &mut additions))),

@@ -258,7 +258,7 @@ impl<'a> Tx<'a> {
     fn publish(&self, steps: &mut [(&Write, Option<Staged>)], flush: bool) -> Result<bool> {
         let Some((first, _)) = steps.first() else { return Ok(true) };
         let (store, now) = (self.store, self.store.now());
-        let shelf = store.shelf(shelf_of(&first.path), |_| false);
+        let shelf = store.shelf(shelf_of(&first.path), []);
         let mut additions = Additions::default();
         for (write, _) in steps.iter() {
             if let Some(stale) = &write.stale {

@@ -1,0 +1,68 @@
+//! How long texts are kept.
+
+use std::collections::HashMap;
+
+use chrono::TimeDelta;
+
+use super::{
+    Event, Shelf,
+    shelf::{THINNED, Wanted, name_of},
+};
+use crate::store::Store;
+
+const KEEP_DAYS: i64 = 30;
+const KEEP_REVISIONS: usize = 200;
+const KEEP_BYTES: u64 = 8 << 20;
+const THIN_FROM: u64 = 256 << 10;
+
+/// What has been met of one file's past, going back from the present.
+#[derive(Default)]
+struct Tally {
+    revisions: usize,
+    bytes: u64,
+    has_last: bool,
+    long_deleted: bool,
+}
+
+/// Whether it is large, has doubled since the last time, and is at least half older texts.
+fn is_worth_thinning(shelf: &Shelf) -> bool {
+    shelf.end >= THIN_FROM
+        && shelf.end / 2 >= shelf.thinned
+        && shelf.end / 2 >= shelf.contents.newest_bytes(shelf.end)
+}
+
+impl Store {
+    /// Drops what is past keeping, if the shelf has grown enough to be worth rewriting.
+    pub(in crate::store) fn thin(&self, shelf: &Shelf) {
+        if !is_worth_thinning(shelf) {
+            return;
+        }
+        let whole = self.read_shelf(shelf.number, &Wanted::ALL);
+        let oldest = self.now() - TimeDelta::days(KEEP_DAYS);
+        let mut tallies: HashMap<&str, Tally> = HashMap::new();
+        let mut kept = Vec::new();
+        for record in whole.records.iter().rev() {
+            let tally = tallies.entry(&record.path).or_default();
+            tally.revisions += 1;
+            tally.bytes += record.place.end - record.place.text - 1;
+            tally.long_deleted |=
+                tally.revisions == 1 && record.event == Event::Deleted && record.at < oldest;
+            let recent = record.at >= oldest
+                && tally.revisions <= KEEP_REVISIONS
+                && tally.bytes <= KEEP_BYTES;
+            // However old, a file's last text is the base for its next merge, or what a restore
+            // brings back.
+            let last = record.event.stood() && !std::mem::replace(&mut tally.has_last, true);
+            if recent || last && !tally.long_deleted {
+                kept.push(record.place);
+            }
+        }
+        let size: u64 = kept.iter().map(|place| place.end - place.start).sum();
+        let mut bytes = format!("{THINNED}{size}\n").into_bytes();
+        for place in kept.iter().rev() {
+            bytes.extend(whole.bytes_at(place.start, place.end).unwrap_or_default());
+        }
+        // If this fails, the shelf only stays long.
+        let _ = self.local().write(&name_of(shelf.number), &bytes);
+    }
+}
