@@ -151,12 +151,12 @@ pub(crate) fn flush_volume(folder: &Path) -> io::Result<()> {
     flush_folder(folder)
 }
 
-/// Lets only its owner read a file. On Windows it keeps the rights of its folder.
-pub(crate) fn make_private(file: &File) -> io::Result<()> {
+/// Options that create a file which only its owner can read. On Windows it gets the rights of its folder.
+pub(crate) fn owner_only() -> OpenOptions {
     #[cfg(unix)]
-    return file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
+    return std::os::unix::fs::OpenOptionsExt::mode(&mut OpenOptions::new(), 0o600).clone();
     #[cfg(not(unix))]
-    file.metadata().map(drop)
+    OpenOptions::new()
 }
 
 /// The absolute path with links resolved, without the `\\?\` that other Windows programs reject.

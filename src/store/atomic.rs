@@ -10,17 +10,29 @@ use crate::platform;
 
 /// How a file is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Care {
+pub(crate) enum Care {
     /// It survives a power cut.
     Durable,
     /// The same, and only its owner may read it.
     Secret,
     /// Readers never see half of it, but flushing is left to the caller or not needed.
     Unflushed,
+    /// The same, and only its owner may read it.
+    UnflushedSecret,
+}
+
+impl Care {
+    fn is_durable(self) -> bool {
+        matches!(self, Self::Durable | Self::Secret)
+    }
+
+    fn is_secret(self) -> bool {
+        matches!(self, Self::Secret | Self::UnflushedSecret)
+    }
 }
 
 /// New content that waits to take a file's place. Dropped, it leaves no trace.
-pub(super) struct Staged {
+pub(crate) struct Staged {
     temp: Option<PathBuf>,
     target: PathBuf,
 }
@@ -28,7 +40,10 @@ pub(super) struct Staged {
 impl Staged {
     /// `temp` must be on the same file system as `target`.
     pub fn new(temp: PathBuf, target: PathBuf, bytes: &[u8], care: Care) -> io::Result<Self> {
-        let create = || OpenOptions::new().write(true).create_new(true).open(&temp);
+        let mut options =
+            if care.is_secret() { platform::owner_only() } else { OpenOptions::new() };
+        options.write(true).create_new(true);
+        let create = || options.open(&temp);
         // A killed process may have left one behind.
         let mut file = create()
             .or_else(|error| fs::remove_file(&temp).map_err(|_| error).and_then(|()| create()))?;
@@ -37,13 +52,12 @@ impl Staged {
         match old.map(|old| old.permissions()) {
             // A rename would override the owner's wish.
             Some(old) if old.readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
-            _ if care == Care::Secret => platform::make_private(&file)?,
             // Some shared folders have no permissions to set.
-            Some(old) => drop(file.set_permissions(old)),
-            None => {}
+            Some(old) if !care.is_secret() => drop(file.set_permissions(old)),
+            _ => {}
         }
         file.write_all(bytes)?;
-        if care != Care::Unflushed {
+        if care.is_durable() {
             file.sync_all()?;
         }
         Ok(staged)
@@ -89,12 +103,13 @@ pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_with(path, bytes, Care::Durable)
 }
 
-pub(super) fn replace_with(path: &Path, bytes: &[u8], care: Care) -> io::Result<()> {
+/// As [`replace_file`], in a folder that exists.
+pub(crate) fn replace_with(path: &Path, bytes: &[u8], care: Care) -> io::Result<()> {
     // Not the process id: sandboxed agents each have a numbering of their own.
     let temp = path.with_file_name(format!(
         ".{:x}.tmp",
         getrandom::u64().map_err(|e| io::Error::other(e.to_string()))?
     ));
     Staged::new(temp, path.to_owned(), bytes, care)?.publish()?;
-    if care == Care::Unflushed { Ok(()) } else { platform::flush_folder(folder_of(path)) }
+    if care.is_durable() { platform::flush_folder(folder_of(path)) } else { Ok(()) }
 }

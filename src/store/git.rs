@@ -6,25 +6,38 @@ use std::{
     process::{Command, Stdio},
 };
 
-fn command(folder: &Path, args: &[&str]) -> Command {
+/// Inside a git hook these name the hook's repository, relative to another folder.
+const REPOSITORY_VARIABLES: [&str; 10] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_SHALLOW_FILE",
+    "GIT_GRAFT_FILE",
+    "GIT_QUARANTINE_PATH",
+];
+
+/// Git, unaware of any hook that this process runs in.
+pub(crate) fn unhooked() -> Command {
     let mut git = Command::new("git");
-    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(args).current_dir(folder);
+    for name in REPOSITORY_VARIABLES {
+        git.env_remove(name);
+    }
     git
 }
 
-fn run(mut git: Command) -> Option<String> {
+fn run(mut git: Command, folder: &Path, args: &[&str]) -> Option<String> {
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(args).current_dir(folder);
     let output = git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// What `git ARGS` prints in `folder`; `None` if git is missing or fails.
 pub(crate) fn output(folder: &Path, args: &[&str]) -> Option<String> {
-    let mut git = command(folder, args);
-    // Inside a git hook these point at the hook's repository, relative to another folder.
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-        git.env_remove(name);
-    }
-    run(git)
+    run(unhooked(), folder, args)
 }
 
 /// The top of the checkout around `folder`.
@@ -38,7 +51,8 @@ pub(crate) fn staged(folder: &Path) -> Option<Vec<PathBuf>> {
     // The environment stays, since `git commit -a` gives its hooks an index of their own.
     let args =
         ["-c", "diff.relative=false", "diff", "--cached", "--name-only", "--no-renames", "-z"];
-    Some(run(command(folder, &args))?.split_terminator('\0').map(|name| top.join(name)).collect())
+    let names = run(Command::new("git"), folder, &args)?;
+    Some(names.split_terminator('\0').map(|name| top.join(name)).collect())
 }
 
 /// The tracked files under `folder` that equal git's index copy.

@@ -1,4 +1,4 @@
-//! A disposable cache of one folder's frontmatter. An entry counts only while its file's [`Stat`]
+//! A disposable cache of one folder's frontmatter or text. An entry counts only while its file's [`Stat`]
 //! is unchanged, and is made only once that stat is too old to hide a further edit.
 
 use super::{Stat, Store, digest};

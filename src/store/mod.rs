@@ -18,6 +18,7 @@ mod parallel;
 mod read;
 pub(crate) mod root;
 mod stale;
+mod survey;
 mod tx;
 mod walk;
 mod watch;
@@ -30,7 +31,7 @@ use std::{
     thread::ThreadId,
 };
 
-pub(crate) use atomic::replace_file;
+pub(crate) use atomic::{Care, Staged, replace_file, replace_with};
 use chrono::{DateTime, Utc};
 pub(crate) use find::Open;
 pub(crate) use list::Listing;

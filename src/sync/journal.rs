@@ -9,7 +9,10 @@ use std::{
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{encode, replica::Record};
-use crate::model::{Code, Error, Result};
+use crate::{
+    model::{Code, Error, Result},
+    store::{Care, Staged},
+};
 
 const MAGIC: &[u8] = b"collab replica ";
 const HEADER: &[u8] = b"collab replica 1\n";
@@ -67,10 +70,9 @@ impl Journal {
     /// Replaces the file with one that holds `records`.
     pub fn create(path: &Path, records: &[Record]) -> Result<Self> {
         let bytes = [HEADER, &frames(records)].concat();
-        let draft = path.with_extension("new");
-        File::create(&draft)
-            .and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()))
-            .and_then(|()| fs::rename(&draft, path))
+        // Under a fixed name, what a killed process left is reused, not piled up.
+        Staged::new(path.with_extension("new"), path.to_owned(), &bytes, Care::Durable)
+            .and_then(|mut draft| draft.publish())
             .map_err(|error| failed(path, &error))?;
         Self::resume(path, bytes.len() as u64, bytes.len() as u64)
     }

@@ -6,21 +6,11 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-use crate::model::{Code, Error, Result};
+use crate::{
+    model::{Code, Error, Result},
+    store::git,
+};
 
-/// Inside a git hook these name the user's repository, which must not be touched.
-const REPOSITORY_VARIABLES: [&str; 10] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_NAMESPACE",
-    "GIT_SHALLOW_FILE",
-    "GIT_GRAFT_FILE",
-    "GIT_QUARANTINE_PATH",
-];
 /// The remote branch as it was last fetched or pushed.
 const FETCHED: &str = "refs/collab/fetched";
 const DRAFT: &str = "refs/collab/draft";
@@ -137,7 +127,7 @@ impl Repository {
     }
 
     fn output(&self, arguments: &[&str], input: &[u8]) -> Result<Output> {
-        let mut command = git();
+        let mut command = git::unhooked();
         // The user's own hooks and signing are meant for the user's own commits.
         command.arg("--git-dir").arg(&self.folder).arg("-c");
         command.arg(format!("core.hooksPath={}", self.folder.join("no-hooks").display()));
@@ -148,16 +138,9 @@ impl Repository {
 
 /// The URL of `origin` in the repository that holds `folder`.
 pub(super) fn origin_of(folder: &Path) -> Result<Option<String>> {
-    let output = run(git().current_dir(folder).args(["remote", "get-url", "origin"]), &[])?;
+    let output =
+        run(git::unhooked().current_dir(folder).args(["remote", "get-url", "origin"]), &[])?;
     Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()))
-}
-
-fn git() -> Command {
-    let mut command = Command::new("git");
-    for name in REPOSITORY_VARIABLES {
-        command.env_remove(name);
-    }
-    command
 }
 
 fn run(command: &mut Command, input: &[u8]) -> Result<Output> {

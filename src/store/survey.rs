@@ -1,0 +1,134 @@
+//! Bringing a folder's index up to date, reading only the files that changed since last time.
+
+use std::{borrow::Cow, fs, io, time::SystemTime};
+
+use super::{
+    Stat, Store, discard, in_parallel,
+    index::{Entry, Index},
+    join,
+};
+use crate::{
+    format::document::Document,
+    model::{Fault, Warning, is_document, is_markdown},
+    platform,
+};
+
+pub(super) type Files = Vec<(String, Option<Stat>)>;
+
+/// One file of the folder.
+pub(super) struct Row<'a> {
+    name: &'a str,
+    stat: Stat,
+    /// What the index keeps of it, once that is known.
+    packed: Option<Cow<'a, [u8]>>,
+    /// The position of its entry in the index, if that still held.
+    pub entry: Option<usize>,
+}
+
+/// Pairs each file with its entry if that still holds. Both are sorted by name.
+pub(super) fn rows<'a>(files: &'a Files, entries: &[Entry<'a>]) -> Vec<Row<'a>> {
+    let mut entries = entries.iter().enumerate().peekable();
+    let row = |(name, stat): &'a (String, Option<Stat>)| {
+        while entries.next_if(|(_, entry)| entry.name < name.as_bytes()).is_some() {}
+        let found = entries.next_if(|(_, entry)| stat.is_some_and(|stat| entry.is_of(name, stat)));
+        let (entry, packed) = found.map(|(at, entry)| (at, entry.packed.into())).unzip();
+        Row { name, stat: stat.unwrap_or_default(), packed, entry }
+    };
+    files.iter().map(row).collect()
+}
+
+impl Row<'_> {
+    /// Its name and what the index keeps of it, unless it is broken or gone.
+    pub fn known(&self) -> Option<(&str, &[u8])> {
+        Some((self.name, self.packed.as_deref()?))
+    }
+}
+
+/// Calls `visit` with the path of each name in `folder`, without making a string for each.
+pub(super) fn visit<'a>(
+    folder: &str,
+    files: impl Iterator<Item = (&'a str, &'a [u8])>,
+    mut visit: impl FnMut(&str, &[u8]),
+) {
+    let mut path = join(folder, "");
+    let start = path.len();
+    for (name, packed) in files {
+        path.truncate(start);
+        path.push_str(name);
+        visit(&path, packed);
+    }
+}
+
+impl Store {
+    /// The Markdown files in `folder` that are `wanted`, with their stats, sorted by name.
+    pub(super) fn files(&self, folder: &str, wanted: fn(&str) -> bool) -> io::Result<Files> {
+        let entries = match self.locate_folder(folder).and_then(fs::read_dir) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) => {
+                self.warn(Warning::about(folder, format!("cannot be listed: {error}")));
+                return Ok(Vec::new());
+            }
+        };
+        let (mut names, mut files) = (Vec::new(), Vec::new());
+        for entry in entries {
+            let entry = entry?;
+            match entry.file_name().into_string() {
+                Ok(name) if is_markdown(&name) && is_document(&name) && wanted(&name) => {
+                    names.push(name);
+                    files.push(entry);
+                }
+                Ok(_) => {}
+                Err(name) => {
+                    let path = join(folder, &name.to_string_lossy());
+                    self.warn(Warning::about(&path, "its name is not valid Unicode; rename it"));
+                }
+            }
+        }
+        let stats = in_parallel(&files, files.len(), |part| {
+            part.iter().map(platform::stat_entry).collect::<Vec<_>>()
+        });
+        discard(files);
+        let mut files: Vec<_> = names.into_iter().zip(stats.into_iter().flatten()).collect();
+        // The first bytes nearly always decide, and as a number they compare much faster.
+        let start = |name: &str| {
+            name.bytes().chain([0; 8]).take(8).fold(0, |start, byte| start << 8 | u64::from(byte))
+        };
+        files.sort_by_cached_key(|(name, _)| start(name));
+        for alike in files.chunk_by_mut(|a, b| start(&a.0) == start(&b.0)) {
+            alike.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        }
+        Ok(files)
+    }
+
+    /// Reads the files that have no entry, saves what `pack` makes of them in the index called
+    /// `index`, and names the broken ones. The stats must have been taken after `started`.
+    pub(super) fn complete(
+        &self,
+        folder: &str,
+        index: &str,
+        rows: &mut [Row],
+        started: SystemTime,
+        pack: impl Fn(&str, &Document) -> Vec<u8> + Sync,
+    ) -> Vec<(String, Fault)> {
+        let unknown: Vec<_> = rows.iter_mut().filter(|row| row.packed.is_none()).collect();
+        let paths: Vec<_> = unknown.iter().map(|row| join(folder, row.name)).collect();
+        let read = self.read_many(&paths, |path, content| Ok(pack(path, &content.document?)));
+        let (mut broken, mut learned) = (Vec::new(), 0);
+        for ((row, path), found) in unknown.into_iter().zip(paths).zip(read) {
+            match found.and_then(Option::transpose) {
+                Ok(packed) => row.packed = packed.map(Cow::Owned),
+                Err(fault) => broken.push((path, fault)),
+            }
+            learned += usize::from(row.packed.is_some() && row.stat.is_settled(started));
+        }
+        // Rewriting a large index costs more than reading a few files again next time.
+        if learned * 500 > rows.len() {
+            let settled = rows.iter().filter(|row| row.stat.is_settled(started));
+            let entries =
+                settled.filter_map(|row| Some((row.name, row.stat, row.packed.as_deref()?)));
+            Index::save(self, index, entries);
+        }
+        broken
+    }
+}
