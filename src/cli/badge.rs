@@ -13,6 +13,7 @@ use crate::{
 
 /// Give, lend and withdraw roles
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Give an agent a role; a new id joins the team
     #[command(after_help = "Example: collab badge issue codex-01 --role L3 --ttl 2h")]

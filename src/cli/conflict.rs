@@ -8,6 +8,7 @@ use crate::{
 
 /// Report and rule on conflicts
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// List conflicts, open ones first
     #[command(after_help = "Example: collab conflict list --status open")]

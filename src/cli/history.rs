@@ -10,6 +10,7 @@ use crate::{
 const DIFF_LINES: usize = 30;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Show who changed what on this machine, newest first
     #[command(after_help = "Example: collab log SHARD.md")]

@@ -9,6 +9,7 @@ use crate::{
 
 /// Send, read and answer mail
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Send a message
     #[command(

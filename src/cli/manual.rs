@@ -8,6 +8,7 @@ use super::{App, Cli};
 use crate::model::{Error, Result};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Print a completion script for a shell
     #[command(

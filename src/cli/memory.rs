@@ -8,6 +8,7 @@ use crate::{
 
 /// Keep and recall what the team has learned
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Add an entry to a topic
     #[command(after_help = "Example: collab memory add decisions 'Prices are stored in cents'")]

@@ -2,24 +2,23 @@
 
 use std::{error::Error as _, ffi::OsString, process::ExitCode};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
+use clap::{Args, CommandFactory, FromArgMatches, Subcommand, error::ErrorKind};
 
 use super::{Cli, Globals, inbox, output::Output, task};
 use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
-    if let Some(cli) = parse_frequent(args) {
+    if let Some(cli) = parse_quickly(args) {
         return Ok(cli);
     }
-    let parsed = Cli::try_parse_from(args).or_else(|error| {
+    let with = |parser: clap::Command| Cli::from_arg_matches(&parser.try_get_matches_from(args)?);
+    let parsed = with(whole()).or_else(|error| {
         // Text such as "- first point" is no flag. Allowing that from the start would also take
         // a mistyped flag for text, so it is allowed only where it is the cause.
         let is_text = error.kind() == ErrorKind::UnknownArgument
             && args.iter().filter_map(|arg| arg.to_str()).any(is_dashed_text);
-        let again =
-            || Cli::from_arg_matches(&allow_dashes(Cli::command()).try_get_matches_from(args)?);
-        if is_text { again() } else { Err(error) }
+        if is_text { with(allow_dashes(whole())) } else { Err(error) }
     });
     parsed.map_err(|error| {
         if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
@@ -37,16 +36,24 @@ pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
     })
 }
 
-/// Building the parser of every command takes longer than the commands that agents run all day, so
-/// those first get a parser of their own. Help and errors are left to the whole one.
-fn parse_frequent(args: &[OsString]) -> Option<Cli> {
-    let branch = match args.get(1)?.to_str()? {
-        "task" => task::Command::augment_subcommands(clap::Command::new("task")),
-        "inbox" => inbox::Command::augment_subcommands(clap::Command::new("inbox")),
-        _ => return None,
+/// Building the whole parser takes longer than most commands do. So each command defers building
+/// its arguments until it is chosen, and those that agents run all day are parsed without even
+/// naming the others. Help and errors are left to the whole parser.
+fn parse_quickly(args: &[OsString]) -> Option<Cli> {
+    let only = |branch| Globals::augment_args(clap::Command::new("collab")).subcommand(branch);
+    let parser = match args.get(1)?.to_str()? {
+        "task" => only(task::Command::augment_subcommands(clap::Command::new("task"))),
+        "inbox" => only(inbox::Command::augment_subcommands(clap::Command::new("inbox"))),
+        _ => Cli::command(),
     };
-    let parser = Globals::augment_args(clap::Command::new("collab")).subcommand(branch);
     Cli::from_arg_matches(&parser.try_get_matches_from(args).ok()?).ok()
+}
+
+/// The parser with nothing deferred.
+fn whole() -> clap::Command {
+    let mut parser = Cli::command();
+    parser.build();
+    parser
 }
 
 fn is_dashed_text(arg: &str) -> bool {

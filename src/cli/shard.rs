@@ -8,6 +8,7 @@ use crate::{
 
 /// Read and write SHARD, the state of the project now
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Print SHARD and its version
     #[command(after_help = "Example: collab shard show")]

@@ -14,6 +14,7 @@ use crate::{
 
 /// Create, move and review tasks
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Create a task
     #[command(

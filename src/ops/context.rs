@@ -50,7 +50,9 @@ impl Context {
 
     /// Refuses a tree in a newer format.
     pub(crate) fn checked(self) -> Result<Self> {
-        match self.manifest().format {
+        let format =
+            self.store.read_or_warn(manifest::PATH, |document| manifest::format(&document));
+        match format.flatten() {
             Some(format) if format > limits::FORMAT => {
                 let message = format!(
                     "this tree has format {format}, and this collab knows format {}",

@@ -8,6 +8,7 @@ use super::App;
 use crate::model::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     #[command(subcommand)]
     Room(room::Command),

@@ -14,6 +14,7 @@ use crate::{
 
 /// Talk with several agents in one file
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Add an entry to a room
     #[command(

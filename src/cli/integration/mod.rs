@@ -17,6 +17,7 @@ use super::App;
 use crate::model::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     #[command(display_order = 0)]
     Setup(setup::Args),

@@ -11,6 +11,7 @@ use crate::{
 ///
 /// It comes with each briefing and wake, and once when it changes.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 #[command(after_help = "Example: collab remind set L2 'Run the tests before a handoff' --every 1h")]
 pub(crate) enum Command {
     /// Show the reminders

@@ -19,6 +19,7 @@ use crate::{
 ///
 /// Claude Code, Codex and OpenCode are woken without any setting. Settings stay on this machine.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 #[command(after_help = "Examples:
   collab wake set gemini-01 --tmux %3
   collab wake set codex-01 --headless --gap 5m

@@ -12,6 +12,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Send a file of up to 1 GiB, and tell the recipient by mail
     #[command(after_help = "Example: collab file send trace.zip --to codex-01")]

@@ -9,6 +9,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Choose the git remote that carries this tree's changes
     #[command(after_help = "Example: collab git init --remote git@example.com:team/project.git")]

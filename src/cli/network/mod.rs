@@ -18,6 +18,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Sync the tree with other machines on the network
     #[command(subcommand)]
@@ -34,6 +35,7 @@ pub(super) enum Command {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Node {
     Start(start::Start),
     Stop(start::Stop),

@@ -8,6 +8,7 @@ use crate::{
 
 /// Count how far a stretch of work has got
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Open a batch, which counts the tasks created from now on
     #[command(after_help = "Example: collab batch start 'Release 2'")]

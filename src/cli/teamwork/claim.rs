@@ -16,6 +16,7 @@ use crate::{
 
 /// Reserve files, so that no other agent edits them
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Claim paths or globs: all of them, or none if another agent holds any
     #[command(after_help = "Example: collab claim add src/auth/ 'tests/auth_*.rs' --task T-3fa8")]

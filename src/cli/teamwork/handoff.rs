@@ -10,6 +10,7 @@ use crate::{
 
 /// Pass finished work to a reviewer
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Record the commit and its files, move the task to REVIEW, and tell the reviewer
     #[command(

@@ -14,6 +14,7 @@ use super::App;
 use crate::model::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     #[command(subcommand)]
     Claim(claim::Command),

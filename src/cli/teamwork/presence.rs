@@ -12,6 +12,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Say what you are working on
     #[command(after_help = "Example: collab working 'the login form' --files src/login.rs")]

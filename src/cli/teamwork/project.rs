@@ -9,6 +9,7 @@ use crate::{
 
 /// Group tasks under an owner
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Create a project; `task create --project` and `task edit --project` fill it
     #[command(after_help = "Example: collab project create Billing --owner claude-01")]

@@ -10,6 +10,7 @@ use crate::{
 
 /// Give and read reviews
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     /// Review a task that is in REVIEW
     #[command(

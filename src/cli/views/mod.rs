@@ -13,6 +13,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// See and steer the whole team in the terminal
     #[command(after_help = "Example: collab watch")]
