@@ -1,8 +1,9 @@
 //! What this device knows of itself and its team. Commands and the node share it through files.
 
+mod token;
+
 use std::{
     fs, io,
-    net::{IpAddr, SocketAddr},
     path::{Path, PathBuf},
 };
 
@@ -11,9 +12,8 @@ use serde::Serialize;
 use super::{
     control::{Answer, Control, Request, no_answer},
     courier::Fetched,
-    discovery::interfaces,
     identity::{DeviceId, Identity},
-    invite::{Address, Invite},
+    invite::Address,
     reporter::{Log, Note},
     roster::{Profile, Roster, Standing},
     status::Status,
@@ -32,10 +32,7 @@ const IDENTITY: &str = "identity";
 const ROSTER: &str = "roster.json";
 const ADDRESSES: &str = "addresses.json";
 const STATUS: &str = "status.json";
-/// The `--token` of the running node, where it differs from the one in `peers.yaml`.
-const TOKEN: &str = "token";
 const ADDRESSES_PER_PEER: usize = 8;
-const SHORT_TOKEN: usize = 12;
 
 #[derive(Clone)]
 pub(crate) struct Device {
@@ -206,112 +203,14 @@ impl Device {
     pub(super) fn learn(&self, theirs: &Roster) -> Result<()> {
         self.update_roster(|roster| {
             if roster.include(theirs) {
-                self.tokens().0.iter().for_each(|token| roster.retire(token));
+                self.retire_tokens(roster);
             }
             Ok(())
         })
     }
 
-    /// Every token that this device holds, the one to use first, and any fault in `peers.yaml`.
-    fn tokens(&self) -> (Vec<String>, Option<Error>) {
-        let running = fs::read_to_string(self.folder.join(TOKEN)).ok();
-        let running = running.filter(|_| self.control().is_running());
-        let (listed, fault) = match peers::read(&self.context) {
-            Ok(peers) => (peers.token, None),
-            Err(error) => (None, Some(error)),
-        };
-        ([self.given_token.clone(), running, listed].into_iter().flatten().collect(), fault)
-    }
-
-    /// The token that admits devices, unless it has been retired.
-    pub(super) fn token(&self, roster: &Roster) -> Option<String> {
-        self.tokens().0.into_iter().find(|token| !roster.is_retired(token))
-    }
-
-    /// Why [`Self::token`] gives none, unless it is that all have been retired.
-    pub(super) fn lack_of_token(&self) -> Option<Error> {
-        let (tokens, fault) = self.tokens();
-        let none = || {
-            Error::denied(format!("this device cannot pair: there is no token in {}", peers::PATH))
-                .with_hint(
-                    "run `collab node invite` on a device of the team, and use the line it prints",
-                )
-        };
-        tokens.is_empty().then(|| fault.unwrap_or_else(none))
-    }
-
-    /// Readies the token of a node that is starting, and gives any advice about it.
-    pub(super) fn adopt_token(&self) -> Result<Option<String>> {
-        let _ = fs::remove_file(self.folder.join(TOKEN));
-        let is_blank =
-            self.context.store().stat(peers::PATH).is_some() && self.tokens().0.is_empty();
-        let first = self.given_token.clone().map_or_else(peers::new_token, Ok)?;
-        let listed =
-            peers::update(&self.context, |peers| peers.token = peers.token.take().or(Some(first)))?;
-        if let Some(given) = self.given_token.as_ref().filter(|t| listed.token.as_ref() != Some(t))
-        {
-            private_file::replace(&self.folder.join(TOKEN), given.as_bytes())?;
-        }
-        if is_blank {
-            let path = peers::PATH;
-            return Ok(Some(format!(
-                "{path} had no token, so a new one was made; see `collab node invite`"
-            )));
-        }
-        let is_short = self.token(&self.roster()?).is_some_and(|token| token.len() < SHORT_TOKEN);
-        Ok(is_short.then(|| {
-            "the token is short enough to guess; once paired, run `collab node invite --rotate`"
-                .into()
-        }))
-    }
-
-    /// Keeps the given token if it has just admitted this device, or there is no other.
-    pub(super) fn keep_token(&self, is_proven: bool) -> Result<()> {
-        let Some(token) = &self.given_token else { return Ok(()) };
-        let keep = |peers: &mut peers::Peers| {
-            if is_proven || peers.token.is_none() {
-                peers.token = Some(token.clone());
-            }
-        };
-        peers::update(&self.context, keep).map(drop)
-    }
-
     pub(super) fn keep_name(&self, name: Option<&str>) -> Result<()> {
         name.map_or(Ok(()), |name| peers::set_device_name(&self.context, name))
-    }
-
-    pub(super) fn current_invite(&self, bind: Option<IpAddr>, port: u16) -> Result<Option<Invite>> {
-        let mut ips: Vec<IpAddr> = match bind.filter(|ip| !ip.is_unspecified()) {
-            Some(ip) => vec![ip],
-            None => interfaces(None).iter().map(|interface| interface.ip.into()).collect(),
-        };
-        if ips.iter().any(|ip| !ip.is_loopback()) {
-            ips.retain(|ip| !ip.is_loopback());
-        }
-        let addresses = ips.into_iter().filter(|_| port != 0).take(ADDRESSES_PER_PEER);
-        let addresses = addresses.map(|ip| SocketAddr::new(ip, port).into()).collect();
-        Ok(self.token(&self.roster()?).map(|token| Invite { token, addresses }))
-    }
-
-    /// How to join this device. A new token is made if there is no live one, or with `rotate`.
-    pub fn invite(&self, rotate: bool) -> Result<Invite> {
-        let (tokens, fault) = self.tokens();
-        fault.map_or(Ok(()), Err)?;
-        if rotate {
-            self.change_roster(|roster| {
-                tokens.iter().for_each(|token| roster.retire(token));
-                Ok(())
-            })?;
-        }
-        let status = self.status()?;
-        let bind = status.bind.and_then(|ip| ip.parse().ok());
-        let port = status.port.map_or_else(|| self.port(), Ok)?;
-        if self.token(&self.roster()?).is_none() {
-            let token = peers::new_token()?;
-            peers::update(&self.context, |peers| peers.token = Some(token))?;
-        }
-        let invite = self.current_invite(bind, port)?;
-        invite.ok_or_else(|| Error::new(Code::Busy, "the new token was retired at once; try again"))
     }
 
     /// Shuts out the member with this name or id, and retires the token, which it may know.
@@ -320,7 +219,7 @@ impl Device {
             let (id, profile) = roster.find(wanted, self.id())?;
             let name = profile.name.clone();
             roster.remove(id);
-            self.tokens().0.iter().for_each(|token| roster.retire(token));
+            self.retire_tokens(roster);
             Ok((id, name))
         })
     }
