@@ -34,6 +34,9 @@ pub(super) struct Partner {
     /// What it knows that this node holds.
     told: Clock,
     heard: Instant,
+    /// Changes of a long transfer that are yet to be applied, and the bytes of those that were.
+    waiting: Vec<Change>,
+    applied: u64,
 }
 
 impl Partner {
@@ -59,6 +62,18 @@ impl Partner {
             left -= size(&changes);
             self.send(&Message::Changes { changes, left, is_answer });
         }
+    }
+
+    /// Applying any number of changes walks the whole replica. So a long transfer, of which `left`
+    /// bytes are to come, is applied in steps that double, which keeps its cost linear.
+    fn take(&mut self, changes: Vec<Change>, left: u64, folder: &mut Folder) -> Result<()> {
+        self.waiting.extend(changes);
+        let bytes = size(&self.waiting);
+        if left > 0 && bytes < self.applied {
+            return Ok(());
+        }
+        self.applied = if left > 0 { self.applied + bytes } else { 0 };
+        folder.receive(std::mem::take(&mut self.waiting))
     }
 
     fn holds(&mut self, clock: &Clock) {
@@ -111,7 +126,8 @@ impl Exchange {
             None => {}
         }
         let (sent, told, heard) = (Clock::default(), ours.clone(), Instant::now());
-        let partner = Partner { peer, outbox, has: None, sent, told, heard };
+        let partner =
+            Partner { peer, outbox, has: None, sent, told, heard, waiting: Vec::new(), applied: 0 };
         partner.send(&Message::Have(ours.clone()));
         self.partners.insert(id, partner);
     }
@@ -154,7 +170,7 @@ impl Exchange {
         changes.iter().for_each(|change| clock.advance(change.actor, change.mark));
         partner.holds(&clock);
         let bytes = size(&changes);
-        folder.receive(changes)?;
+        partner.take(changes, left, folder)?;
         let earlier = self.transfer.take_if(|transfer| {
             transfer.link == id && (is_answer || transfer.left > 0 || left > 0)
         });

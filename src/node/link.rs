@@ -22,7 +22,7 @@ use super::{
 };
 
 /// Messages of one link that may wait for the engine. Beyond that, the peer has to wait.
-const UNHANDLED_MESSAGES: usize = 8;
+const UNHANDLED_MESSAGES: usize = 4;
 
 pub(super) type LinkId = u64;
 /// Takes frames for the peer. Dropping it closes the link, once they are sent.

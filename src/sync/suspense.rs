@@ -91,6 +91,10 @@ impl Suspense {
 
     pub fn clear(&mut self, path: &str) {
         self.pending.remove(path);
+        if self.pending.is_empty() {
+            // The first look at a tree holds every file.
+            self.pending.shrink_to_fit();
+        }
     }
 
     pub fn is_finished(&self, path: &str) -> bool {

@@ -9,7 +9,7 @@ use automerge::{
 };
 use data_encoding::BASE64URL_NOPAD;
 
-use super::version::VersionId;
+use super::{slabs, version::VersionId};
 use crate::{
     model::{Code, Error, Result},
     sync::{Actor, Blob, Change, Clock, Digest, Mark},
@@ -55,8 +55,10 @@ impl Document {
             Ok(Some((Value::Object(ObjType::Map), id))) => Ok(id),
             _ => Err(damaged("one of its maps is missing")),
         });
-        let maps = maps.collect::<Result<_>>()?;
-        Ok(Self { inner: inner.with_actor(ActorId::from(actor)), maps, clock })
+        let maps: Vec<_> = maps.collect::<Result<_>>()?;
+        let mut inner = inner.with_actor(ActorId::from(actor));
+        slabs::cut(&mut inner, &maps).map_err(damaged)?;
+        Ok(Self { inner, maps, clock })
     }
 
     pub fn save(&self) -> Vec<u8> {
@@ -156,8 +158,13 @@ impl Document {
         if !self.inner.get_missing_deps(&needed).is_empty() {
             return Ok(None);
         }
+        let before = self.inner.stats().num_ops;
         self.inner.apply_changes(parsed).map_err(malformed)?;
         self.clock = clock;
+        // Fewer new values than this fall between the old ones, and so cut the slabs themselves.
+        if self.inner.stats().num_ops > 3 * before {
+            slabs::cut(&mut self.inner, &self.maps).map_err(damaged)?;
+        }
         Ok(Some(paths))
     }
 }
@@ -191,6 +198,26 @@ fn malformed(cause: impl std::fmt::Display) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn cutting_slabs_leaves_no_trace_in_the_document() {
+        let put = |n: usize| {
+            let version = format!("text {n}\n").repeat(n).into_bytes();
+            Put { path: format!("{n}.md"), tips: vec![Digest::of(&version)], version }
+        };
+        let mut author = Document::new([1; 16]).unwrap();
+        let change = author.commit((1..500).map(put).collect()).unwrap().unwrap();
+        let loaded = Document::load(&author.save(), author.clock().clone(), [2; 16]).unwrap();
+        let mut told = Document::new([3; 16]).unwrap();
+        told.apply(std::slice::from_ref(&change)).unwrap().unwrap();
+        for mut copy in [loaded, told] {
+            assert_eq!(copy.save(), author.save());
+            assert_eq!(copy.changes_beyond(&Clock::default()), std::slice::from_ref(&change));
+            let next = copy.commit(vec![put(500)]).unwrap().unwrap();
+            let mut other = Document::new([4; 16]).unwrap();
+            assert_eq!(other.apply(&[change.clone(), next]).unwrap().unwrap().len(), 500);
+        }
+    }
 
     /// Were an upgrade of Automerge to alter it, old and new devices could no longer sync.
     #[test]

@@ -7,6 +7,7 @@ mod delta;
 mod document;
 #[cfg(test)]
 mod simulation;
+mod slabs;
 #[cfg(test)]
 mod tests;
 mod version;
