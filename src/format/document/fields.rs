@@ -8,7 +8,10 @@ use super::{
     Field, Value, decode, frame, key,
     yaml::{self, Entry, Line, Reader},
 };
-use crate::model::{Fault, limits};
+use crate::{
+    format::markdown::fence,
+    model::{Fault, limits},
+};
 
 /// Where a key stands in the text. A key repeated with the same value has several.
 #[derive(Clone, Debug)]
@@ -121,7 +124,7 @@ pub(crate) fn loose_yaml(bytes: &[u8]) -> Result<Json, Fault> {
     let is_frame = |line: &Line<'_>| {
         line.indent == 0
             && (frame::is_close(line.text)
-                || frame::fence(line.text).is_some()
+                || fence(line.text).is_some()
                 || line.text.starts_with('%'))
     };
     let lines: Vec<_> = yaml::lines(&text, 0, 1).filter(|line| !is_frame(line)).collect();

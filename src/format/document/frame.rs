@@ -7,7 +7,10 @@ use super::{
     key, scalar,
     yaml::{self, Line},
 };
-use crate::model::{Fault, limits};
+use crate::{
+    format::markdown::{closes, fence},
+    model::{Fault, limits},
+};
 
 /// Byte ranges of whole lines. What lies outside them is blank lines, dashes and a wrapping fence.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,17 +35,6 @@ fn is_open(text: &str) -> bool {
 
 pub(super) fn is_close(text: &str) -> bool {
     is_dashes(text) || text.trim_end() == "..."
-}
-
-/// The marks and the info string of a code fence.
-pub(super) fn fence(text: &str) -> Option<(&str, &str)> {
-    let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let (marks, info) = text.split_at(text.len() - text.trim_start_matches(mark).len());
-    (marks.len() >= 3).then(|| (marks, info.trim()))
-}
-
-fn closes(marks: &str, text: &str) -> bool {
-    fence(text).is_some_and(|(other, info)| other.starts_with(marks) && info.is_empty())
 }
 
 fn is_known_key(line: &Line<'_>) -> bool {

@@ -1,5 +1,6 @@
 //! The structure of a Markdown body with LF line ends. Ranges are byte ranges of whole lines.
 
+mod fence;
 mod inert;
 #[cfg(test)]
 mod laws;
@@ -9,6 +10,7 @@ mod tests;
 
 use std::ops::Range;
 
+pub(super) use fence::{closes, fence};
 pub(crate) use inert::inert;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 pub(crate) use table::{cells, row};

@@ -2,7 +2,10 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::model::Time;
+use crate::{
+    format::markdown::{closes, fence},
+    model::Time,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -129,13 +132,6 @@ fn is_delimiter(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.bytes().all(|b| b"|-: \t".contains(&b))
 }
 
-fn fence(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let (marks, info) = line.split_at(line.len() - line.trim_start_matches(mark).len());
-    (marks.len() >= 3 && !info.contains('`')).then_some(marks)
-}
-
 /// The units of `body`, and the blank lines that end it. Inside an entry, `entries` is false.
 pub(super) fn split(body: &str, entries: bool) -> (Vec<Unit<'_>>, &str) {
     let mut units: Vec<Unit<'_>> = Vec::new();
@@ -153,17 +149,16 @@ pub(super) fn split(body: &str, entries: bool) -> (Vec<Unit<'_>>, &str) {
         let follows_directly = start == taken;
         let (mut kind, mut parent) = (Kind::Prose, None);
         if let Some((marks, opener)) = open_fence {
-            let closes =
-                fence(line).is_some_and(|other| other.starts_with(marks) && other == line.trim());
-            (kind, parent) = (if closes { Kind::FenceClose } else { Kind::Code }, Some(opener));
-            open_fence = open_fence.filter(|_| !closes);
+            let ends = closes(marks, line);
+            (kind, parent) = (if ends { Kind::FenceClose } else { Kind::Code }, Some(opener));
+            open_fence = open_fence.filter(|_| !ends);
         } else if let Some(level) = heading_level(line) {
             kind = if entries && level > 1 && is_entry(line) {
                 Kind::Entry(level)
             } else {
                 Kind::Heading(level)
             };
-        } else if let Some(marks) = fence(line) {
+        } else if let Some((marks, _)) = fence(line) {
             (kind, open_fence) = (Kind::FenceOpen, Some((marks, index)));
         } else if item.is_some() && line.starts_with([' ', '\t']) {
             (kind, parent) = (Kind::Continuation, item);

@@ -3,6 +3,7 @@
 //! This goes line by line, as the merge does, so that both cut a room into the same entries.
 
 use super::numbered;
+use crate::format::markdown::{closes, fence};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
@@ -20,21 +21,12 @@ pub(super) struct Line<'a> {
     pub place: Place,
 }
 
-/// The marks with which `line` would open a code fence.
-fn fence(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let info = ['`', '~']
-        .into_iter()
-        .find_map(|mark| Some(line.strip_prefix(mark)?.trim_start_matches(mark)))?;
-    line.strip_suffix(info).filter(|marks| marks.len() >= 3 && !info.contains('`'))
-}
-
 /// The length of `rest` up to the end of the line that closes a fence of `marks`.
 fn fence_length(rest: &str, marks: &str) -> Option<usize> {
     let mut length = 0;
     rest.split_inclusive('\n').find_map(|line| {
         length += line.len();
-        (fence(line) == Some(line.trim()) && line.trim().starts_with(marks)).then_some(length)
+        closes(marks, line).then_some(length)
     })
 }
 
@@ -45,7 +37,7 @@ pub(super) fn lines(whole: &str) -> impl Iterator<Item = Line<'_>> {
     whole.split_inclusive('\n').map(move |text| {
         let start = end;
         end += text.len();
-        let place = match fence(text) {
+        let place = match fence(text).map(|(marks, _)| marks) {
             _ if start < code_end => Place::Code,
             None => Place::Prose,
             Some(marks) if hopeless.iter().any(|known| marks.starts_with(known)) => Place::Unclosed,
