@@ -2,12 +2,13 @@
 
 use chrono::{DateTime, Utc};
 
+pub(crate) use super::merge::Place;
 use super::{
     conflict,
     document::Document,
     mail::Letter,
     manifest, markdown,
-    merge::Merged,
+    merge::{Collision, Merged},
     outline::{fenced, slice, unfenced},
     text::serial_of,
 };
@@ -21,17 +22,7 @@ const WHOLE: &str = "Whole file";
 const KEPT: &str = "Kept";
 const OTHER: &str = "Other";
 
-/// Where in a file two changes met.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
-    /// The texts are that key's lines of frontmatter.
-    Key(String),
-    /// The texts are lines of the body, below this heading.
-    Text(String),
-    Whole,
-}
-
-/// The two texts for one place.
+/// The two texts for one place. For a key they are its lines of frontmatter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Dispute {
     pub place: Place,
@@ -41,7 +32,7 @@ pub(crate) struct Dispute {
 
 fn disputes(merged: &Merged) -> Vec<Dispute> {
     let parse = |bytes: &[u8]| Document::parse(bytes).ok();
-    let whole = merged.collisions.iter().any(|collision| collision.place == "whole file");
+    let whole = merged.collisions.iter().any(|collision| collision.place == Place::Whole);
     let sides =
         parse(&merged.bytes).zip(merged.other.as_deref().and_then(parse)).filter(|_| !whole);
     let mut disputes = Vec::new();
@@ -56,22 +47,8 @@ fn disputes(merged: &Merged) -> Vec<Dispute> {
             }
         }
     }
-    let mut keys: Vec<_> = disputes.iter().map(|dispute| dispute.place.clone()).collect();
-    for collision in &merged.collisions {
-        let place = match keys.iter().position(|key| *key == Place::Key(collision.place.clone())) {
-            Some(found) => {
-                keys.swap_remove(found);
-                continue;
-            }
-            None if whole => Place::Whole,
-            None => Place::Text(collision.place.clone()),
-        };
-        disputes.push(Dispute {
-            place,
-            kept: collision.kept.clone(),
-            other: collision.other.clone(),
-        });
-    }
+    let texts = merged.collisions.iter().filter(|c| !matches!(c.place, Place::Key(_))).cloned();
+    disputes.extend(texts.map(|Collision { place, kept, other }| Dispute { place, kept, other }));
     disputes
 }
 
@@ -97,7 +74,7 @@ pub(crate) fn records(
     // On one machine the same two texts may collide again another day, and that is news again.
     let occasion =
         at.as_ref().map(|_| hex::encode(xxhash_rust::xxh3::xxh3_64(&merged.bytes).to_le_bytes()));
-    let texts = merged.collisions.iter().flat_map(|c| [c.place.as_str(), &c.kept, &c.other]);
+    let texts = merged.collisions.iter().flat_map(|c| [c.place.name(), &c.kept, &c.other]);
     let serial = serial_of(
         &[path, occasion.as_deref().unwrap_or_default()]
             .into_iter()
@@ -185,4 +162,36 @@ pub(crate) fn replace_lines(body: &str, heading: &str, old: &str, new: &str) -> 
         places.iter().find(|at| section.as_ref().is_some_and(|section| section.range.contains(at)));
     let at = *near.or(places.first()).filter(|_| !old.is_empty())?;
     Some([slice(body, &(0..at)), new, slice(body, &(at + old.len()..body.len()))].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::merge::merge;
+
+    /// The merged body, and the disputes that its record holds.
+    fn recorded(base: &str, a: &str, b: &str) -> (String, Vec<Dispute>) {
+        let body = |bytes: &[u8]| Document::parse(bytes).unwrap().body().to_owned();
+        let merged = merge(Some(base.as_bytes()), a.as_bytes(), b.as_bytes());
+        let (_, record) = records("notes.md", &merged, None, None).pop().unwrap();
+        (body(&merged.bytes), read(&body(&record)))
+    }
+
+    #[test]
+    fn a_heading_is_never_taken_for_the_whole_file() {
+        let file = |text: &str| format!("# Notes\n\n## whole file\n\n{text}\n");
+        let (_, disputes) = recorded(&file("old"), &file("one"), &file("two"));
+        let places: Vec<_> = disputes.into_iter().map(|dispute| dispute.place).collect();
+        assert_eq!(places, [Place::Text("whole file".into())]);
+    }
+
+    #[test]
+    fn the_other_text_can_be_taken_when_both_have_several_paragraphs() {
+        let file = |text: &str| format!("## Focus\n\n{text}\n\n## Next\n");
+        let (billing, search) = (file("Billing\n\nthen tax"), file("Search\n\nand maps"));
+        let (body, disputes) = recorded(&file("_(none)_"), &billing, &search);
+        let [Dispute { kept, other, .. }] = disputes.as_slice() else { panic!("{disputes:?}") };
+        assert_eq!(body, search);
+        assert_eq!(replace_lines(&body, "Focus", kept, other), Some(billing));
+    }
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range};
 
 use super::{
-    Referee,
+    Place, Referee,
     align::is_within,
     side::{Change, Fate, Side},
     union::{Added, union},
@@ -11,17 +11,16 @@ use super::{
 };
 
 pub(super) fn merge(base: &str, texts: [&str; 2], referee: &mut Referee) -> String {
-    merge_under("", base, texts, referee)
+    merge_units(base, texts, true, referee)
 }
 
-/// `entry` is the heading of the entry whose lines these are, if they are an entry's.
-fn merge_under(entry: &str, base: &str, texts: [&str; 2], referee: &mut Referee) -> String {
+/// Inside an entry, `entries` is false.
+fn merge_units(base: &str, texts: [&str; 2], entries: bool, referee: &mut Referee) -> String {
     if texts[0] == texts[1] || texts.contains(&base) {
         return changed(base, texts).to_owned();
     }
-    let (units, tail) = unit::split(base, entry.is_empty());
-    let [(left, left_tail), (right, right_tail)] =
-        texts.map(|text| unit::split(text, entry.is_empty()));
+    let (units, tail) = unit::split(base, entries);
+    let [(left, left_tail), (right, right_tail)] = texts.map(|text| unit::split(text, entries));
     let sides = [Side::new(&units, left), Side::new(&units, right)];
     let mut merge = Merge {
         needed: vec![false; units.len()],
@@ -117,8 +116,7 @@ impl<'a> Merge<'a> {
         let old = self.base[start];
         let mut collides = false;
         let winner = if let Kind::Entry(_) = old.kind {
-            let text =
-                merge_under(old.first_line(), old.text(), [lines[0][0], lines[1][0]], referee);
+            let text = merge_units(old.text(), [lines[0][0], lines[1][0]], false, referee);
             self.joined.insert((0, edits[0][0].new.start), text);
             0
         } else if let Some(side) = [preferred, 1 - preferred].into_iter().find(|&side| holds(side))
@@ -126,12 +124,11 @@ impl<'a> Merge<'a> {
             side
         } else {
             collides = true;
-            let place = heading.trim_start_matches('#').trim();
-            referee.collide(
-                if place.is_empty() { "body" } else { place },
-                preferred,
-                lines.map(|lines| lines.join("\n")),
-            )
+            let title = heading.trim_start_matches('#').trim();
+            // A long heading over many collisions must not multiply the size of the answer.
+            let title = if title.is_empty() { "body" } else { title }.chars().take(100).collect();
+            let texts = [0, 1].map(|side| self.sides[side].passage(&edits[side]));
+            referee.collide(Place::Text(title), preferred, texts)
         };
         for edit in &edits[1 - winner] {
             self.sides[1 - winner].dropped[edit.new.clone()].fill(true);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, str::FromStr};
 
-use super::Referee;
+use super::{Place, Referee};
 use crate::{
     format::document::{Document, Patch, Scalar, Value, nested_json},
     model::{ConflictStatus, MailStatus, Priority, Status, Time, same_word},
@@ -75,7 +75,7 @@ impl<'a> Front<'a> {
     }
 
     fn collide(&self, key: &str, preferred: usize, referee: &mut Referee) -> usize {
-        referee.collide(key, preferred, self.values(key).map(shown))
+        referee.collide(Place::Key(key.to_owned()), preferred, self.values(key).map(shown))
     }
 
     /// The keys of a task that go with one side's move, and that side.

@@ -15,11 +15,28 @@ use std::collections::HashMap;
 
 use super::document::{Document, decode};
 
+/// Where in a file two changes met.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Key(String),
+    /// Lines of the body, below this heading.
+    Text(String),
+    Whole,
+}
+
+impl Place {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Key(name) | Self::Text(name) => name,
+            Self::Whole => "whole file",
+        }
+    }
+}
+
 /// Two changes of which only one could stand.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Collision {
-    /// A key, the nearest heading, `body` or `whole file`.
-    pub place: String,
+    pub place: Place,
     pub kept: String,
     pub other: String,
 }
@@ -41,10 +58,9 @@ struct Referee {
 
 impl Referee {
     /// The side that stands, given each side's text and the side that the rules prefer.
-    fn collide(&mut self, place: &str, preferred: usize, [a, b]: [String; 2]) -> usize {
+    fn collide(&mut self, place: Place, preferred: usize, [a, b]: [String; 2]) -> usize {
         let (kept, other) = if preferred == 0 { (a, b) } else { (b, a) };
-        // A long heading over many collisions must not multiply the size of the answer.
-        self.collisions.push(Collision { place: place.chars().take(100).collect(), kept, other });
+        self.collisions.push(Collision { place, kept, other });
         preferred ^ usize::from(self.reversed)
     }
 }
@@ -93,8 +109,7 @@ fn whole_file(kept: &[u8], other: &[u8]) -> Merged {
     let shown = |bytes: &[u8]| {
         decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}"))
     };
-    let collision =
-        Collision { place: "whole file".to_owned(), kept: shown(kept), other: shown(other) };
+    let collision = Collision { place: Place::Whole, kept: shown(kept), other: shown(other) };
     Merged { bytes: kept.to_vec(), collisions: vec![collision], other: Some(other.to_vec()) }
 }
 

@@ -73,6 +73,13 @@ impl<'a> Side<'a> {
         self.units[range].iter().map(Unit::text)
     }
 
+    /// The new text of `edits` as it stands in the file, with the blank lines inside it.
+    pub fn passage(&self, edits: &[Change]) -> String {
+        let units = edits.iter().flat_map(|edit| &self.units[edit.new.clone()]);
+        let pieces = units.flat_map(|unit| ["\n", unit.lead(), unit.text()]);
+        pieces.skip(2).collect()
+    }
+
     fn find_moves(&mut self, base: &[Unit<'a>]) {
         let mut gone: HashMap<&str, Option<usize>> = HashMap::new();
         let can_move = |unit: &Unit<'_>| {

@@ -22,7 +22,7 @@ fn fields(base: &str, a: &str, b: &str) -> (String, Vec<String>) {
     let (text, collisions) = run(&file(base), &file(a), &file(b));
     (
         text.replace("---\n", "").trim().replace('\n', "; "),
-        collisions.into_iter().map(|c| c.place).collect(),
+        collisions.into_iter().map(|c| c.place.name().to_owned()).collect(),
     )
 }
 
@@ -146,7 +146,7 @@ fn a_collision_keeps_one_whole_text_and_offers_the_other() {
     assert_eq!(
         merged.collisions,
         [Collision {
-            place: "Focus".into(),
+            place: Place::Text("Focus".into()),
             kept: "Search".into(),
             other: "Billing\nthen tax".into()
         }]
@@ -204,13 +204,13 @@ fn a_side_that_cannot_be_read_loses_as_a_whole() {
         (&*merged.bytes, merged.other.as_deref()),
         (&b"new\n"[..], Some(&b"\xff\x00\x01"[..]))
     );
-    assert_eq!(merged.collisions[0].place, "whole file");
+    assert_eq!(merged.collisions[0].place, Place::Whole);
 }
 
 #[test]
 fn a_result_beyond_the_limits_is_a_whole_file_collision() {
     let big = |key: &str| format!("---\n{key}: {}\n---\n", "x".repeat(40_000));
-    assert_eq!(run("", &big("a"), &big("b")).1[0].place, "whole file");
+    assert_eq!(run("", &big("a"), &big("b")).1[0].place, Place::Whole);
 }
 
 #[test]
