@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Entity, Fields, document::Document, markdown, text};
-use crate::model::{AgentId, Extra, Fault, TaskId, Time, check_path, file_name, id_in_name};
+use crate::model::{AgentId, Extra, Fault, TaskId, Time, check_path, file_name};
 
 pub(crate) const FOLDER: &str = "files";
 pub(crate) const PREFIX: &str = "F-";
@@ -55,14 +55,14 @@ impl Entity for Attachment {
             }
         }
         Ok(Self {
-            id: fields.token("id").unwrap_or(id_in_name(fields.path)).to_owned(),
+            id: fields.id().to_owned(),
             title: fields.heading().unwrap_or(name).to_owned(),
             name: portable(name),
             size,
             sha256,
             from: fields.agent("from"),
             to: fields.agent("to"),
-            related_task: fields.token("related_task").map(TaskId::written),
+            related_task: fields.task("related_task"),
             created_at: fields.time("created_at"),
             path: fields.path.to_owned(),
             extra: fields.extra(),

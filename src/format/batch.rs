@@ -1,7 +1,7 @@
 //! A batch's file.
 
 use super::{Entity, Fields};
-use crate::model::{Batch, BatchStatus, Fault, id_in_name};
+use crate::model::{Batch, BatchStatus, Fault};
 
 pub(crate) const FOLDER: &str = "batches";
 
@@ -11,12 +11,12 @@ impl Entity for Batch {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("status: open")?;
-        let id = fields.token("id").unwrap_or_else(|| id_in_name(fields.path));
+        let id = fields.id();
         let closed_at = fields.time("closed_at");
         let implied = if closed_at.is_some() { BatchStatus::Closed } else { BatchStatus::Open };
         Ok(Self {
             id: id.to_owned(),
-            title: fields.text("title").or(fields.heading()).unwrap_or(id).to_owned(),
+            title: fields.title().unwrap_or(id).to_owned(),
             status: fields.keyword("status")?.unwrap_or(implied),
             created_by: fields.agent("created_by"),
             created_at: fields.time("created_at"),

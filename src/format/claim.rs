@@ -1,7 +1,7 @@
 //! A claim's file.
 
 use super::{Entity, Fields};
-use crate::model::{Claim, Fault, Intent, TaskId, id_in_name, parse_duration, same_word};
+use crate::model::{Claim, Fault, Intent, parse_duration, same_word};
 
 pub(crate) const FOLDER: &str = "claims";
 pub(crate) const PREFIX: &str = "CL-";
@@ -13,10 +13,11 @@ impl Entity for Claim {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("paths: [src/main.rs]")?;
-        let id = fields.token("id").unwrap_or_else(|| id_in_name(fields.path));
+        let id = fields.id();
         let agent = ["agent", "agent_id", "holder"].iter().find_map(|key| fields.agent(key));
-        let lists = ["paths", "path", "files"].iter().map(|key| fields.list(key, str::to_owned));
-        let paths = lists.into_iter().find(|paths| !paths.is_empty());
+        let mut lists =
+            ["paths", "path", "files"].iter().map(|key| fields.list(key, str::to_owned));
+        let paths = lists.find(|paths| !paths.is_empty());
         let ttl = fields.token("ttl").and_then(|text| {
             parse_duration(text).map_err(|error| fields.doubt("ttl", error.message)).ok()
         });
@@ -35,7 +36,7 @@ impl Entity for Claim {
             agent: agent.ok_or_else(|| fields.fault("agent", "missing; name the holder"))?,
             paths: paths.ok_or_else(|| fields.fault("paths", "missing; list what is claimed"))?,
             intent: fields.keyword_or("intent", Intent::Modify),
-            task: fields.token("task").map(TaskId::written),
+            task: fields.task("task"),
             ttl: ttl.map_or(DEFAULT_TTL, |ttl| ttl.num_seconds().unsigned_abs().max(1)),
             created_at: fields.time("created_at"),
             expires_at,

@@ -9,7 +9,7 @@ use super::{
     document::{self, Document, Value},
     markdown,
 };
-use crate::model::{AgentId, Error, Extra, Fault, Time, same_word};
+use crate::model::{AgentId, Error, Extra, Fault, TaskId, Time, id_in_name, same_word};
 
 /// A kind of document that can be read from its frontmatter and first heading alone.
 pub(crate) trait Entity: Sized + Send {
@@ -197,6 +197,21 @@ impl<'a> Fields<'a> {
         str::from_utf8(self.heading).ok().filter(|text| !text.is_empty())
     }
 
+    /// The `id` key, or else the id that starts the file's name.
+    pub fn id(&self) -> &'a str {
+        self.token("id").unwrap_or_else(|| id_in_name(self.path))
+    }
+
+    /// The `title` key, or else the first heading.
+    pub fn title(&self) -> Option<&'a str> {
+        self.text("title").or(self.heading())
+    }
+
+    /// Keeps `key` out of [`Self::extra`], since its value comes from elsewhere.
+    pub fn ignore(&self, key: &str) {
+        self.entry(key);
+    }
+
     /// A fault at the line of `key`.
     pub fn fault(&self, key: &str, cause: impl std::fmt::Display) -> Fault {
         Fault::new(self.entry(key).map_or(1, |entry| entry.line), format!("{key}: {cause}"))
@@ -239,6 +254,10 @@ impl<'a> Fields<'a> {
 
     pub fn agent(&self, key: &str) -> Option<AgentId> {
         self.token(key).map(AgentId::written)
+    }
+
+    pub fn task(&self, key: &str) -> Option<TaskId> {
+        self.token(key).map(TaskId::written)
     }
 
     pub fn time(&self, key: &str) -> Option<Time> {

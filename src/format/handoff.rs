@@ -4,7 +4,7 @@ use super::{
     Entity, Fields, markdown,
     outline::{self, Heading},
 };
-use crate::model::{Fault, Handoff, Lang, TaskId, id_in_name};
+use crate::model::{Fault, Handoff, Lang, TaskId};
 
 pub(crate) const FOLDER: &str = "handoffs";
 pub(crate) const DONE: Heading = Heading { en: "What was done", zh: "已完成", also: &[] };
@@ -13,8 +13,8 @@ pub(crate) const NEXT: Heading = Heading { en: "What is next", zh: "下一步", 
 
 /// The task that a handoff or review is about.
 pub(super) fn task_of(fields: &Fields) -> Result<TaskId, Fault> {
-    let id = fields.token("task").or_else(|| fields.token("related_task"));
-    id.map(TaskId::written).ok_or_else(|| fields.fault("task", "missing; give the task's id"))
+    let id = fields.task("task").or_else(|| fields.task("related_task"));
+    id.ok_or_else(|| fields.fault("task", "missing; give the task's id"))
 }
 
 impl Entity for Handoff {
@@ -23,11 +23,11 @@ impl Entity for Handoff {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("task: T-3fa85f64")?;
-        let id = fields.token("id").unwrap_or_else(|| id_in_name(fields.path));
+        let id = fields.id();
         let files = fields.list("files", str::to_owned);
         Ok(Self {
             id: id.to_owned(),
-            title: fields.text("title").or(fields.heading()).unwrap_or(id).to_owned(),
+            title: fields.title().unwrap_or(id).to_owned(),
             task: task_of(fields)?,
             from: fields.agent("from"),
             to: fields.agent("to").ok_or_else(|| fields.fault("to", "missing; name a reviewer"))?,

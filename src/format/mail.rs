@@ -28,8 +28,8 @@ impl Entity for Message {
         });
         // The folder decides who sees a message, so it outranks the key.
         let to = AgentId::written(fields.path.rsplit('/').nth(1).unwrap_or_default());
-        fields.list("to", |_| ());
-        let title = fields.text("title").or(fields.heading()).or_else(|| fields.text("subject"));
+        fields.ignore("to");
+        let title = fields.title().or_else(|| fields.text("subject"));
         let kind = fields.keyword_or("type", MailType::Notification);
         let asks = asks_the_human(kind, &to);
         Ok(Self {
@@ -41,7 +41,7 @@ impl Entity for Message {
             kind,
             status: fields.keyword_or("status", MailStatus::Unread),
             created_at: fields.time("created_at"),
-            related_task: fields.token("related_task").map(TaskId::written),
+            related_task: fields.task("related_task"),
             requires_response: fields.flag("requires_response").unwrap_or(asks),
             reply_to: fields.string("reply_to"),
             thread: fields.string("thread"),

@@ -98,7 +98,7 @@ impl Table {
 }
 
 /// The two lines that start a table.
-pub(crate) fn table_head(columns: &[&str]) -> String {
+pub(super) fn table_head(columns: &[&str]) -> String {
     format!("{}|{}\n", markdown::row(columns), "---|".repeat(columns.len()))
 }
 
@@ -122,8 +122,8 @@ pub(crate) fn fenced(text: &str) -> String {
     format!("{fence}\n{}\n{fence}\n", text.strip_suffix('\n').unwrap_or(text))
 }
 
-/// The inverse of [`fenced`].
-pub(crate) fn unfenced(text: &str) -> Option<&str> {
+/// What [`fenced`] was given, ending in a newline.
+pub(super) fn unfenced(text: &str) -> Option<&str> {
     let (fence, rest) = text.trim().split_once('\n')?;
     rest.strip_suffix(fence).filter(|_| fence.starts_with("```"))
 }

@@ -1,7 +1,7 @@
 //! A project's file. Its comments are a progress log, as a task's are.
 
 use super::{Entity, Fields};
-use crate::model::{AgentId, Fault, Project, ProjectStatus, id_in_name};
+use crate::model::{AgentId, Fault, Project, ProjectStatus};
 
 pub(crate) const FOLDER: &str = "projects";
 
@@ -11,10 +11,10 @@ impl Entity for Project {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("owner: user")?;
-        let id = fields.token("id").unwrap_or_else(|| id_in_name(fields.path));
+        let id = fields.id();
         Ok(Self {
             id: id.to_owned(),
-            title: fields.text("title").or(fields.heading()).unwrap_or(id).to_owned(),
+            title: fields.title().unwrap_or(id).to_owned(),
             status: fields.keyword_or("status", ProjectStatus::Active),
             owner: fields.agent("owner").unwrap_or_else(AgentId::user),
             created_at: fields.time("created_at"),

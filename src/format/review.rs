@@ -5,7 +5,7 @@ use super::{
     markdown::{self, BlockKind},
     outline::{Heading, is_placeholder, slice},
 };
-use crate::model::{Fault, Remark, Review, id_in_name};
+use crate::model::{Fault, Remark, Review};
 
 pub(crate) const FOLDER: &str = "reviews";
 pub(crate) const BLOCKING: Heading =
@@ -19,12 +19,12 @@ impl Entity for Review {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("verdict: approved")?;
-        let id = fields.token("id").unwrap_or_else(|| id_in_name(fields.path));
+        let id = fields.id();
         let reviewer = fields.agent("reviewer").or_else(|| fields.agent("from"));
         let choices = "missing; write approved, changes-requested or needs-discussion";
         Ok(Self {
             id: id.to_owned(),
-            title: fields.text("title").or(fields.heading()).unwrap_or(id).to_owned(),
+            title: fields.title().unwrap_or(id).to_owned(),
             task: handoff::task_of(fields)?,
             handoff: fields.string("handoff"),
             reviewer: reviewer.ok_or_else(|| fields.fault("reviewer", "missing; name yourself"))?,

@@ -15,7 +15,7 @@ const RUNNING: Heading =
     Heading { en: "Running state", zh: "运行状态", also: &["state", "running"] };
 const ACTIVE: Heading = Heading { en: "Active tasks", zh: "活跃任务", also: &["active"] };
 const TODO: Heading = Heading { en: "To do", zh: "待办", also: &[] };
-pub(crate) const COMPLETED: Heading = Heading {
+pub(super) const COMPLETED: Heading = Heading {
     en: "Recently completed",
     zh: "最近完成（3天内）",
     also: &["最近完成", "recently completed (3 days)", "completed", "recent"],
@@ -85,6 +85,6 @@ pub(crate) fn body(lang: Lang) -> String {
 }
 
 /// Whether a new SHARD has a section of this title.
-pub(crate) fn is_standard(title: &str) -> bool {
+pub(super) fn is_standard(title: &str) -> bool {
     known(title).is_some()
 }

@@ -1,4 +1,4 @@
-//! Every limit on what a tree holds.
+//! Limits on what a tree holds. Those of rooms, attachments and globs stand with their formats.
 
 /// The newest tree format that this version reads and writes.
 pub(crate) const FORMAT: u32 = 1;

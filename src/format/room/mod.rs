@@ -17,7 +17,7 @@ use super::{
     mail,
     outline::{self, slice},
 };
-use crate::model::{AgentId, Entry, EntryKind, Fault, Room, RoomStatus, TaskId, Time, stem};
+use crate::model::{AgentId, Entry, EntryKind, Fault, Room, RoomStatus, Time, stem};
 
 pub(crate) const FOLDER: &str = "rooms";
 
@@ -34,13 +34,13 @@ impl Entity for Room {
         let name = stem(fields.path);
         // These come from the file's name and entries, whatever a key says.
         for key in ["name", "turn", "entries", "last_at"] {
-            fields.list(key, |_| ());
+            fields.ignore(key);
         }
         Ok(Self {
             name: name.to_owned(),
-            title: fields.text("title").or(fields.heading()).unwrap_or(name).to_owned(),
+            title: fields.title().unwrap_or(name).to_owned(),
             status: fields.keyword_or("status", RoomStatus::Open),
-            task: fields.token("task").map(TaskId::written),
+            task: fields.task("task"),
             turns: fields.list("turns", AgentId::written),
             turn: None,
             entries: 0,
