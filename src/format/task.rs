@@ -7,10 +7,10 @@ use super::{
     markdown::{self, Checkbox},
     outline::{self, Heading, Table, slice, splice},
 };
-use crate::model::{AgentId, Fault, Lang, Priority, Status, Task, TaskId, id_in_name};
+use crate::model::{AgentId, Fault, Lang, Priority, Status, Task, TaskId};
 
 pub(crate) const FOLDER: &str = "tasks";
-pub(crate) const ACCEPTANCE: Heading =
+const ACCEPTANCE: Heading =
     Heading { en: "Acceptance criteria", zh: "验收标准", also: &["acceptance"] };
 pub(crate) const LOG: Heading =
     Heading { en: "Progress log", zh: "进度日志", also: &["progress", "log"] };
@@ -21,7 +21,7 @@ impl Entity for Task {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("status: DRAFT")?;
-        let id = TaskId::written(fields.token("id").unwrap_or_else(|| id_in_name(fields.path)));
+        let id = TaskId::written(fields.id());
         let heading = || {
             let heading = fields.heading()?;
             let after_id =
@@ -124,8 +124,9 @@ pub(crate) fn add_criteria(body: &str, criteria: &[String], lang: Lang) -> Strin
     if content.trim().is_empty() || outline::is_placeholder(content) {
         return outline::set_content(body, &section, &items);
     }
-    let last_line = content.trim_end().len();
-    let end = section.content.start + content.len().min(last_line + 1);
+    let after = slice(content, &(content.trim_end().len()..content.len()));
+    let blank_lines = after.split_once('\n').map_or("", |(_, rest)| rest);
+    let end = section.content.end - blank_lines.len();
     splice(body, &(end..end), &items)
 }
 
@@ -178,6 +179,21 @@ pub(crate) fn add_log(
         None => {
             let start = section.content.start;
             splice(body, &(start..start), &format!("\n{}{row}\n", head()))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_criterion_goes_below_the_last_whatever_space_ends_that() {
+        for space in ["", "  ", "\u{3000}", "\u{a0}"] {
+            let body = |more: &str| {
+                format!("# T\n\n## Acceptance\n\n- [ ] one{space}\n{more}\n## Notes\n\nkeep\n")
+            };
+            assert_eq!(add_criteria(&body(""), &["two".to_owned()], Lang::En), body("- [ ] two\n"));
         }
     }
 }
