@@ -99,7 +99,7 @@ fn cut(body: &str, mut leaving: Vec<&Entry>, bare: &[Range<usize>]) -> Option<Sp
         kept += if after_gap { piece.trim_start_matches('\n') } else { piece };
         from = from.max(hole.end);
     }
-    Some(Split { kept, moved, entries: leaving.len() })
+    Some(Split { kept, moved: markdown::inert(&moved, 2), entries: leaving.len() })
 }
 
 /// Takes from `queue` until `excess` lines are gone or it is empty.
@@ -277,6 +277,13 @@ mod tests {
         let split = of_topic(&body).unwrap();
         assert!(split.kept.starts_with("# Decisions\n\n## day 14 (a)\n"), "{}", split.kept);
         assert_nothing_lost(&body, &split);
+    }
+
+    #[test]
+    fn a_fence_that_was_left_open_hides_nothing_in_the_archive() {
+        let body = format!("```\n{}", "output\n".repeat(60));
+        let archive = of_topic(&body).unwrap().moved + "\n## Later\n";
+        assert_eq!(markdown::sections(&archive).len(), 1, "{archive}");
     }
 
     #[test]
