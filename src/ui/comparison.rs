@@ -9,6 +9,7 @@ use crate::{
     format::{
         collision::{self, Dispute, Place},
         conflict::RULING,
+        document::Document,
         mail,
         text::printable,
     },
@@ -68,14 +69,22 @@ fn sides(Dispute { place, kept, other }: &Dispute) -> Sides {
     Sides { title, kept: without(ChangeTag::Insert), other: without(ChangeTag::Delete) }
 }
 
+/// The kept text in the form that a new one takes: for a key, its value without YAML's quotes.
+fn draft(Dispute { place, kept, .. }: &Dispute) -> String {
+    match place {
+        Place::Key(key) => {
+            let side =
+                Document::parse(format!("---\n{kept}\n---\n").as_bytes()).unwrap_or_default();
+            side.text(key).unwrap_or_default().to_owned()
+        }
+        Place::Text(_) => kept.trim_matches('\n').to_owned(),
+        Place::Whole => kept.clone(),
+    }
+}
+
 pub(super) fn of(context: &Context, id: &str) -> Result<Comparison> {
     let record = conflict::show(context, id)?;
     let disputes = collision::read(&record.body);
-    let draft = disputes.first().map_or("", |Dispute { place, kept, .. }| match place {
-        Place::Key(_) => kept.split_once(':').map_or("", |(_, value)| value.trim()),
-        Place::Text(_) => kept.trim_matches('\n'),
-        Place::Whole => kept,
-    });
     let remarks = match (disputes.is_empty(), record.status) {
         (true, _) => mail::text_of(&record.body),
         (false, ConflictStatus::Open) => "",
@@ -85,7 +94,7 @@ pub(super) fn of(context: &Context, id: &str) -> Result<Comparison> {
     Ok(Comparison {
         places: disputes.iter().map(sides).collect(),
         has_other: !disputes.is_empty() || aside.is_some(),
-        draft: draft.to_owned(),
+        draft: disputes.first().map(draft).unwrap_or_default(),
         remarks: remarks.to_owned(),
         id: record.item.id,
         status: record.item.status,

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::ui::action::{Action, Verb};
 
-pub(super) const HELP: &str = "\
+const HELP: &str = "\
 # Moving
 Tab, 1 to 4     go to a pane
 ↑ ↓ j k         move; also PgUp, PgDn, Home and End

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{chat::Chat, field::Field, sheet::Sheet};
 use crate::{
-    model::{Status, Task},
+    model::{ConflictStatus, Status, Task},
     ops::{
         Context,
         status::{Need, NeedKind},
@@ -172,13 +172,16 @@ impl State {
             (Some(Kind::Task { in_review: false }), _) => vec![comment],
             (Some(Kind::Question), _) => vec![('a', "answer", Verb::Answer)],
             (Some(Kind::Claim), _) => vec![('x', "clear", Verb::Clear)],
-            // A ruling is offered only with both texts in sight.
-            (_, Some(conflict)) if conflict.has_other => vec![
-                ('1', "keep this text", Verb::Keep),
-                ('2', "take the other", Verb::Swap),
-                ('e', "write a new text", Verb::Rewrite),
-            ],
-            (_, Some(_)) => vec![('1', "resolve", Verb::Keep)],
+            // A ruling is offered only in the opened conflict, and a new text only with the old in sight.
+            (_, Some(conflict)) if conflict.status == ConflictStatus::Open => {
+                let keep = if conflict.has_other { "keep this text" } else { "resolve" };
+                let mut offers = vec![('1', keep, Verb::Keep)];
+                offers.extend(conflict.has_other.then_some(('2', "take the other", Verb::Swap)));
+                if !conflict.places.is_empty() {
+                    offers.push(('e', "write a new text", Verb::Rewrite));
+                }
+                offers
+            }
             _ => Vec::new(),
         }
     }

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{fs, sync::Arc};
 
 use proptest::prelude::*;
 use ratatui::{
@@ -10,6 +10,7 @@ use ratatui::{
 
 use super::{field::Field, keys, paint, screen, state::State};
 use crate::{
+    format::{collision, merge::merge},
     model::{AgentId, Status},
     ops::{Context, room, task, tree},
     ui::snapshot::Camera,
@@ -43,6 +44,19 @@ impl View {
         }
         self.refresh();
         id
+    }
+
+    /// Merges two new files at `path`, and opens the conflict.
+    fn open_conflict(&mut self, path: &str, a: &[u8], b: &[u8]) {
+        let merged = merge(None, a, b);
+        let records = collision::records(path, &merged, None, None);
+        for (path, bytes) in records.into_iter().chain([(path.to_owned(), merged.bytes)]) {
+            let file = self.context.root().join(path);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, bytes).unwrap();
+        }
+        self.refresh();
+        self.press("\n");
     }
 
     fn press(&mut self, keys: &str) {
@@ -95,6 +109,24 @@ fn a_list_that_moves_does_not_change_what_is_confirmed() {
         "{screen}"
     );
     assert!(ids.iter().all(|id| task::show(&view.context, id).unwrap().status != Status::Done));
+}
+
+#[test]
+fn a_new_text_for_a_key_starts_from_its_value() {
+    let mut view = View::new();
+    let file = |title: &str| format!("---\ntitle: '{title}' # note\n---\n").into_bytes();
+    view.open_conflict("notes.md", &file("Fix: a"), &file("Fix: b"));
+    view.press("e!\n");
+    let document = view.context.store().read("notes.md").unwrap().unwrap();
+    assert_eq!(document.text("title"), Some("Fix: b!"));
+}
+
+#[test]
+fn no_new_text_is_offered_for_a_file_that_cannot_be_shown() {
+    let mut view = View::new();
+    view.open_conflict("logo.png", b"\x89\0\x01", b"\x89\0\x02");
+    let keys: String = view.state.offers().into_iter().map(|(key, ..)| key).collect();
+    assert_eq!(keys, "12");
 }
 
 #[test]
