@@ -50,10 +50,19 @@ pub(super) struct Arguments {
     pub caller: Option<AgentId>,
     /// The folder that paths are seen from.
     pub folder: PathBuf,
+    /// Whether the client has given up on the answer.
+    pub is_cancelled: Cancellation,
 }
 
+pub(super) type Cancellation = Box<dyn Fn() -> bool + Send>;
+
 impl Arguments {
-    pub fn check(spec: &str, mut values: Map<String, Value>, folder: PathBuf) -> Result<Self> {
+    pub fn check(
+        spec: &str,
+        mut values: Map<String, Value>,
+        folder: PathBuf,
+        is_cancelled: Cancellation,
+    ) -> Result<Self> {
         let is_required = |name: &str| parameters(spec).any(|p| p.name == name && p.marks == "*");
         values.retain(|name, value| !value.is_null() && (*value != "" || is_required(name)));
         // Any tool takes `agent_id`, since some clients do not tell which session is calling.
@@ -62,7 +71,7 @@ impl Arguments {
             let known = format!("the arguments are {}", names().collect::<Vec<_>>().join(", "));
             return Err(Error::unknown("argument", unknown, names(), &known));
         }
-        let mut arguments = Self { values, caller: None, folder };
+        let mut arguments = Self { values, caller: None, folder, is_cancelled };
         let mut required =
             parameters(spec).filter(|p| p.marks.contains('*') && !p.marks.contains('@'));
         if let Some(missing) = required.find(|p| !arguments.values.contains_key(p.name)) {

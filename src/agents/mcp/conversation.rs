@@ -1,19 +1,24 @@
 //! The tools for rooms, waiting and search.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::{Arguments, catalog::rows, mail};
+use super::{Arguments, RESULT_BYTES, catalog::rows, mail};
 use crate::{
+    format::text::printable,
     model::{Entry, Error, Result},
     ops::{
         Context, room, search,
-        wait::{self, Event},
+        wait::{Event, Listener},
     },
 };
 
 /// Clients commonly give up on a call after a minute.
 const WAIT_SECONDS: u64 = 50;
 const LONGEST_WAIT_SECONDS: u64 = 3600;
+/// How often a wait asks whether its call was cancelled.
+const TICK: Duration = Duration::from_secs(1);
+/// Leaves room for the line that counts the rest.
+const WAIT_BYTES: usize = RESULT_BYTES - 100;
 const ENTRIES: usize = 20;
 const HITS: usize = 10;
 
@@ -49,17 +54,40 @@ pub(super) fn room(context: &Context, arguments: &Arguments) -> Result<String> {
     }
 }
 
+/// An entry counts as read once it is given, so only those that the client will see are.
 pub(super) fn wait(context: &Context, arguments: &Arguments) -> Result<String> {
     let seconds = arguments.number("seconds")?.unwrap_or(WAIT_SECONDS).min(LONGEST_WAIT_SECONDS);
     let room = arguments.optional("room")?;
-    let events = wait::wait(context, room.as_deref(), Duration::from_secs(seconds))?;
+    let mut listener = Listener::start(context, room.as_deref())?;
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    let mut events = loop {
+        let left = deadline.saturating_duration_since(Instant::now());
+        let events = listener.next(left.min(TICK))?;
+        if (arguments.is_cancelled)() {
+            return Ok("Cancelled.".to_owned());
+        } else if !events.is_empty() {
+            break events;
+        } else if left <= TICK {
+            return Ok(format!("Nothing came in {seconds}s."));
+        }
+    };
     let line = |event: &Event| match event {
         Event::Mail(message) => mail::line(message),
         Event::Mention(said) | Event::Entry(said) => entry(said),
         Event::Closed(room) => format!("{} is {}.", room.name, room.status),
     };
-    let lines: Vec<_> = events.iter().map(line).collect();
-    Ok(if lines.is_empty() { format!("Nothing came in {seconds}s.") } else { lines.join("\n") })
+    let (mut lines, mut bytes) = (Vec::new(), 0);
+    for line in events.iter().map(line) {
+        bytes += printable(&line).len() + 1;
+        if bytes > WAIT_BYTES && !lines.is_empty() {
+            break;
+        }
+        lines.push(line);
+    }
+    let rest = events.split_off(lines.len());
+    listener.acknowledge(&events);
+    lines.extend((!rest.is_empty()).then(|| format!("… {} more, still unread", rest.len())));
+    Ok(lines.join("\n"))
 }
 
 pub(super) fn search(context: &Context, arguments: &Arguments) -> Result<String> {

@@ -10,7 +10,7 @@ mod teamwork;
 
 use std::{path::PathBuf, sync::Arc};
 
-use arguments::Arguments;
+use arguments::{Arguments, Cancellation};
 use catalog::{CATALOG, Entry};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -94,10 +94,17 @@ impl Server {
         if id.is_some() || hooked() { ToolSession { id, ..own } } else { own }
     }
 
-    fn call(&self, entry: &Entry, arguments: JsonObject, client: Client) -> CallToolResult {
+    fn call(
+        &self,
+        entry: &Entry,
+        arguments: JsonObject,
+        client: Client,
+        is_cancelled: Cancellation,
+    ) -> CallToolResult {
         let mut notes = Vec::new();
         let result = self.open().and_then(|tree| {
-            let arguments = Arguments::check(entry.parameters, arguments, self.folder(&tree))?;
+            let arguments =
+                Arguments::check(entry.parameters, arguments, self.folder(&tree), is_cancelled)?;
             let fixed = &self.origin.caller;
             if let Some((fixed, named)) =
                 fixed.named.as_ref().zip(arguments.caller.as_ref()).filter(|(a, b)| a != b)
@@ -193,7 +200,8 @@ impl ServerHandler for Server {
             thread: context.meta.get("threadId").and_then(|id| id.as_str()).map(str::to_owned),
         };
         let (server, arguments) = (self.clone(), request.arguments.unwrap_or_default());
-        let call = move || server.call(entry, arguments, client);
+        let is_cancelled = Box::new(move || context.ct.is_cancelled());
+        let call = move || server.call(entry, arguments, client, is_cancelled);
         // Calls take effect in the order they were sent, except that a wait holds up no other.
         let result = if entry.waits { tokio::task::spawn_blocking(call).await } else { Ok(call()) };
         result.map(Into::into).map_err(|error| ErrorData::internal_error(error.to_string(), None))

@@ -34,9 +34,8 @@ impl Client {
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
         self.say(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-        let mut line = String::new();
-        self.replies.read_line(&mut line).unwrap();
-        line.parse().unwrap()
+        let mut replies = (&mut self.replies).lines().map(|line| line.unwrap().parse().unwrap());
+        replies.find(|reply: &Value| reply["id"] == 1).unwrap()
     }
 
     fn call_with(&mut self, tool: &str, arguments: Value, meta: Value) -> Result<String, String> {
@@ -240,4 +239,36 @@ fn bad_calls_are_named_and_the_server_goes_on() {
     tree.ok("inbox send --to carl --title Paint --body Green");
     assert!(client.call("wait", json!({ "seconds": 30 })).unwrap().contains("Paint"));
     assert!(client.call("search", json!({ "query": "green" })).unwrap().contains("inbox/carl/"));
+}
+
+#[test]
+fn a_wait_that_the_client_cancelled_leaves_a_later_mention_unread() {
+    let tree = TestTree::team();
+    let mut client = Client::start(&tree, "test");
+    client.call("handshake", json!({ "agent_id": "eve" })).unwrap();
+    let wait = json!({ "name": "collab_wait", "arguments": { "seconds": 600 } });
+    client.say(json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait }));
+    let params = json!({ "requestId": 2 });
+    client.say(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }));
+    client.ask("ping", json!({}));
+    tree.ok("room post design '@eve Look' --as carl");
+    let quiet = client.call("wait", json!({ "room": "other", "seconds": 1 })).unwrap();
+    assert!(quiet.starts_with("Nothing came in 1s."), "{quiet}");
+    assert_eq!(tree.column("room mentions --as eve", "text"), ["@eve Look"]);
+}
+
+#[test]
+fn mentions_that_do_not_fit_in_one_result_come_with_the_next_wait() {
+    let tree = TestTree::team();
+    let mut client = Client::start(&tree, "test");
+    client.call("handshake", json!({ "agent_id": "eve" })).unwrap();
+    let words = ["first", "second", "third"];
+    for word in words {
+        tree.ok(&format!("room post design '@eve {} {word}' --as carl", "x".repeat(6000)));
+    }
+    let mut wait = || {
+        let text = client.call("wait", json!({ "seconds": 0 })).unwrap();
+        words.map(|word| text.contains(word))
+    };
+    assert_eq!([wait(), wait()], [[true, true, false], [false, false, true]]);
 }
