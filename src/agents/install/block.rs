@@ -64,7 +64,7 @@ impl Markers {
         let Some(range) = self.find(text)? else { return Ok(text.to_owned()) };
         let (before, after) = (&text[..range.start], &text[range.end..]);
         let shorter = before.strip_suffix("\r\n").or(before.strip_suffix('\n')).unwrap_or(before);
-        let keeps_lines_apart = after.is_empty() || shorter.ends_with('\n');
+        let keeps_lines_apart = after.is_empty() || shorter.is_empty() || shorter.ends_with('\n');
         Ok(format!("{}{after}", if keeps_lines_apart { shorter } else { before }))
     }
 }
@@ -85,6 +85,13 @@ mod tests {
             assert!(with.starts_with(text) && with.contains("two"));
             assert_eq!(MARKDOWN.put(&with, "one\n```\ntwo\n```", with.len()).unwrap(), with);
             assert_eq!(MARKDOWN.remove(&with).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn removing_a_block_from_the_top_of_a_script_gives_back_the_exact_text() {
+        for (text, place) in [("npm test\n", 0), ("#!/bin/sh\nnpm test\n", 10)] {
+            assert_eq!(SHELL.remove(&SHELL.put(text, "guard", place).unwrap()).unwrap(), text);
         }
     }
 

@@ -25,8 +25,8 @@ pub(crate) struct Change {
     pub(super) after: String,
     bom: &'static str,
     linked: bool,
-    /// How many folders lie between it and its checkout.
-    depth: usize,
+    /// The folders that go with it if it leaves them empty, the innermost first.
+    folders: Vec<PathBuf>,
 }
 
 /// Where a chain of links ends, even if nothing is there yet.
@@ -51,6 +51,8 @@ impl Change {
     pub(super) fn read(path: &Path, site: &Site) -> Result<Self> {
         let within = site.checkouts.iter().filter_map(|checkout| path.strip_prefix(checkout).ok());
         let depth = within.map(|rest| rest.iter().count().saturating_sub(1)).min().unwrap_or(0);
+        // A link must not be left with nothing to lead to.
+        let folders = path.ancestors().skip(1).take(depth).take_while(|dir| !dir.is_symlink());
         let name = portable(path.strip_prefix(&site.project).unwrap_or(path));
         let text = match fs::read(path) {
             Ok(bytes) => Some(String::from_utf8(bytes).map_err(|_| {
@@ -70,7 +72,7 @@ impl Change {
             name,
             before,
             bom,
-            depth,
+            folders: folders.map(Path::to_owned).collect(),
         })
     }
 
@@ -142,17 +144,13 @@ impl Change {
         if self.is_removal() {
             fs::remove_file(&self.path)?;
             // Only empty folders go.
-            let mut folders = self.path.ancestors().skip(1).take(self.depth);
-            while folders.next().is_some_and(|folder| fs::remove_dir(folder).is_ok()) {}
+            let _ = self.folders.iter().try_for_each(fs::remove_dir);
             return Ok(());
         }
-        fs::create_dir_all(self.path.with_file_name(""))?;
-        let permissions = fs::metadata(&self.path).map(|old| old.permissions());
         replace_file(&self.path, format!("{}{}", self.bom, self.after).as_bytes())?;
-        match permissions {
-            Ok(permissions) => fs::set_permissions(&self.path, permissions),
-            Err(_) if self.after.starts_with("#!") => platform::make_executable(&self.path),
-            Err(_) => Ok(()),
+        if self.before.is_none() && self.after.starts_with("#!") {
+            platform::make_executable(&self.path)?;
         }
+        Ok(())
     }
 }

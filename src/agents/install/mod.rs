@@ -20,7 +20,10 @@ pub(crate) use program::Program;
 pub(crate) use site::Site;
 
 use super::tools::{TOOLS, Tool};
-use crate::model::{Error, Result};
+use crate::{
+    model::{Error, Result},
+    platform,
+};
 
 /// What is installed only on request.
 #[derive(Clone, Copy, Default)]
@@ -43,14 +46,18 @@ impl Plan {
         if extras.status_line {
             pieces.extend(tools.iter().flat_map(|tool| site.status_lines(tool)));
         }
+        let mut plan = Self::default();
         if extras.commit_guard {
             let file = git::pre_commit(&site.project).ok_or_else(|| {
                 Error::invalid(format!("{} is not in a git repository", site.project.display()))
                     .with_hint("run `git init`, or leave out --git-hook")
             })?;
+            if file.exists() && !platform::is_executable(&file) {
+                let file = file.display();
+                plan.notes.push(format!("git skips {file} until you make it executable"));
+            }
             pieces.push((file, Piece::CommitGuard));
         }
-        let mut plan = Self::default();
         for (path, piece) in pieces {
             let file = plan.open(site, path)?;
             // Where CLAUDE.md is a link to AGENTS.md, one block serves both.

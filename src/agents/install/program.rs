@@ -41,7 +41,7 @@ impl Program {
 
 /// A path with forward slashes, since shells eat backslashes, and without Windows' `\\?\`.
 pub(super) fn portable(path: &Path) -> String {
-    let text = path.to_string_lossy();
+    let text = path.to_string_lossy().replacen(r"\\?\UNC\", "//", 1);
     text.trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/")
 }
 
@@ -70,5 +70,11 @@ mod tests {
         assert!(runs_collab(&format!("{} hook claude; exit 0", spelled(odd, true)), "hook"));
         assert_eq!(spelled("C:/Users/小明/collab.exe", false), "C:/Users/小明/collab.exe");
         assert_eq!(spelled("C:/Program Files/collab.exe", false), "collab");
+    }
+
+    #[test]
+    fn a_windows_path_loses_its_verbatim_prefix_and_a_share_stays_a_share() {
+        assert_eq!(portable(Path::new(r"\\?\C:")), "C:");
+        assert_eq!(portable(Path::new(r"\\?\UNC\server")), "//server");
     }
 }

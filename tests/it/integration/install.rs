@@ -199,6 +199,27 @@ mod unix {
     }
 
     #[test]
+    fn uninstall_leaves_the_folder_that_a_link_leads_to() {
+        let tree = TestTree::new();
+        fs::create_dir(tree.home().join("claude")).unwrap();
+        symlink(tree.home().join("claude"), tree.project.join(".claude")).unwrap();
+        tree.ok("install --tool claude");
+        tree.ok("uninstall");
+        assert_eq!(fs::read_dir(tree.project.join(".claude")).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_git_hook_that_git_would_skip_is_pointed_out() {
+        let tree = TestTree::new();
+        tree.git("init -q");
+        write(&tree, ".git/hooks/pre-commit", "#!/bin/sh\n");
+        let install = || tree.ok("install --tool generic --git-hook");
+        assert!(install().contains("make it executable"));
+        fs::remove_file(tree.project.join(".git/hooks/pre-commit")).unwrap();
+        assert!(!(install() + &install()).contains("make it executable"));
+    }
+
+    #[test]
     fn a_missing_program_denies_nothing_in_gemini() {
         let tree = TestTree::new();
         let bin = tree.home().join("bin");
