@@ -46,6 +46,11 @@ pub(super) fn duration(argument: &str) -> Result<Duration> {
     parse_duration(argument).map(|time| time.to_std().unwrap_or_default())
 }
 
+/// The same, where `0` has a meaning.
+pub(super) fn duration_or_zero(argument: &str) -> Result<Duration> {
+    if matches!(argument, "0" | "0s") { Ok(Duration::ZERO) } else { duration(argument) }
+}
+
 /// The items of a repeatable flag whose values may be comma-separated too. `none` is no item.
 pub(super) fn items(values: &[String]) -> Vec<String> {
     let items = values.iter().flat_map(|value| crate::format::fields::split_list(value));

@@ -5,9 +5,10 @@ use std::time::Duration;
 use super::{
     App,
     arguments::{duration, items},
+    output::role_name,
 };
 use crate::{
-    model::{AgentId, Badge, Code, Lang, Permission, Result, Role},
+    model::{AgentId, Badge, Code, Permission, Result, Role},
     ops::badge::{self, Term},
 };
 
@@ -74,7 +75,7 @@ fn cells(badge: &Badge) -> [String; 3] {
         badge.device.as_ref().map(|device| format!("on {device}")),
         (badge.scope != ["**"]).then(|| format!("scope {}", badge.scope.join(", "))),
     ];
-    let role = format!("{} {}", badge.role, badge.role.title(Lang::En));
+    let role = role_name(badge.role);
     [badge.agent_id.to_string(), role, notes.into_iter().flatten().collect::<Vec<_>>().join("; ")]
 }
 

@@ -1,9 +1,13 @@
 //! `collab status`
 
-use super::{App, output::table, teamwork};
+use super::{
+    App,
+    output::{part, role_name},
+    teamwork,
+};
 use crate::{
     format::text::line,
-    model::{Lang, Result},
+    model::Result,
     ops::{
         Context,
         status::{self, Overview},
@@ -25,24 +29,6 @@ impl Args {
 
 fn count(number: usize, what: &str) -> String {
     if number == 0 { String::new() } else { format!("{number} {what}") }
-}
-
-/// A titled table of at most `rows` rows; nothing if there are none.
-pub(super) fn part<T, const N: usize>(
-    title: &str,
-    items: &[T],
-    rows: usize,
-    cells: impl Fn(&T) -> [String; N],
-) -> String {
-    let lines: String = table(items.iter().take(rows).map(cells))
-        .lines()
-        .map(|line| format!("  {line}\n"))
-        .collect();
-    match items.len().saturating_sub(rows) {
-        _ if items.is_empty() => String::new(),
-        0 => format!("\n{title}\n{lines}"),
-        more => format!("\n{title}\n{lines}  … {more} more (--limit 0 shows all)\n"),
-    }
 }
 
 fn render(context: &Context, overview: &Overview, rows: usize) -> String {
@@ -73,10 +59,9 @@ fn render(context: &Context, overview: &Overview, rows: usize) -> String {
         text += &format!("Mentions of you: {} unread (collab room mentions)\n", overview.mentions);
     }
     text += &part("Agents", &overview.agents, rows, |agent| {
-        let role = format!("{} {}", agent.role, agent.role.title(Lang::En));
         [
             agent.agent_id.to_string(),
-            role,
+            role_name(agent.role),
             count(agent.tasks, "open"),
             count(agent.unread, "unread"),
             agent

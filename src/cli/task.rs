@@ -4,8 +4,7 @@ use super::{
     App,
     app::current_folder,
     arguments::{items, text},
-    output::or_dash,
-    teamwork::{facts, listed},
+    output::{facts, listed, or_dash},
 };
 use crate::{
     model::{AgentId, Priority, Result, Status, Task, Time, WithBody},

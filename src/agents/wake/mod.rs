@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 pub(crate) use arm::arm;
 use post::{Post, Sentry, is_manned};
-pub(crate) use run::WOKEN;
+pub(crate) use run::{WOKEN, words};
 use serde::Serialize;
 
 use super::tools::{NativeWake, Tool};
 use crate::{
-    model::{AgentId, Error, Result, Time},
+    model::{AgentId, Code, Error, Result, Time, keywords},
     ops::{
         Context, ToolSession,
         delivery::wake::{self as rules, Attempt, LONGEST_WAIT, Route, Settings, Step},
@@ -83,7 +83,11 @@ fn watch(
         if !on_duty {
             resting = None;
         } else if resting.is_none_or(|since| since.elapsed() >= LOOK_AGAIN) {
-            let step = rules::next(context, agent)?;
+            let step = match rules::next(context, agent) {
+                // Nobody would notice that we had left, and the lock may yet come free.
+                Err(error) if error.code == Code::Busy => Step::Hold,
+                step => step?,
+            };
             context.take_warnings();
             resting = (step == Step::Rest).then(Instant::now);
             if step == Step::Go && wake()? {
@@ -193,12 +197,24 @@ pub(crate) fn start_waker(context: &Context, agent: &AgentId, afresh: bool) -> R
         .map_err(|error| Error::io("start the waker", &error))
 }
 
+keywords! {
+    /// The way that an agent is woken, as it is shown.
+    pub(crate) enum RouteKind as "route" {
+        Hook = "hook",
+        Queue = "queue",
+        Tmux = "tmux",
+        Headless = "headless",
+        Command = "command",
+        Off = "off",
+        None = "none",
+    }
+}
+
 /// How one agent is woken, and how that has gone.
 #[derive(Serialize)]
 pub(crate) struct Report {
     pub agent_id: AgentId,
-    /// `hook`, `queue`, `tmux`, `headless`, `command`, `off` or `none`.
-    pub route: &'static str,
+    pub route: RouteKind,
     /// The pane, tool or command.
     pub target: Option<String>,
     /// Whether a process is watching for its mail.
@@ -215,20 +231,16 @@ pub(crate) struct Report {
 
 pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
     let (settings, progress) = (rules::settings(context, agent), rules::progress(context, agent));
-    let (route, target) = match settings
-        .route
-        .clone()
-        .filter(|_| settings.enabled)
-        .map(Way::Armed)
-        .or_else(|| way(context, agent, &settings))
-    {
-        None => (if settings.enabled { "none" } else { "off" }, None),
-        Some(Way::Hook) => ("hook", None),
-        Some(Way::Queue(_)) => ("queue", None),
-        Some(Way::Armed(Route::Tmux(pane))) => ("tmux", Some(pane.id)),
-        Some(Way::Armed(Route::Headless(tool))) => ("headless", Some(tool)),
+    let armed = settings.route.clone().map(Way::Armed);
+    let (route, target) = match armed.or_else(|| way(context, agent, &settings)) {
+        _ if !settings.enabled => (RouteKind::Off, None),
+        None => (RouteKind::None, None),
+        Some(Way::Hook) => (RouteKind::Hook, None),
+        Some(Way::Queue(_)) => (RouteKind::Queue, None),
+        Some(Way::Armed(Route::Tmux(pane))) => (RouteKind::Tmux, Some(pane.id)),
+        Some(Way::Armed(Route::Headless(tool))) => (RouteKind::Headless, Some(tool)),
         Some(Way::Armed(Route::Command(words))) => {
-            ("command", shlex::try_join(words.iter().map(String::as_str)).ok())
+            (RouteKind::Command, shlex::try_join(words.iter().map(String::as_str)).ok())
         }
     };
     let last = chrono::DateTime::from_timestamp_millis(progress.last).filter(|_| progress.last > 0);
@@ -238,7 +250,7 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
         waiting: is_manned(
             context,
             agent,
-            if route == "hook" { Sentry::Hook } else { Sentry::Waker },
+            if route == RouteKind::Hook { Sentry::Hook } else { Sentry::Waker },
         ),
         streak: progress.streak,
         last_attempt: last.map(Time::at),

@@ -3,6 +3,7 @@
 use std::{
     env,
     io::{Read, Seek, SeekFrom},
+    path::Path,
     process::{Command, Stdio},
     thread,
     time::{Duration, Instant},
@@ -18,6 +19,20 @@ use crate::{
 
 /// Set for whatever a wake starts, so that its prompts are not taken for a person's.
 pub(crate) const WOKEN: &str = "COLLAB_WOKEN";
+
+/// The words of a command line; `None` if it has none, or an unclosed quote.
+pub(crate) fn words(line: &str) -> Option<Vec<String>> {
+    split(line, platform::SHELL_IS_POSIX).filter(|words| !words.is_empty())
+}
+
+fn split(line: &str, posix: bool) -> Option<Vec<String>> {
+    if posix {
+        return shlex::split(line);
+    }
+    // There a backslash is part of a path. No argument can hold the NUL that stands in for it.
+    let words = shlex::split(&line.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
 
 /// A command that belongs to no session and outlives its caller.
 pub(super) fn detached(context: &Context, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -46,8 +61,11 @@ pub(super) fn run(
     };
     let attempt = || -> std::io::Result<Option<String>> {
         let mut log = tempfile::tempfile()?;
-        // Windows finds a `.cmd` launcher only by its full name.
-        let found = which(program, &env::var_os("PATH").unwrap_or_default());
+        let found = match Path::new(program).components().count() {
+            // Windows finds a `.cmd` launcher only by its full name.
+            1 => which(program, &env::var_os("PATH").unwrap_or_default()),
+            _ => Some(context.project_root().join(program)),
+        };
         let mut command = detached(context, found.unwrap_or_else(|| program.into()));
         command.args(arguments).env("COLLAB_AGENT", agent.as_str()).env(WOKEN, "1");
         let mut child = command.stderr(log.try_clone()?).spawn()?;
@@ -73,5 +91,19 @@ pub(super) fn run(
         Ok(None) => Attempt::Delivered,
         Ok(Some(why)) => Attempt::Failed(format!("`{program}` {why}")),
         Err(error) => Attempt::Failed(format!("`{program}` cannot be run: {error}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backslash_escapes_in_a_posix_command_and_is_kept_in_a_windows_one() {
+        assert_eq!(split(r"./my\ tool 'a b'", true).unwrap(), ["./my tool", "a b"]);
+        assert_eq!(
+            split(r#"C:\bin\notify.exe "\\host\my share\""#, false).unwrap(),
+            [r"C:\bin\notify.exe", r"\\host\my share\"]
+        );
     }
 }

@@ -6,7 +6,7 @@ use crate::{
     cli::{
         App,
         arguments::{items, text},
-        output::or_dash,
+        output::{self, or_dash},
     },
     model::{AgentId, Entry, EntryKind, Result, Room},
     ops::room::{self, Transcript},
@@ -115,7 +115,7 @@ fn transcript(transcript: &Transcript, forward: bool) -> String {
     match more {
         _ if entries.is_empty() => lines.push("No entries.".to_owned()),
         0 => {}
-        _ if forward => lines.push(format!("… {more} more (--limit 0 shows all)")),
+        _ if forward => lines.push(output::more(more)),
         _ => lines.insert(1, format!("… {more} more before these (--limit 0 shows all)")),
     }
     lines.join("\n")

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::room::{headline, whole};
 use crate::{
-    cli::{App, arguments::duration},
+    cli::{App, arguments::duration_or_zero, output::more},
     format::text::line,
     model::Result,
     ops::wait::{Event, Listener},
@@ -21,7 +21,7 @@ pub(in crate::cli) struct Wait {
     #[arg(long)]
     room: Option<String>,
     /// How long to wait; 0 only looks
-    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = timeout)]
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = duration_or_zero)]
     timeout: Duration,
 }
 
@@ -32,10 +32,6 @@ pub(in crate::cli) struct Listen {
     /// Print instead whatever others say in this room, until it is complete
     #[arg(long)]
     room: Option<String>,
-}
-
-fn timeout(argument: &str) -> Result<Duration> {
-    if matches!(argument, "0" | "0s") { Ok(Duration::ZERO) } else { duration(argument) }
 }
 
 fn one_line(event: &Event) -> String {
@@ -66,7 +62,7 @@ impl Wait {
             let last = match events.len() - shown.len() {
                 _ if events.is_empty() => Some("Nothing arrived.".to_owned()),
                 0 => None,
-                more => Some(format!("… {more} more (--limit 0 shows all)")),
+                left => Some(more(left)),
             };
             shown.iter().map(render).chain(last).collect::<Vec<_>>().join("\n")
         });

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     agents::{install::Extras, tools::Tool},
-    cli::output::{or_dash, table},
+    cli::output::{or_dash, role_name, table},
     model::{AgentId, Error, Lang, Result, same_id},
     ops::{
         Context,
@@ -195,10 +195,9 @@ impl Args {
         });
         app.out.one(&answer, |_| {
             let rows = agents.iter().map(|badge| {
-                let role = format!("{} {}", badge.role, badge.role.title(Lang::En));
                 [
                     badge.agent_id.to_string(),
-                    role,
+                    role_name(badge.role),
                     or_dash(badge.kind.as_ref()),
                     badge.device.clone().unwrap_or_default(),
                 ]

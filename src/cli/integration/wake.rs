@@ -4,10 +4,10 @@ use super::{App, install::local_agents};
 use crate::{
     agents::{
         tools::Tool,
-        wake::{self, Report, tmux},
+        wake::{self, Report, RouteKind, tmux},
     },
-    cli::output::table,
-    model::{AgentId, Badge, Error, Result, parse_duration},
+    cli::{arguments::duration_or_zero, output::table},
+    model::{AgentId, Badge, Error, Result},
     ops::{
         Context,
         delivery::wake::{Route, Settings, configure},
@@ -79,17 +79,14 @@ pub(crate) struct Set {
 }
 
 fn seconds(text: &str) -> Result<u32> {
-    if matches!(text, "0" | "0s") {
-        return Ok(0);
-    }
-    u32::try_from(parse_duration(text)?.num_seconds())
+    u32::try_from(duration_or_zero(text)?.as_secs())
         .map_err(|_| Error::invalid(format!("'{text}' is too long")))
 }
 
 impl Set {
     fn route(&self, badge: &Badge) -> Result<Option<Route>> {
         if let Some(line) = &self.command {
-            let words = shlex::split(line).filter(|words| !words.is_empty());
+            let words = wake::words(line);
             let words = words
                 .ok_or_else(|| Error::invalid("--command is empty or has an unclosed quote"))?;
             return Ok(Some(Route::Command(words)));
@@ -138,12 +135,12 @@ impl Set {
 fn cells(report: &Report) -> [String; 5] {
     let Report { settle, gap, streak, max_wakes, .. } = report;
     let state = match (report.route, report.waiting) {
-        ("off", _) => String::new(),
-        ("none", _) => {
+        (RouteKind::Off, _) => String::new(),
+        (RouteKind::None, _) => {
             format!("not reachable now; see `collab wake set {} --help`", report.agent_id)
         }
         (_, true) => "waiting".to_owned(),
-        ("hook" | "queue", false) => "waits once its turn ends".to_owned(),
+        (RouteKind::Hook | RouteKind::Queue, false) => "waits once its turn ends".to_owned(),
         (_, false) => format!("stopped; run `collab wake set {}`", report.agent_id),
     };
     [

@@ -1,8 +1,8 @@
 //! `collab git`
 
-use super::{App, count, with_any_tree};
+use super::{App, with_any_tree};
 use crate::{
-    cli::app::current_folder,
+    cli::{app::current_folder, output::count},
     model::Result,
     node::Device,
     sync::git::{Carrier, Report},

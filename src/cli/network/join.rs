@@ -1,12 +1,12 @@
 //! `collab node join` and `collab node pull`
 
 use super::{
-    App, count,
+    App,
     flags::{self, Flags, Reach},
     log, start, with_any_tree,
 };
 use crate::{
-    cli::arguments,
+    cli::{arguments, output::count},
     model::Result,
     node::{self, Address, Device, Invite, Joined},
     ops::{Context, peers::DEFAULT_PORT},

@@ -84,8 +84,3 @@ fn with_any_tree<T>(app: &App, connect: impl FnOnce(&Context) -> Result<T>) -> R
     }
     outcome
 }
-
-/// A number with its noun, as in `1 file` and `2 files`.
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

@@ -1,8 +1,8 @@
 //! `collab node status`
 
-use super::{App, count};
+use super::App;
 use crate::{
-    cli::output::table,
+    cli::output::{count, table},
     format::text::line,
     model::Result,
     node::{Device, Status},

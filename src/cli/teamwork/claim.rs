@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::some_of;
 use crate::{
     cli::{
         App,
         app::current_folder,
         arguments::{duration, text},
+        output::some_of,
     },
     format::text::line,
     model::{AgentId, Claim, Intent, Result},

@@ -1,8 +1,12 @@
 //! `collab handoff`
 
-use super::{facts, listed};
 use crate::{
-    cli::{App, app::current_folder, arguments::text, output::or_dash},
+    cli::{
+        App,
+        app::current_folder,
+        arguments::text,
+        output::{facts, listed, or_dash},
+    },
     format::mail::text_of,
     model::{AgentId, Handoff, Result},
     ops::handoff,

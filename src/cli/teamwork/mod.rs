@@ -41,21 +41,3 @@ impl Command {
         }
     }
 }
-
-/// A line for each fact that has a value.
-pub(super) fn facts<const N: usize>(facts: [(&str, Option<String>); N]) -> String {
-    facts.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", value?))).collect()
-}
-
-/// The items with commas between them, if there are any.
-pub(super) fn listed(items: &[impl AsRef<str>]) -> Option<String> {
-    (!items.is_empty()).then(|| items.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", "))
-}
-
-/// The first few of `items`, and how many more there are.
-fn some_of(items: &[String]) -> String {
-    match items.split_at_checked(4) {
-        Some((first, rest @ [_, ..])) => format!("{} +{}", first.join(", "), rest.len()),
-        _ => items.join(", "),
-    }
-}

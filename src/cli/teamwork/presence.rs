@@ -1,11 +1,11 @@
 //! `collab working`, `idle` and `who`
 
-use super::some_of;
 use crate::{
     cli::{
         App,
         app::current_folder,
         arguments::{items, text},
+        output::some_of,
     },
     model::{Presence, Result},
     ops::presence,

@@ -1,7 +1,7 @@
 //! `collab project`
 
 use crate::{
-    cli::{App, arguments::text, status::part, task},
+    cli::{App, arguments::text, output::part, task},
     format::mail::text_of,
     model::{AgentId, Project, ProjectStatus, Result},
     ops::project,

@@ -1,8 +1,12 @@
 //! `collab review`
 
-use super::facts;
 use crate::{
-    cli::{App, app::current_folder, arguments::text, output::or_dash},
+    cli::{
+        App,
+        app::current_folder,
+        arguments::text,
+        output::{facts, or_dash},
+    },
     format::mail::text_of,
     model::{Result, Review, Status, Verdict},
     ops::review::{self, Details},

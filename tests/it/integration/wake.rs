@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::Write,
+    os::unix::fs::PermissionsExt,
     process::{Child, Stdio},
 };
 
@@ -79,6 +80,20 @@ fn a_command_runs_with_nothing_of_the_message_in_it() {
     );
     tree.ok("wake off");
     eventually("the waker leaves", || tree.json("wake show eve")[0]["waiting"] == false);
+}
+
+#[test]
+fn a_relative_command_is_the_projects_and_not_one_of_that_name_on_the_path() {
+    let tree = TestTree::team();
+    for (file, word) in [("notify.sh", "project"), ("bin/notify.sh", "path")] {
+        super::write(&tree, file, &format!("#!/bin/sh\necho {word} >> eve.log\n"));
+        fs::set_permissions(tree.project.join(file), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let mut set = tree.command("wake set eve --command ./notify.sh --settle 0");
+    Ran::of(set.env("PATH", tree.project.join("bin"))).ok();
+    tree.ok("inbox send --to eve --title Hi");
+    eventually("it is woken", || tree.json("wake show eve")[0]["streak"] == 1);
+    assert_eq!(runs(&tree, "eve"), ["project"]);
 }
 
 #[test]

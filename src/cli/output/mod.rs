@@ -1,14 +1,16 @@
 //! Printing: results to stdout as text or JSON, the rest to stderr. No control character of
 //! anyone's text gets through, and a closed pipe is not an error.
 
+mod layout;
+
 use std::{
     cell::RefCell,
     io::{self, BufWriter, IsTerminal, Write},
 };
 
 use anstyle::{AnsiColor, Style};
+pub(super) use layout::{count, facts, listed, more, or_dash, part, role_name, some_of, table};
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
 use crate::{
     format::text::{self, is_unprintable, printable},
@@ -117,10 +119,7 @@ impl Output {
         match items.len() - shown.len() {
             _ if items.is_empty() => self.text(empty),
             0 => self.text(&table(shown.iter().map(cells))),
-            more => self.text(&format!(
-                "{}… {more} more (--limit 0 shows all)",
-                table(shown.iter().map(cells))
-            )),
+            left => self.text(&(table(shown.iter().map(cells)) + &more(left))),
         }
     }
 
@@ -160,29 +159,4 @@ impl Output {
         }
         let _ = io::stderr().write_all(&report);
     }
-}
-
-/// Rows with their columns aligned as a terminal shows them. A column that is empty throughout is left out.
-pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> =
-        rows.into_iter().map(|row| row.map(|cell| text::line(&cell, 4000))).collect();
-    let mut widths = [0; N];
-    for row in &rows {
-        widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
-    }
-    let mut table = String::new();
-    for row in &rows {
-        for (cell, width) in row.iter().zip(widths).filter(|(_, width)| *width > 0) {
-            table += cell;
-            table.extend(std::iter::repeat_n(' ', width - cell.width() + 2));
-        }
-        table.truncate(table.trim_end_matches(' ').len());
-        table.push('\n');
-    }
-    table
-}
-
-/// A value that may be absent, for a column.
-pub(super) fn or_dash(value: Option<impl ToString>) -> String {
-    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }
