@@ -6,17 +6,12 @@ pub(crate) use imp::*;
 pub(crate) const SHELL_IS_POSIX: bool = cfg!(unix);
 
 /// The parent's part in starting a process that outlives its terminal.
+///
+/// On Windows the child, like any other, also inherits the pipes that are our own stdout and
+/// stderr, and holds them open. Stable Rust has no safe way to prevent that.
 pub(crate) fn detach(command: &mut std::process::Command) -> &mut std::process::Command {
-    #[cfg(windows)]
-    {
-        const DETACHED_PROCESS: u32 = 0x8;
-        const NEW_PROCESS_GROUP: u32 = 0x200;
-        std::os::windows::process::CommandExt::creation_flags(
-            command,
-            DETACHED_PROCESS | NEW_PROCESS_GROUP,
-        );
-    }
-    command
+    // On Unix the leader of a group could not start a session.
+    if cfg!(windows) { in_own_group(command) } else { command }
 }
 
 /// The child's part.
@@ -84,6 +79,7 @@ mod imp {
         Ok(())
     }
 
+    /// The child gets a hidden console. With none at all, each program that it ran would open a window.
     pub fn in_own_group(command: &mut Command) -> &mut Command {
         const NEW_PROCESS_GROUP: u32 = 0x200;
         const NO_WINDOW: u32 = 0x0800_0000;
@@ -91,6 +87,9 @@ mod imp {
     }
 
     pub fn kill_group(child: &mut std::process::Child) {
+        // `kill` alone would end a `.cmd` launcher, and leave the tool that it started.
+        let _ =
+            Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
         let _ = child.kill();
     }
 

@@ -104,7 +104,9 @@ fn written_files(input: &Value) -> Vec<PathBuf> {
 fn tree_files(command: &str) -> Vec<PathBuf> {
     let words = command.split(|c: char| c.is_whitespace() || "'\"<>|;&()".contains(c));
     words
-        .filter(|word| word.contains(".shared/") && word.ends_with(".md"))
+        .filter(|word| {
+            (word.contains(".shared/") || word.contains(r".shared\")) && word.ends_with(".md")
+        })
         .map(PathBuf::from)
         .collect()
 }
@@ -129,6 +131,12 @@ mod tests {
         });
         let edits = parse("codex", &event.to_string()).unwrap().edits;
         assert_eq!(edits, ["a b.rs", "c.rs", "d.rs", "e.rs"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_shell_command_names_a_file_of_the_tree_with_either_slash() {
+        let named = tree_files(r"cat README.md >> .shared/SHARD.md; type '.shared\tasks\T-1.md'");
+        assert_eq!(named, [".shared/SHARD.md", r".shared\tasks\T-1.md"].map(PathBuf::from));
     }
 
     #[test]
