@@ -153,6 +153,12 @@ pub fn log(context: &Context, path: Option<&str>, limit: Option<usize>) -> Resul
         .collect())
 }
 
+/// Whether `document` makes an agent L4, now or when a loan of another role ends.
+fn is_chiefs_badge(path: &str, document: &Document) -> bool {
+    let is_chief = |badge: Badge| badge.role == Role::L4 || badge.standing_role == Some(Role::L4);
+    Badge::is_named(path) && Badge::of(path, document).is_ok_and(is_chief)
+}
+
 /// Makes a kept revision the file's content again; without `rev`, the last good one of a file that
 /// is deleted or broken. What it replaces is kept too. Takes the role that may write that file.
 pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revision> {
@@ -161,7 +167,8 @@ pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revis
     let actor = context.allowed(Permission::to_write(&path).max(Permission::WriteShard))?;
     let store = context.store();
     let _lock = store.lock()?;
-    let intact = matches!(store.read(&path), Ok(Some(_)));
+    let current = store.read(&path).ok().flatten();
+    let intact = current.is_some();
     let history = store.history_of(&path);
     let texts = history.records.iter().rev().filter(|record| {
         if rev.is_some() { record.event != Event::Deleted } else { record.event.stood() && !intact }
@@ -183,12 +190,12 @@ pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revis
         )
         .with_hint(hint));
     }
-    let badge = Document::parse(&bytes)
-        .ok()
-        .filter(|_| Badge::is_named(&path))
-        .and_then(|document| Badge::of(&path, &document).ok());
-    if badge.is_some_and(|badge| badge.role == Role::L4) && !actor.is_human() {
-        return Err(Error::denied("only the human restores an L4 badge"));
+    let mut concerned = current.into_iter().chain(Document::parse(&bytes));
+    if !actor.is_human() && concerned.any(|document| is_chiefs_badge(&path, &document)) {
+        return Err(Error::denied(format!(
+            "only the human restores an L4 badge, as {path} is or would be"
+        ))
+        .with_hint("ask the human to run this in a terminal of their own"));
     }
     store.write(&actor.id, |tx| tx.put_bytes(&path, bytes.clone()))?;
     let history = store.history_of(&path);

@@ -45,3 +45,21 @@ fn history_is_bounded_however_often_a_file_is_written() {
     let kept = collab::ops::history::log(&context, Some("SHARD.md"), None).unwrap().len();
     assert!((200..=420).contains(&kept), "{kept}");
 }
+
+#[test]
+fn only_the_human_makes_or_unmakes_a_chief_by_restoring_a_badge() {
+    let tree = TestTree::team();
+    let issue = |flags: &str| {
+        tree.ok(&format!("badge issue eve {flags}"));
+        format!("restore BADGE-eve.md {}", tree.column("log BADGE-eve.md", "rev")[0])
+    };
+    let (to_l2, to_l4) = (issue("--role L2"), issue("--role L4"));
+    tree.refused(&format!("{to_l2} --as chief"), "only the human");
+    let to_l4_after_a_loan = issue("--role L1 --ttl 1h");
+    issue("--role L3");
+    for line in [&to_l4, &to_l4_after_a_loan] {
+        tree.refused(&format!("{line} --as chief"), "only the human");
+    }
+    tree.ok(&format!("{to_l2} --as chief"));
+    tree.ok(&to_l4);
+}
