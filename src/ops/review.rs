@@ -155,6 +155,7 @@ fn apply(
     let id = &before.id;
     let (task, word, kind, next) = match review.verdict {
         Verdict::ChangesRequested => {
+            inbox::close_requests(context, tx, by, id)?;
             task::step(context, actor, &mut task, Status::Rework, Some(&note))?;
             let next = format!("Resume with `collab task claim {id}`, then hand it off again.");
             (task.save(tx)?, "Rework", MailType::Task, next)
@@ -169,6 +170,7 @@ fn apply(
             (task, "Approved", MailType::Approval, String::new())
         }
         Verdict::Approved => {
+            inbox::close_requests(context, tx, by, id)?;
             let advice = format!("{by} advises approval: see `collab review show {}`.", review.id);
             task::ask_approval(context, tx, by, &before, Some(&advice))?;
             let task = task::save(context, tx, task, by, &format!("{note}, as advice"))?;

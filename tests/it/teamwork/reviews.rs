@@ -179,3 +179,16 @@ fn handoffs_and_reviews_written_directly_count_and_a_missing_commit_is_said() {
     tree.write("reviews/lost.md", "---\ntask: T-2\nreviewer: rita\nverdict: approved\n---\n");
     tree.prints("doctor", &["eve cannot review its own task", "T-2, which does not exist"]);
 }
+
+#[test]
+fn a_verdict_closes_the_request_for_it_and_a_question_does_not() {
+    let tree = TestTree::team();
+    for verdict in ["changes-requested", "approved"] {
+        let id = tree.started_task("Login");
+        tree.hand_off(&id, "carl");
+        tree.verdict(&id, "carl", "needs-discussion");
+        assert_eq!(tree.column("inbox check carl", "type"), ["review_request"]);
+        tree.verdict(&id, "carl", verdict);
+        assert_eq!(tree.json("inbox check carl"), json!([]), "{verdict}");
+    }
+}
