@@ -7,8 +7,11 @@ use crate::{
     store::history::Event,
 };
 
+/// What is said of a message that lies directly in `inbox/`.
+pub(super) const NO_INBOX: &str = "is in nobody's inbox; move it to inbox/AGENT/";
+
 /// What rule the document at `path` breaks, if any; a fault if it cannot be read as its kind.
-pub(crate) fn breach(
+pub(super) fn breach(
     context: &Context,
     path: &str,
     document: &Document,

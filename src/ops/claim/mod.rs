@@ -9,12 +9,13 @@ mod settle;
 use std::{path::PathBuf, time::Duration};
 
 pub use check::{Obstacle, check, check_staged};
-pub(crate) use check::{breaches, may_edit};
+pub(super) use check::{breaches, may_edit};
 use chrono::TimeDelta;
 pub use end::{Clear, clear, release};
-pub(crate) use end::{end_with, renew};
-pub(crate) use ledger::{Ledger, time_left};
-pub(crate) use place::{relative, spell};
+pub(super) use end::{end_with, renew};
+pub(super) use ledger::Ledger;
+pub(crate) use ledger::time_left;
+pub(super) use place::{relative, resolved, spell};
 pub(crate) use settle::settle;
 
 use super::{Actor, Context, presence, task};
@@ -73,14 +74,14 @@ pub fn list(context: &Context) -> Result<Vec<Claim>> {
 }
 
 /// As [`list`]. `tasks` saves looking up each claim's task.
-pub(crate) fn in_force(context: &Context, tasks: Option<&[Task]>) -> Result<Vec<Claim>> {
+pub(super) fn in_force(context: &Context, tasks: Option<&[Task]>) -> Result<Vec<Claim>> {
     let mut claims = Ledger::read(context, tasks)?.live;
     claims.sort_by(|a, b| (&a.agent, &a.paths).cmp(&(&b.agent, &b.paths)));
     Ok(claims)
 }
 
 /// Why each path of a claim that cannot be understood cannot.
-pub(crate) fn faults(claim: &Claim) -> impl Iterator<Item = Error> {
+pub(super) fn faults(claim: &Claim) -> impl Iterator<Item = Error> {
     claim.paths.iter().filter_map(|path| Pattern::new(path, |_| false).err())
 }
 

@@ -9,11 +9,13 @@ use crate::{
     store::root,
 };
 
-/// `place` without `..` or links, as it would be in the main checkout. It need not exist.
-fn settled(place: &Path) -> PathBuf {
+/// `place` without `..` or links. It need not exist.
+pub(crate) fn resolved(place: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in std::path::absolute(place).unwrap_or_else(|_| place.to_owned()).components() {
         if part == Component::ParentDir {
+            // After a link, `..` leads to the folder above its target.
+            plain = real_path(&plain).unwrap_or(plain);
             plain.pop();
         } else {
             plain.push(part);
@@ -23,7 +25,12 @@ fn settled(place: &Path) -> PathBuf {
         let rest = plain.strip_prefix(known).ok()?;
         Some(real_path(known).ok()?.components().chain(rest.components()).collect())
     });
-    let real = real.unwrap_or(plain);
+    real.unwrap_or(plain)
+}
+
+/// As [`resolved`], where it would be in the main checkout.
+fn settled(place: &Path) -> PathBuf {
+    let real = resolved(place);
     root::in_main_checkout(&real).unwrap_or(real)
 }
 

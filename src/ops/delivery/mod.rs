@@ -2,6 +2,11 @@
 
 pub(crate) mod guard;
 pub(crate) mod news;
-pub(crate) mod pass;
+pub(super) mod pass;
 pub(crate) mod remind;
 pub(crate) mod wake;
+
+/// Tools wrap a hook's words in tags, which a peer's text among them must not be able to close.
+fn without_end_tags(text: &str) -> String {
+    text.replace("</", "<\u{200b}/")
+}

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     pass::{Evidence, Kind, Pass},
-    remind,
+    remind, without_end_tags,
 };
 use crate::{
     format::{badge, mail, room::FOLDER as ROOMS, text},
@@ -135,8 +135,7 @@ impl Item {
             };
             out.push_str(&format!("  > {}\n", text::line(line, room)));
         }
-        // Tools wrap a hook's words in tags, which a peer must not be able to close.
-        out.replace("</", "<\u{200b}/")
+        without_end_tags(&out)
     }
 }
 
@@ -206,7 +205,7 @@ pub(crate) fn nothing_new(
     Some(agent)
 }
 
-pub(crate) fn note(context: &Context, agent: &AgentId, occasion: Occasion) {
+fn note(context: &Context, agent: &AgentId, occasion: Occasion) {
     let by_person = occasion == Occasion::Prompt { by_person: true };
     session::note_phase(context, agent, occasion.phase(), by_person);
 }
@@ -281,7 +280,7 @@ pub(crate) fn welcome(context: &Context) -> Result<String> {
     let (items, before) = (unread(context, &me.id)?, Told::load(context, &me.id));
     let is_told = |item: &Item| matches!(item.source, Source::Mail(_)) || before.has(item);
     let keys = items.into_iter().filter(is_told).map(|item| item.key).collect();
-    let briefing = briefing::handshake(context, None)?.text;
+    let briefing = without_end_tags(&briefing::handshake(context, None)?.text);
     let mut told = Told { keys, ..Told::default() };
     let reminder = remind::give(context, me.role, &mut told.reminder, true);
     told.save(context, &me.id)?;

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
+use super::without_end_tags;
 use crate::{
     format::{document::Document, text},
     model::{Error, Fault, Permission, Result, Role, parse_duration},
@@ -123,7 +124,7 @@ pub(super) fn give(
     let key = text::serial_of(&[&reminder.text]);
     (regardless || key != given.key || is_due(context, role, given.at)).then(|| {
         *given = Given { key, at: millis(context) };
-        let text = text::line(&reminder.text, TEXT_BYTES).replace("</", "<\u{200b}/");
+        let text = without_end_tags(&text::line(&reminder.text, TEXT_BYTES));
         format!("[collab] The team's standing reminder for {role}: {text}\n")
     })
 }

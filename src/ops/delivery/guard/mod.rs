@@ -1,34 +1,25 @@
-//! Whether an agent may edit a file with its own tools, and what such an edit has broken.
+//! Whether an agent may edit a file with its own tools.
 
-use std::{
-    path::{Component, Path, PathBuf},
-    time::Duration,
-};
+mod faults;
 
+use std::path::{Path, PathBuf};
+
+pub(crate) use faults::faults;
 use serde::{Deserialize, Serialize};
 
-use super::pass::{Evidence, Kind, Pass};
+use super::{
+    pass::{Evidence, Kind, Pass},
+    without_end_tags,
+};
 use crate::{
-    format::{
-        Entity, badge, claim::FOLDER as CLAIMS, conflict, document::Document, mail, manifest, task,
-        text,
-    },
-    model::{
-        AgentId, Claim, Code, Conflict, Error, Fault, Message, Pattern, Permission, Result, Task,
-        Warning, is_document, is_markdown, same_id,
-    },
+    format::{Entity, badge, claim::FOLDER as CLAIMS, conflict, mail, task, text},
+    model::{Claim, Code, Error, Message, Pattern, Permission, Result, Task, same_id},
     ops::{
         Actor, Context, ToolSession,
         claim::{self, Obstacle},
-        roster, rules,
     },
-    platform::real_path,
     store::root,
 };
-
-/// A file that a shell command names counts as its work if it changed this recently.
-const JUST_NOW: Duration = Duration::from_secs(60);
-const SHOWN: usize = 5;
 
 /// What a pass of [`Kind::Edits`] remembers. Only an agent with no scope gets one.
 #[derive(Serialize, Deserialize)]
@@ -41,18 +32,6 @@ struct Elsewhere {
 fn looks_shared(context: &Context, place: &Path) -> bool {
     place.starts_with(context.root())
         || place.iter().any(|name| name.eq_ignore_ascii_case(root::NAME))
-}
-
-/// `place` without `..` or links. It need not exist.
-fn settled(place: &Path) -> PathBuf {
-    place.components().fold(PathBuf::new(), |mut known, part| {
-        if part == Component::ParentDir {
-            known.pop();
-            return known;
-        }
-        known.push(part);
-        real_path(&known).unwrap_or(known)
-    })
 }
 
 /// Whether it is sure, from a few stats, that nothing keeps the session from these files.
@@ -103,14 +82,14 @@ pub(crate) fn refusal(
         Ok(()) => Ok(None),
         Err(Error { code: Code::Denied | Code::Held, message, hint, .. }) => {
             let hint = hint.map(|hint| format!(" What to do: {hint}")).unwrap_or_default();
-            Ok(Some(text::line(&format!("[collab] {message}.{hint}"), 3000)))
+            Ok(Some(text::line(&without_end_tags(&format!("[collab] {message}.{hint}")), 3000)))
         }
         Err(error) => Err(error),
     }
 }
 
 fn check(context: &Context, me: &Actor, folder: &Path, place: &Path) -> Result<()> {
-    let real = settled(place);
+    let real = claim::resolved(place);
     if let Some(path) = context.store().relative(&real) {
         return check_in_tree(context, me, &path);
     }
@@ -174,67 +153,4 @@ fn check_in_tree(context: &Context, me: &Actor, path: &str) -> Result<()> {
 
 fn found<E: Entity>(context: &Context, path: &str) -> Option<E> {
     context.store().open(path).ok().flatten().map(|open| open.item)
-}
-
-/// A word on each file of the tree that is amiss after the agent `edited` it, or `named` it in a
-/// command. It is empty if there is nothing to say.
-pub(crate) fn faults(context: &Context, edited: &[PathBuf], named: &[PathBuf]) -> String {
-    let store = context.store();
-    let in_tree = |place: &PathBuf| {
-        let path = store.relative(&looks_shared(context, place).then(|| settled(place))?)?;
-        (is_markdown(&path) && is_document(&path)).then_some(path)
-    };
-    let is_fresh = |path: &String| {
-        store
-            .stat(path)
-            .is_some_and(|stat| stat.modified().elapsed().map_or(true, |age| age < JUST_NOW))
-    };
-    let mut paths: Vec<_> = edited.iter().filter_map(in_tree).collect();
-    paths.extend(named.iter().filter_map(in_tree).filter(is_fresh));
-    // Reading may merge, which must not happen to a tree in a newer format.
-    if paths.is_empty() || context.clone().checked().is_err() {
-        return String::new();
-    }
-    for path in &paths {
-        if let Some(Some(breach)) =
-            store.read_or_warn(path, |document| breach(context, path, &document))
-        {
-            store.warn(Warning::about(path, breach));
-        }
-    }
-    let warnings = context.take_warnings();
-    let own = warnings
-        .iter()
-        .filter(|warning| warning.path.as_ref().is_some_and(|path| paths.contains(path)));
-    let word =
-        |warning| format!("[collab] Check your edit: {}\n", text::line(&format!("{warning}"), 500));
-    own.take(SHOWN).map(word).collect()
-}
-
-fn breach(context: &Context, path: &str, document: &Document) -> Result<Option<String>, Fault> {
-    match path.split('/').collect::<Vec<_>>()[..] {
-        [manifest::PATH] => drop(manifest::read(document)?),
-        [CLAIMS, name] if Claim::is_named(name) => {
-            return Ok(claim::faults(&Claim::of(path, document)?)
-                .next()
-                .map(|error| error.message));
-        }
-        [conflict::FOLDER, name] if Conflict::is_named(name) => drop(Conflict::of(path, document)?),
-        [mail::FOLDER, name] if Message::is_named(name) => {
-            return Ok(Some("is in nobody's inbox; move it to inbox/AGENT/".to_owned()));
-        }
-        [mail::FOLDER, owner, name] if Message::is_named(name) => {
-            Message::of(path, document)?;
-            if let Err(Error { message, hint, .. }) =
-                roster::member(context, &AgentId::written(owner))
-            {
-                return Ok(Some(format!(
-                    "will reach nobody: {message}; {}",
-                    hint.unwrap_or_default()
-                )));
-            }
-        }
-        _ => {}
-    }
-    rules::breach(context, path, document)
 }
