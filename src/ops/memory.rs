@@ -3,7 +3,11 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::{Context, archive, shard};
+use super::{
+    Context, archive,
+    named::{self, bare, paths},
+    shard,
+};
 use crate::{
     format::{
         document::Document,
@@ -12,13 +16,10 @@ use crate::{
         overflow,
         shard::PATH as SHARD,
     },
-    model::{
-        AgentId, Error, Permission, Result, Shard, WithBody, check_name, is_markdown, limits,
-        same_id, stem,
-    },
+    model::{AgentId, Error, Permission, Result, Shard, WithBody, check_name, limits, stem},
 };
 
-pub(crate) const FOLDER: &str = "memory";
+pub(super) const FOLDER: &str = "memory";
 
 /// A file of memory, and how full it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -90,27 +91,12 @@ pub struct Compacted {
     pub archive: String,
 }
 
-fn paths(context: &Context, folder: &str) -> Vec<String> {
-    let names = context.store().names(folder).into_iter().filter(|name| is_markdown(name));
-    names.map(|name| format!("{folder}/{name}")).collect()
-}
-
-fn bare(topic: &str) -> &str {
-    let topic = topic.trim();
-    topic.strip_suffix(".md").unwrap_or(topic)
-}
-
 fn existing(context: &Context, topic: &str) -> Option<String> {
-    let mut matching: Vec<_> = paths(context, FOLDER)
-        .into_iter()
-        .filter(|path| same_id(stem(path), bare(topic)))
-        .collect();
-    matching.sort_by_key(|path| stem(path) != bare(topic));
-    matching.into_iter().next()
+    named::find(paths(context, FOLDER), topic)
 }
 
 /// The path of a topic that must exist.
-pub(crate) fn path_of(context: &Context, topic: &str) -> Result<String> {
+fn path_of(context: &Context, topic: &str) -> Result<String> {
     let known = || paths(context, FOLDER).into_iter().map(|path| stem(&path).to_owned());
     existing(context, topic)
         .ok_or_else(|| Error::unknown("topic", topic, known(), "see `collab memory stats`"))
@@ -130,7 +116,7 @@ pub fn add(context: &Context, topic: &str, text: &str) -> Result<WithBody<Note>>
     let actor = context.allowed(Permission::WriteMemory)?;
     let text = check_text(text)?;
     context.store().write(&actor.id, |tx| {
-        let new = || check_name("a topic", bare(topic)).map(|name| format!("{FOLDER}/{name}.md"));
+        let new = || check_name("a topic", &bare(topic)).map(|name| format!("{FOLDER}/{name}.md"));
         let path = existing(context, topic).map_or_else(new, Ok)?;
         // An empty file is an empty topic, and holds nothing that could be lost.
         let empty = tx.read_bytes(&path)?.is_none_or(|bytes| bytes.trim_ascii().is_empty());
@@ -201,7 +187,7 @@ fn topics(context: &Context) -> Vec<Note> {
 }
 
 /// SHARD and the topics that are over their limit.
-pub(crate) fn overlong(context: &Context) -> Vec<Note> {
+pub(super) fn overlong(context: &Context) -> Vec<Note> {
     let shard = shard::glance(context).map(|shard| Note::of(SHARD, &shard.body));
     shard.into_iter().chain(topics(context)).filter(Note::is_overlong).collect()
 }
@@ -216,7 +202,7 @@ pub fn compact(context: &Context) -> Result<Vec<Compacted>> {
 }
 
 /// Brings SHARD or one topic within its limit. Nothing is lost, so it takes no role.
-pub(crate) fn shorten(
+pub(super) fn shorten(
     context: &Context,
     by: &AgentId,
     path: &str,

@@ -113,3 +113,12 @@ fn init_harms_nothing_and_migrates_old_notes_once() {
     assert!(tree.read("SHARD.md").contains("## 当前焦点\n\nGo\n"));
     assert_eq!(tree.ok("memory show decisions"), "Use cents\n");
 }
+
+#[test]
+fn a_topic_is_found_whether_its_name_is_composed_or_not() {
+    let tree = TestTree::new();
+    tree.write("memory/cafe\u{301}.md", "- first\n");
+    tree.ok("memory add Caf\u{e9} second");
+    let topic = tree.ok("memory show caf\u{e9}");
+    assert!(topic.contains("first") && topic.contains("second"), "{topic}");
+}

@@ -1,7 +1,5 @@
 //! Finding and reading the file of a room.
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::archive;
 use crate::{
     format::{
@@ -10,8 +8,8 @@ use crate::{
         fields::pack,
         room::{self as format, FOLDER},
     },
-    model::{Entry, Error, Result, Room, check_name, is_markdown, same_id, stem},
-    ops::Context,
+    model::{Entry, Error, Result, Room, check_name, stem},
+    ops::{Context, named},
 };
 
 /// A room as its own file has it, without the archive.
@@ -26,19 +24,16 @@ pub(super) fn file_name(path: &str) -> &str {
 }
 
 fn paths(context: &Context) -> impl Iterator<Item = String> {
-    let names = context.store().names(FOLDER).into_iter();
-    let names = names.filter(|name| is_markdown(name) && Room::is_named(name));
-    names.map(|name| format!("{FOLDER}/{name}"))
+    named::paths(context, FOLDER).into_iter().filter(|path| Room::is_named(file_name(path)))
 }
 
 /// The path of the room called `name` in any letter case, or else the path that it would get.
 pub(super) fn path_for(context: &Context, name: &str) -> Result<String> {
     let name = name.trim().trim_start_matches('#');
-    let name: String = name.strip_suffix(".md").unwrap_or(name).nfc().collect();
-    let matching = paths(context).filter(|path| same_id(&stem(path).nfc().to_string(), &name));
-    if let Some(path) = matching.min_by_key(|path| stem(path) != name) {
+    if let Some(path) = named::find(paths(context), name) {
         return Ok(path);
     }
+    let name = named::bare(name);
     let path = format::path_of(&check_name("a room's name", &name)?);
     if !Room::is_named(file_name(&path)) {
         return Err(Error::invalid(format!("'{name}' cannot be used as a room's name"))
