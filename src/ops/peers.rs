@@ -39,12 +39,16 @@ pub(crate) fn read(context: &Context) -> Result<Peers> {
         .map_err(|fault| fault.error(PATH).with_hint("mend that line; the file was left as it is"))
 }
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
     let yaml = loose_yaml(bytes)?;
-    let fault = |key: &str, cause: &str| {
-        let line = decode(bytes)
-            .ok()
-            .and_then(|text| text.lines().position(|line| line.to_lowercase().contains(key)));
+    // `port` may be there several times, so a line is known by its value too.
+    let fault = |key: &str, value: &str, cause: &str| {
+        let is_at_fault = |line: &str| {
+            !line.trim_start().starts_with('#')
+                && line.to_lowercase().contains(key)
+                && line.contains(value)
+        };
+        let line = decode(bytes).ok().and_then(|text| text.lines().position(is_at_fault));
         Fault::new(line.unwrap_or(0) + 1, format!("{key}: {cause}"))
     };
     let text = |value: &Value, key: &str| {
@@ -53,7 +57,8 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
     let port = |value: &Value| {
         text(value, "port")
             .map(|port| {
-                port.parse::<u16>().map_err(|_| fault("port", "it must be a number up to 65535"))
+                port.parse::<u16>()
+                    .map_err(|_| fault("port", &port, "it must be a number up to 65535"))
             })
             .transpose()
     };
@@ -68,7 +73,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
         };
         let name = text(value, "name")
             .or_else(|| host.clone())
-            .ok_or_else(|| fault("nodes", "each needs a name or a host"))?;
+            .ok_or_else(|| fault("nodes", "", "each needs a name or a host"))?;
         Ok(Node { name, agents: names.into_iter().map(AgentId::written).collect(), host })
     };
     let nodes = match yaml.get("nodes") {
@@ -78,7 +83,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
         None | Some(Value::Null) => Vec::new(),
         Some(Value::Array(nodes)) => nodes.iter().map(node).collect::<Result<_, _>>()?,
         Some(_) => {
-            return Err(fault("nodes", "it must be a list, each item starting with `- name:`"));
+            return Err(fault("nodes", "", "it must be a list, each item starting with `- name:`"));
         }
     };
     Ok(Peers { token: text(&yaml, "token"), port: port(&yaml)?, nodes })

@@ -82,3 +82,19 @@ fn a_hook_that_has_never_run_is_named_but_is_no_finding() {
     assert!(tree.ok("doctor").contains("hook claude: installed, but has never run"));
     assert_eq!(tree.ok("doctor --json").trim(), "[]");
 }
+
+#[test]
+fn an_attachments_broken_record_is_found() {
+    let tree = TestTree::new();
+    tree.write("files/F-1.md", "---\nname: a.txt\nsha256: short\n---\n");
+    tree.write("files/notes.md", "# Content, not a record\n");
+    assert_eq!(findings(&tree), ["broken files/F-1.md"]);
+}
+
+#[test]
+fn a_bad_port_is_reported_at_its_own_line() {
+    let tree = TestTree::new();
+    let text = "# Ask support how high\nport: 9527\nnodes:\n  - name: b\n    port: high\n";
+    tree.write("peers.yaml", text);
+    assert!(tree.run("doctor").out.contains("peers.yaml:5"));
+}

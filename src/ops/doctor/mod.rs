@@ -8,7 +8,11 @@ use serde::Serialize;
 
 use super::{Context, inbox, memory, peers, roster, rules, task::dependencies};
 use crate::{
-    format::{Entity, conflict, mail, manifest, shard, task},
+    format::{
+        Entity,
+        attachment::{self, Attachment},
+        conflict, mail, manifest, shard, task,
+    },
     model::{
         AgentId, Badge, Conflict, Message, Permission, Result, Task, TaskId, Warning, id_in_name,
         is_markdown, keywords, nearest, same_id,
@@ -161,6 +165,7 @@ impl Findings {
     fn references(&mut self, context: &Context) -> Result<()> {
         self.scan::<Badge>(context, "")?;
         self.scan::<Conflict>(context, conflict::FOLDER)?;
+        self.scan::<Attachment>(context, attachment::FOLDER)?;
         let tasks = self.scan::<Task>(context, task::FOLDER)?;
         let ids: HashSet<_> = tasks.iter().map(|task| &task.id).collect();
         let missing = |id: &&TaskId| !ids.contains(id);
@@ -251,7 +256,7 @@ impl Findings {
             self.add(
                 Problem::UnknownAgent,
                 &format!("{}/{name}", mail::FOLDER),
-                "is in nobody's inbox; move it to inbox/AGENT/".to_owned(),
+                rules::NO_INBOX.to_owned(),
                 false,
             );
         }
