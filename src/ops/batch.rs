@@ -20,7 +20,7 @@ fn all(context: &Context) -> Result<Vec<Batch>> {
 }
 
 /// The batch that new tasks join. Machines that were apart may have opened one each.
-pub(crate) fn open(context: &Context) -> Result<Option<Batch>> {
+pub(super) fn open(context: &Context) -> Result<Option<Batch>> {
     Ok(all(context)?.into_iter().next().filter(|batch| batch.status == BatchStatus::Open))
 }
 

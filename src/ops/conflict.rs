@@ -146,6 +146,11 @@ pub fn resolve(
     })
 }
 
+/// One side of a dispute over a key, as a document that has only those lines of frontmatter.
+pub(super) fn side(lines: &str) -> Option<Document> {
+    Document::parse(format!("---\n{}\n---\n", lines.trim_end()).as_bytes()).ok()
+}
+
 /// Puts the chosen text into the disputed file.
 fn apply(
     context: &Context,
@@ -177,7 +182,10 @@ fn apply(
         _ => {}
     }
     // A status brings its assignee and approvals into dispute with it; a new text is for the status.
-    let follows_status = |dispute: &&Dispute| matches!(&dispute.place, Place::Key(key) if key == "assignee" || key == "approvals");
+    let follows_status = |dispute: &&Dispute| match &dispute.place {
+        Place::Key(key) => key == "assignee" || key == "approvals",
+        _ => false,
+    };
     let leading: Vec<_> =
         disputes.iter().filter(|dispute| disputes.len() == 1 || !follows_status(dispute)).collect();
     let chosen = match choice {
@@ -197,13 +205,10 @@ fn apply(
         let new = if let Choice::Text(text) = choice { Some(text.as_str()) } else { None };
         match (place, new) {
             (Place::Key(key), Some(text)) => document.set(key, text.trim()),
-            (Place::Key(key), None) => {
-                let side = Document::parse(format!("---\n{}\n---\n", other.trim_end()).as_bytes());
-                match side.ok().filter(|side| side.field(key).is_some()) {
-                    Some(side) => document.patch(&[(key, Patch::Copy(&side))]),
-                    None => document.remove(key),
-                }
-            }
+            (Place::Key(key), None) => match side(other).filter(|side| side.field(key).is_some()) {
+                Some(side) => document.patch(&[(key, Patch::Copy(&side))]),
+                None => document.remove(key),
+            },
             (Place::Text(heading), _) => {
                 let body =
                     collision::replace_lines(document.body(), heading, kept, new.unwrap_or(other));
@@ -224,7 +229,7 @@ fn apply(
 }
 
 /// Whether a conflict has been open for a day. One that sync recorded has no time of its own.
-pub(crate) fn is_overdue(context: &Context, conflict: &Conflict) -> bool {
+pub(super) fn is_overdue(context: &Context, conflict: &Conflict) -> bool {
     let written =
         || context.store().stat(&conflict.path).map(|stat| DateTime::<Utc>::from(stat.modified()));
     let since = || conflict.created_at.as_ref().and_then(Time::instant).or_else(written);
@@ -233,7 +238,7 @@ pub(crate) fn is_overdue(context: &Context, conflict: &Conflict) -> bool {
 }
 
 /// Mails the human about each conflict that has been open for a day, once.
-pub(crate) fn raise_overdue(context: &Context) -> Result<()> {
+pub(super) fn raise_overdue(context: &Context) -> Result<()> {
     raise(context, &context.store().scan(FOLDER)?.items);
     Ok(())
 }

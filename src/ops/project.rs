@@ -46,7 +46,7 @@ pub struct Details {
 
 impl Project {
     /// Whether `task` names this project, by its id or its title.
-    pub(crate) fn includes(&self, task: &Task) -> bool {
+    pub(super) fn includes(&self, task: &Task) -> bool {
         task.project.as_ref().is_some_and(|name| self.is_called(name))
     }
 
@@ -56,7 +56,7 @@ impl Project {
 }
 
 /// The project with this title, this id, or a unique start of its id.
-pub(crate) fn find(context: &Context, query: &str) -> Result<Project> {
+pub(super) fn find(context: &Context, query: &str) -> Result<Project> {
     let listing = context.store().scan::<Project>(FOLDER)?;
     let named: Vec<_> = listing.items.iter().filter(|item| item.is_called(query.trim())).collect();
     match named.as_slice() {
@@ -71,7 +71,7 @@ pub(crate) fn find(context: &Context, query: &str) -> Result<Project> {
 }
 
 /// The id of the project that `query` names, which must still take tasks.
-pub(crate) fn active_id(context: &Context, query: &str) -> Result<String> {
+pub(super) fn active_id(context: &Context, query: &str) -> Result<String> {
     let Project { id, status, .. } = find(context, query)?;
     if status == ProjectStatus::Archived {
         return Err(Error::new(Code::InvalidTransition, format!("project {id} is archived"))
@@ -133,7 +133,7 @@ pub fn list(context: &Context, archived: bool) -> Result<Vec<Progress<Project>>>
 }
 
 /// The projects that are `wanted`, counted among `tasks`.
-pub(crate) fn counted(
+pub(super) fn counted(
     context: &Context,
     tasks: &[Task],
     wanted: impl Fn(&Project) -> bool,

@@ -48,7 +48,7 @@ pub fn show(context: &Context) -> Result<WithBody<Shard>> {
 }
 
 /// SHARD for an overview, which a missing or broken one must not stop.
-pub(crate) fn glance(context: &Context) -> Option<WithBody<Shard>> {
+pub(super) fn glance(context: &Context) -> Option<WithBody<Shard>> {
     context.store().read_or_warn(PATH, |document| {
         Ok(Open { item: Shard::of(PATH, &document)?, document }.with_body())
     })

@@ -168,7 +168,7 @@ fn state_lines(body: &str) -> Vec<String> {
 }
 
 /// The actor's briefing. Nothing is bound or marked read.
-pub(crate) fn brief(context: &Context) -> Result<Briefing> {
+fn brief(context: &Context) -> Result<Briefing> {
     let me = context.actor()?;
     let id = &me.id;
     let (urgent, other): (Vec<_>, Vec<_>) =

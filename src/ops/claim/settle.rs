@@ -7,12 +7,11 @@ use crate::{
         claim::FOLDER,
         collision::{self, Place},
         conflict,
-        document::Document,
         mail::Letter,
         task as task_file,
     },
     model::{AgentId, Claim, Conflict, ConflictStatus, Priority, Result, Task, is_markdown},
-    ops::{Context, inbox, presence, roster},
+    ops::{Context, conflict::side, inbox, presence, roster},
 };
 
 /// Settles what the files at `changed`, which have just come from another machine, put in dispute.
@@ -53,8 +52,7 @@ fn contested_task(context: &Context, path: &str) -> Option<(Task, AgentId, Agent
     let dispute =
         disputes.iter().find(|d| matches!(&d.place, Place::Key(key) if key == "assignee"))?;
     let agent = |lines: &str| {
-        let side = Document::parse(format!("---\n{}\n---\n", lines.trim_end()).as_bytes()).ok()?;
-        roster::member(context, &AgentId::written(side.text("assignee")?)).ok()
+        roster::member(context, &AgentId::written(side(lines)?.text("assignee")?)).ok()
     };
     let (loser, winner) = (agent(&dispute.other)?, agent(&dispute.kept)?);
     let task = context.store().open::<Task>(file).ok()??.item;

@@ -5,8 +5,8 @@ mod rounds;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use commit::absence;
-pub(crate) use rounds::{Round, Step};
+pub(super) use commit::absence;
+pub(super) use rounds::{Round, Step};
 use serde::Serialize;
 
 use super::{Actor, Context, inbox, presence, roster, task};

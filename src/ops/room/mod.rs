@@ -7,7 +7,7 @@ mod write;
 
 use serde::Serialize;
 pub use unread::take_mentions;
-pub(crate) use unread::{mark_read, mentions, news};
+pub(super) use unread::{mark_read, mentions, news};
 pub use write::{Post, Settings, close, open, post};
 
 use self::file::File;
