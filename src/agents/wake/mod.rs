@@ -29,6 +29,7 @@ pub(crate) const MARK: &str = "[collab]";
 const TICK: Duration = Duration::from_millis(500);
 /// Some file systems report no changes, and reminders come due without one.
 const LOOK_AGAIN: Duration = Duration::from_secs(15);
+const LONGEST_START: Duration = Duration::from_secs(10);
 
 /// The fixed words of a wake. They do nothing even if a shell should get them.
 pub(crate) fn prompt(agent: &AgentId) -> String {
@@ -179,7 +180,7 @@ fn deliver(context: &Context, agent: &AgentId) -> Attempt {
 }
 
 /// Starts `collab wake run AGENT` in the background if its route needs that. Without `afresh`, one
-/// that is running stays.
+/// that is running stays. With it, this returns once one is waiting, so that a report says so.
 pub(crate) fn start_waker(context: &Context, agent: &AgentId, afresh: bool) -> Result<()> {
     if !afresh && is_manned(context, agent, Sentry::Waker) {
         return Ok(());
@@ -191,10 +192,17 @@ pub(crate) fn start_waker(context: &Context, agent: &AgentId, afresh: bool) -> R
     }
     let start =
         |program| run::detached(context, program).args(["wake", "run", agent.as_str()]).spawn();
-    std::env::current_exe()
-        .and_then(start)
-        .map(drop)
-        .map_err(|error| Error::io("start the waker", &error))
+    let waker = std::env::current_exe().and_then(start);
+    let mut waker = waker.map_err(|error| Error::io("start the waker", &error))?;
+    let started = Instant::now();
+    while afresh
+        && !is_manned(context, agent, Sentry::Waker)
+        && matches!(waker.try_wait(), Ok(None))
+        && started.elapsed() < LONGEST_START
+    {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Ok(())
 }
 
 keywords! {

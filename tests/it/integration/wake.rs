@@ -83,6 +83,13 @@ fn a_command_runs_with_nothing_of_the_message_in_it() {
 }
 
 #[test]
+fn arming_a_route_reports_a_waker_that_is_waiting() {
+    let tree = TestTree::team();
+    assert_eq!(tree.json("wake set eve --command true")["waiting"], true);
+    tree.ok("wake off");
+}
+
+#[test]
 fn a_relative_command_is_the_projects_and_not_one_of_that_name_on_the_path() {
     let tree = TestTree::team();
     for (file, word) in [("notify.sh", "project"), ("bin/notify.sh", "path")] {
