@@ -122,8 +122,9 @@ impl Store {
             }
             learned += usize::from(row.packed.is_some() && row.stat.is_settled(started));
         }
-        // Rewriting a large index costs more than reading a few files again next time.
-        if learned * 500 > rows.len() {
+        // Rewriting an index costs more than reading a few files again next time.
+        let few = if rows.iter().any(|row| row.entry.is_some()) { 4 } else { 0 };
+        if learned > few + rows.len() / 500 {
             let settled = rows.iter().filter(|row| row.stat.is_settled(started));
             let entries =
                 settled.filter_map(|row| Some((row.name, row.stat, row.packed.as_deref()?)));
