@@ -55,7 +55,7 @@ impl Entity for Attachment {
             }
         }
         Ok(Self {
-            id: fields.id().to_owned(),
+            id: fields.id(),
             title: fields.heading().unwrap_or(name).to_owned(),
             name: portable(name),
             size,

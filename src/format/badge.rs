@@ -1,7 +1,7 @@
 //! A badge's file.
 
 use super::{Entity, Fields};
-use crate::model::{AgentId, Badge, Fault, stem};
+use crate::model::{AgentId, Badge, Fault, inert_id, stem};
 
 const PREFIX: &str = "BADGE-";
 /// The value of `expires_at` for a role that is lent until the agent's session ends.
@@ -18,7 +18,8 @@ impl Entity for Badge {
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("role: L1")?;
         // Commands find a badge by its file name, so that outranks the key.
-        let named = AgentId::written(stem(fields.path).get(PREFIX.len()..).unwrap_or_default());
+        let name = stem(fields.path).get(PREFIX.len()..).unwrap_or_default();
+        let named = AgentId::written(&inert_id(name));
         let agent_id = match fields.agent("agent_id") {
             Some(id) if id == named => id,
             Some(id) => {

@@ -11,7 +11,7 @@ impl Entity for Batch {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("status: open")?;
-        let id = fields.id();
+        let id = &fields.id();
         let closed_at = fields.time("closed_at");
         let implied = if closed_at.is_some() { BatchStatus::Closed } else { BatchStatus::Open };
         Ok(Self {

@@ -13,7 +13,7 @@ impl Entity for Claim {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("paths: [src/main.rs]")?;
-        let id = fields.id();
+        let id = &fields.id();
         let agent = ["agent", "agent_id", "holder"].iter().find_map(|key| fields.agent(key));
         let mut lists =
             ["paths", "path", "files"].iter().map(|key| fields.list(key, str::to_owned));

@@ -30,6 +30,16 @@ pub(crate) struct Dispute {
     pub other: String,
 }
 
+/// The disputes that a new text could be for. A status brings its assignee and approvals into
+/// dispute with it, and then a new text is for the status.
+pub(crate) fn leading(disputes: &[Dispute]) -> Vec<&Dispute> {
+    let follows_status = |dispute: &Dispute| match &dispute.place {
+        Place::Key(key) => key == "assignee" || key == "approvals",
+        _ => false,
+    };
+    disputes.iter().filter(|dispute| disputes.len() == 1 || !follows_status(dispute)).collect()
+}
+
 fn disputes(merged: &Merged) -> Vec<Dispute> {
     let parse = |bytes: &[u8]| Document::parse(bytes).ok();
     let whole = merged.collisions.iter().any(|collision| collision.place == Place::Whole);

@@ -5,7 +5,7 @@ use super::{
     document::Document,
     outline::{self, Heading},
 };
-use crate::model::{Conflict, ConflictStatus, Fault, Lang, Time, stem};
+use crate::model::{Conflict, ConflictStatus, Fault, Lang, Time, inert_id, stem};
 
 pub(crate) const FOLDER: &str = "conflicts";
 pub(crate) const RULING: Heading = Heading { en: "Ruling", zh: "裁定", also: &["resolution"] };
@@ -16,7 +16,7 @@ impl Entity for Conflict {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("status: open")?;
-        let id = fields.token("id").unwrap_or(stem(fields.path));
+        let id = &inert_id(fields.token("id").unwrap_or(stem(fields.path)));
         Ok(Self {
             id: id.to_owned(),
             title: fields.heading().unwrap_or(id).to_owned(),

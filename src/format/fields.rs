@@ -9,7 +9,7 @@ use super::{
     document::{self, Document, Value},
     markdown,
 };
-use crate::model::{AgentId, Error, Extra, Fault, TaskId, Time, id_in_name, same_word};
+use crate::model::{AgentId, Error, Extra, Fault, TaskId, Time, id_in_name, inert_id, same_word};
 
 /// A kind of document that can be read from its frontmatter and first heading alone.
 pub(crate) trait Entity: Sized + Send {
@@ -198,8 +198,8 @@ impl<'a> Fields<'a> {
     }
 
     /// The `id` key, or else the id that starts the file's name.
-    pub fn id(&self) -> &'a str {
-        self.token("id").unwrap_or_else(|| id_in_name(self.path))
+    pub fn id(&self) -> String {
+        inert_id(self.token("id").unwrap_or_else(|| id_in_name(self.path)))
     }
 
     /// The `title` key, or else the first heading.
@@ -253,7 +253,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn agent(&self, key: &str) -> Option<AgentId> {
-        self.token(key).map(AgentId::written)
+        self.token(key).map(|id| AgentId::written(&inert_id(id)))
     }
 
     pub fn task(&self, key: &str) -> Option<TaskId> {

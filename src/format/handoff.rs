@@ -23,7 +23,7 @@ impl Entity for Handoff {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("task: T-3fa85f64")?;
-        let id = fields.id();
+        let id = &fields.id();
         let files = fields.list("files", str::to_owned);
         Ok(Self {
             id: id.to_owned(),

@@ -3,7 +3,7 @@
 use super::{Entity, Fields, document::Document, markdown, outline::slice};
 use crate::model::{
     AgentId, Fault, MailStatus, MailType, Message, Priority, TaskId, Time, file_name, id_in_name,
-    stem,
+    inert_id, stem,
 };
 
 pub(crate) const FOLDER: &str = "inbox";
@@ -26,6 +26,7 @@ impl Entity for Message {
             hex if hex.len() == 8 && hex != stem(fields.path) => format!("MSG-{hex}"),
             name => name.to_owned(),
         });
+        let id = inert_id(&id);
         // The folder decides who sees a message, so it outranks the key.
         let to = AgentId::written(fields.path.rsplit('/').nth(1).unwrap_or_default());
         fields.ignore("to");

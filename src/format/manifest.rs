@@ -55,18 +55,19 @@ fn rows(body: &str) -> Vec<(AgentId, Role, Range<usize>)> {
     blocks.filter(|block| block.kind == BlockKind::TableRow).filter_map(row).collect()
 }
 
-/// `body` with `role` as the agent's standing role. A note that someone wrote in its row stays.
+/// `body` with `role` as the agent's standing role. Whatever else its row holds stays.
 pub(crate) fn register(body: &str, agent: &AgentId, kind: &str, role: Role, lang: Lang) -> String {
-    let row =
-        |note: &str| markdown::row(&[agent.as_str(), kind, role.title(lang), role.as_str(), note]);
+    let own = [agent.as_str(), kind, role.title(lang), role.as_str()];
+    let row = |notes: &[&str]| markdown::row(&[&own, notes].concat());
     if let Some((.., range)) = rows(body).into_iter().find(|(id, ..)| id == agent) {
         let cells = markdown::cells(slice(body, &range));
-        return splice(body, &range, &row(cells.get(4).map_or("", String::as_str)));
+        let notes: Vec<_> = cells.iter().skip(own.len()).map(String::as_str).collect();
+        return splice(body, &range, &row(&notes));
     }
     match REGISTRY.find(body).and_then(|section| Table::within(body, &section.content)) {
-        Some(table) => splice(body, &(table.end()..table.end()), &row("")),
+        Some(table) => splice(body, &(table.end()..table.end()), &row(&[""])),
         None => {
-            outline::append_section(body, REGISTRY.text(lang), &(registry_head(lang) + &row("")))
+            outline::append_section(body, REGISTRY.text(lang), &(registry_head(lang) + &row(&[""])))
         }
     }
 }

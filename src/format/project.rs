@@ -11,7 +11,7 @@ impl Entity for Project {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("owner: user")?;
-        let id = fields.id();
+        let id = &fields.id();
         Ok(Self {
             id: id.to_owned(),
             title: fields.title().unwrap_or(id).to_owned(),

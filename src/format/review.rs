@@ -19,7 +19,7 @@ impl Entity for Review {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("verdict: approved")?;
-        let id = fields.id();
+        let id = &fields.id();
         let reviewer = fields.agent("reviewer").or_else(|| fields.agent("from"));
         let choices = "missing; write approved, changes-requested or needs-discussion";
         Ok(Self {

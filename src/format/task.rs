@@ -21,7 +21,7 @@ impl Entity for Task {
 
     fn read(fields: &Fields) -> Result<Self, Fault> {
         fields.require_frontmatter("status: DRAFT")?;
-        let id = TaskId::written(fields.id());
+        let id = TaskId::written(&fields.id());
         let heading = || {
             let heading = fields.heading()?;
             let after_id =

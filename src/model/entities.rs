@@ -209,6 +209,13 @@ pub struct Shard {
     pub(crate) extra: Extra,
 }
 
+impl Badge {
+    /// Its role, or the higher one that returns when a loan ends.
+    pub(crate) fn rank(&self) -> Role {
+        self.standing_role.map_or(self.role, |standing| standing.max(self.role))
+    }
+}
+
 /// The settings and the registry of a tree, in `MANIFEST.md`.
 #[derive(Clone, Debug)]
 pub(crate) struct Manifest {

@@ -181,7 +181,8 @@ impl Fault {
 
     pub fn error(&self, path: &str) -> Error {
         Error::new(Code::BrokenFile, self.warning(path).to_string()).with_hint(format!(
-            "the file was left as it is: mend that line, or pick a revision from `collab log {path}`"
+            "the file was left as it is: mend that line, or pick a revision from `collab log {}`",
+            super::path_argument(path)
         ))
     }
 }

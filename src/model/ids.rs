@@ -115,6 +115,6 @@ impl FromStr for AgentId {
 impl TaskId {
     /// An id as a file gives it.
     pub(crate) fn written(text: &str) -> Self {
-        Self(text.trim().into())
+        Self(super::inert_id(text.trim()).into())
     }
 }

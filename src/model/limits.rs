@@ -18,3 +18,6 @@ pub(crate) const BRIEFING_BYTES: usize = 4000;
 pub(crate) const TITLE_CHARS: usize = 1000;
 /// Bytes in an id or other name that becomes a file name.
 pub(crate) const NAME_BYTES: usize = 100;
+/// After this long without a sign of life, an agent's session is taken to have ended, and what it
+/// last said of its work is no longer believed.
+pub(crate) const SILENCE: chrono::TimeDelta = chrono::TimeDelta::minutes(30);

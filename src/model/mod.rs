@@ -7,6 +7,7 @@ mod ids;
 mod keyword;
 pub(crate) mod limits;
 mod names;
+mod pasting;
 mod roles;
 mod states;
 mod teamwork;
@@ -21,8 +22,10 @@ pub(crate) use ids::same_id;
 pub use ids::{AgentId, TaskId};
 pub(crate) use keyword::{keywords, same_word};
 pub(crate) use names::{
-    check_name, check_path, check_title, file_name, id_in_name, is_document, is_markdown, stem,
+    check_line, check_name, check_path, check_title, file_name, id_in_name, is_document,
+    is_markdown, stem,
 };
+pub(crate) use pasting::{inert_id, path_argument};
 pub use roles::{Permission, Role};
 pub use states::{ConflictStatus, Lang, MailStatus, MailType, Priority, Status};
 pub use teamwork::*;

@@ -143,17 +143,23 @@ pub(crate) fn file_name(id: &str, title: &str, chars: usize) -> String {
 
 /// Checks a title, and gives it without the white space around it.
 pub(crate) fn check_title(title: &str) -> Result<&str> {
-    let title = title.trim();
-    let why = if title.is_empty() {
-        "the title is empty".to_owned()
-    } else if title.contains(['\n', '\r']) {
-        "the title has more than one line".to_owned()
-    } else if title.chars().count() > limits::TITLE_CHARS {
-        format!("the title is longer than {} characters", limits::TITLE_CHARS)
+    check_line("the title", title)
+        .map_err(|error| error.with_hint("give one short line, and put the rest in the text"))
+}
+
+/// As [`check_title`], for a name or reason (`what` says which).
+pub(crate) fn check_line<'a>(what: &str, text: &'a str) -> Result<&'a str> {
+    let line = text.trim();
+    let why = if line.is_empty() {
+        "is empty".to_owned()
+    } else if line.contains(['\n', '\r']) {
+        "has more than one line".to_owned()
+    } else if line.chars().count() > limits::TITLE_CHARS {
+        format!("is longer than {} characters", limits::TITLE_CHARS)
     } else {
-        return Ok(title);
+        return Ok(line);
     };
-    Err(Error::invalid(why).with_hint("give one short line, and put the rest in the text"))
+    Err(Error::invalid(format!("{what} {why}")).with_hint("give one short line"))
 }
 
 #[cfg(test)]

@@ -67,7 +67,7 @@ impl Context {
         }
     }
 
-    fn actor_for(&self, id: &AgentId) -> Result<Actor> {
+    pub(super) fn actor_for(&self, id: &AgentId) -> Result<Actor> {
         if id.is_user() {
             return Ok(Actor::human());
         }

@@ -11,7 +11,7 @@ use crate::{
         document::Document,
         mail, manifest,
     },
-    model::{AgentId, Badge, Error, Permission, Result, Role, Time, WithBody, limits},
+    model::{AgentId, Badge, Error, Pattern, Permission, Result, Role, Time, WithBody, limits},
     store::{Open, Tx},
 };
 
@@ -78,7 +78,7 @@ pub fn issue(context: &Context, request: &Issue) -> Result<WithBody<Badge>> {
     check_rank(&actor, &request.agent, request.role)?;
     let badge = context.store().write(&actor.id, |tx| {
         if let Some(old) = roster::look_up(context, &request.agent)?.filter(|old| !old.revoked) {
-            check_rank(&actor, &request.agent, old.role)?;
+            check_rank(&actor, &request.agent, old.rank())?;
         }
         grant(context, tx, &actor.id, request)
     })?;
@@ -95,8 +95,7 @@ pub(crate) fn grant(
 ) -> Result<WithBody<Badge>> {
     check_id(&request.agent)?;
     for pattern in request.scope.iter().flatten() {
-        globset::Glob::new(pattern)
-            .map_err(|error| Error::invalid(format!("the scope is not a valid glob: {error}")))?;
+        Pattern::new(pattern, |_| false)?;
     }
     let settings = context.manifest();
     let old = roster::look_up(context, &request.agent)?;
@@ -181,7 +180,7 @@ pub fn revoke(context: &Context, agent: &AgentId) -> Result<WithBody<Badge>> {
     let actor = context.administrator(Permission::ManageBadges)?;
     context.store().write(&actor.id, |tx| {
         let badge = roster::badge(context, agent)?;
-        check_rank(&actor, agent, badge.role.max(badge.standing_role.unwrap_or(Role::L0)))?;
+        check_rank(&actor, agent, badge.rank())?;
         let path = path_of(&badge.agent_id);
         let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(""));
         drop_summary(&mut document);
@@ -226,9 +225,5 @@ pub fn show(context: &Context, agent: &AgentId) -> Result<WithBody<Badge>> {
 /// Succeeds if `agent` has `permission`, and says why not otherwise.
 pub fn check(context: &Context, agent: &AgentId, permission: Permission) -> Result<()> {
     context.may_read()?;
-    if agent.is_user() {
-        return Ok(());
-    }
-    let badge = roster::badge(context, agent)?;
-    Actor { id: badge.agent_id, role: badge.role, scope: badge.scope }.require(permission)
+    context.actor_for(agent)?.require(permission)
 }

@@ -14,7 +14,7 @@ use crate::{
     },
     model::{
         AgentId, Code, Conflict, ConflictStatus, Error, MailType, Permission, Priority, Result,
-        Shard, Task, Time, WithBody, check_title,
+        Shard, Task, Time, WithBody, check_line,
     },
     store::{Open, Tx},
 };
@@ -75,8 +75,7 @@ pub fn show(context: &Context, id: &str) -> Result<WithBody<Conflict>> {
 /// Records a disagreement and tells the chief engineer. Takes L1.
 pub fn create(context: &Context, request: &Create) -> Result<WithBody<Conflict>> {
     let actor = context.allowed(Permission::WriteInbox)?;
-    let disputed = check_title(&request.file)
-        .map_err(|_| Error::invalid("name the file in dispute, on one line"))?;
+    let disputed = check_line("the name of the file in dispute", &request.file)?;
     let agent1 = roster::member(context, request.agent1.as_ref().unwrap_or(&actor.id))?;
     let agent2 = request.agent2.as_ref().map(|agent| roster::member(context, agent)).transpose()?;
     let settings = context.manifest();
@@ -181,13 +180,7 @@ fn apply(
         }
         _ => {}
     }
-    // A status brings its assignee and approvals into dispute with it; a new text is for the status.
-    let follows_status = |dispute: &&Dispute| match &dispute.place {
-        Place::Key(key) => key == "assignee" || key == "approvals",
-        _ => false,
-    };
-    let leading: Vec<_> =
-        disputes.iter().filter(|dispute| disputes.len() == 1 || !follows_status(dispute)).collect();
+    let leading = collision::leading(&disputes);
     let chosen = match choice {
         Choice::Text(_) if leading.len() != 1 => {
             return Err(by_hand(

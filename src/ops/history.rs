@@ -155,8 +155,7 @@ pub fn log(context: &Context, path: Option<&str>, limit: Option<usize>) -> Resul
 
 /// Whether `document` makes an agent L4, now or when a loan of another role ends.
 fn is_chiefs_badge(path: &str, document: &Document) -> bool {
-    let is_chief = |badge: Badge| badge.role == Role::L4 || badge.standing_role == Some(Role::L4);
-    Badge::is_named(path) && Badge::of(path, document).is_ok_and(is_chief)
+    Badge::is_named(path) && Badge::of(path, document).is_ok_and(|badge| badge.rank() == Role::L4)
 }
 
 /// Makes a kept revision the file's content again; without `rev`, the last good one of a file that
@@ -176,7 +175,7 @@ pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revis
     let texts = texts.filter_map(|record| history.text(record)).map(|text| (rev_of(&text), text));
     let mut matching =
         texts.filter(|(id, _)| rev.is_none_or(|rev| !rev.is_empty() && id.starts_with(rev)));
-    let hint = format!("choose one from `collab log {path}`");
+    let hint = format!("choose one from `collab log {}`", crate::model::path_argument(&path));
     let Some((id, bytes)) = matching.next() else {
         let message = rev.map_or(format!("say which revision of {path} to restore"), |rev| {
             format!("no revision {rev} of {path} is kept")

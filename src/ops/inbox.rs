@@ -252,6 +252,10 @@ pub fn reply(
     context.store().write(&actor.id, |tx| {
         let original = look_up(id, |id| tx.find::<Message>(&mail::folder_of(&actor.id), id))?;
         let Message { id, title, from, thread, .. } = &original.item;
+        if *from == AgentId::system() {
+            return Err(Error::invalid(format!("{id} is from collab itself, which reads no mail"))
+                .with_hint(format!("do what it says, then run `collab inbox done {id}`")));
+        }
         let title = if title.starts_with("Re: ") { title.clone() } else { format!("Re: {title}") };
         let letter = Letter {
             text: text.to_owned(),

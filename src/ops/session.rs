@@ -5,11 +5,10 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, ToolSession, badge, delivery::pass, peers, roster};
-use crate::model::{AgentId, Badge, Code, Error, Result, Role, Time, same_id};
+use crate::model::{AgentId, Badge, Code, Error, Result, Role, Time, limits, same_id};
 
 const FOLDER: &str = "sessions";
-/// A session that has been silent for this long is taken to have ended.
-const SILENCE_MILLIS: i64 = 30 * 60 * 1000;
+const SILENCE_MILLIS: i64 = limits::SILENCE.num_milliseconds();
 const KEPT_IDS: usize = 64;
 
 /// What hooks have told of a session.
@@ -205,7 +204,7 @@ pub(crate) fn bind(context: &Context, agent: &AgentId) -> Result<()> {
                 format!("{agent} is in use by a {} session", held.tool.unwrap_or_default());
             return Err(Error::new(Code::Held, message).with_hint(format!(
                 "take another id; {agent} is free once that session ends or is silent for {} minutes",
-                SILENCE_MILLIS / 60_000
+                limits::SILENCE.num_minutes()
             )));
         }
         (None, None) => None,
@@ -277,8 +276,7 @@ pub(crate) fn start(context: &Context, arrival: &Arrival) -> Result<AgentId> {
         void.clone().close(context)?;
     }
     let (tool, id) = (Some(session.tool.clone()), session.id.clone());
-    let prompted_at = binding.prompted_at;
-    let started = Binding { tool, id, process: process.clone(), prompted_at, ..binding };
+    let started = Binding { tool, id, process: process.clone(), ..binding };
     occupy(context, &agent, Binding { phase: Phase::Busy, turn_at: millis(context), ..started })?;
     Ok(agent)
 }

@@ -11,7 +11,7 @@ use crate::{
         shard::{self as file, PATH},
         text,
     },
-    model::{AgentId, Code, Error, Permission, Result, Shard, WithBody, check_title, limits},
+    model::{AgentId, Code, Error, Permission, Result, Shard, WithBody, check_line, limits},
     store::{Open, Tx},
 };
 
@@ -57,7 +57,7 @@ pub(super) fn glance(context: &Context) -> Option<WithBody<Shard>> {
 /// Writes one section, and archives the oldest entries if SHARD is then too long. Takes L3.
 pub fn set(context: &Context, request: &Set) -> Result<WithBody<Shard>> {
     let actor = context.allowed(Permission::WriteShard)?;
-    let name = check_title(request.section.trim_start_matches(['#', ' ']))?;
+    let name = check_line("the section's name", request.section.trim_start_matches(['#', ' ']))?;
     let lang = context.manifest().lang;
     context.store().write(&actor.id, |tx| {
         let document = tx.read(PATH)?.unwrap_or_else(|| Document::new(&file::body(lang)));

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     format::{mail, manifest},
-    model::{AgentId, Badge, Error, Permission, Result, Role, check_title, same_id},
+    model::{AgentId, Badge, Error, Permission, Result, Role, check_line, same_id},
 };
 
 /// A machine and the agents that live on it, each with its tool's name if that is known.
@@ -81,7 +81,7 @@ fn check(devices: &[Device]) -> Result<Vec<Node>> {
             .name
             .as_deref()
             .filter(|name| !name.trim().is_empty())
-            .map(check_title)
+            .map(|name| check_line("the device's name", name))
             .transpose()?;
         let name = name.map_or_else(|| format!("device-{number}"), str::to_owned);
         if nodes.iter().any(|node| same_id(&node.name, &name)) {

@@ -9,7 +9,7 @@ use crate::{
         document::{Document, decode},
         mail, manifest, shard, task,
     },
-    model::{AgentId, Error, Lang, Result, check_title, limits},
+    model::{AgentId, Error, Lang, Result, check_line, limits},
     store::{Store, replace_file, root},
 };
 
@@ -39,7 +39,11 @@ pub struct Initialized {
 
 /// Makes whatever the tree at `root` lacks. What is there stays as it is.
 pub fn init(root: &Path, request: &Init) -> Result<Initialized> {
-    let name = request.project.as_deref().map(check_title).transpose()?;
+    let name = request
+        .project
+        .as_deref()
+        .map(|name| check_line("the project's name", name))
+        .transpose()?;
     let context = make_root(root)?;
     let store = context.store();
     let folder = context.project_root().file_name().map(|name| name.to_string_lossy().into_owned());

@@ -3,7 +3,7 @@
 use super::{Listing, Store, Tx, join, names::LARGE, split};
 use crate::{
     format::{Entity, document::Document},
-    model::{Code, Error, Result, WithBody, id_in_name, same_id, stem},
+    model::{Code, Error, Result, WithBody, id_in_name, inert_id, same_id, stem},
 };
 
 /// An entity with its document, to show or to edit.
@@ -34,9 +34,10 @@ fn starts_with(text: &str, start: &str) -> bool {
 }
 
 /// How well `query` names a file, best first: by its path or id, a bare serial, or a start.
-fn closeness(query: &str, id: &str, path: &str) -> Option<u8> {
+/// `inert` is the query as an id would be read.
+fn closeness(query: &str, inert: &str, id: &str, path: &str) -> Option<u8> {
     let serial = id.split_once('-').map_or(id, |(_, serial)| serial);
-    if [path, split(path).1].contains(&query) || same_id(id, query) {
+    if [path, split(path).1].contains(&query) || same_id(id, query) || same_id(id, inert) {
         Some(0)
     } else if same_id(serial, query) || same_id(stem(path), query) {
         Some(1)
@@ -49,10 +50,11 @@ impl<E: Entity> Listing<E> {
     /// The one item that `query` names. If it names a broken file, that file's fault is the error.
     pub fn pick(&self, query: &str) -> Result<&E> {
         let query = query.trim();
+        let inert = inert_id(query);
         let whole = self.items.iter().map(|item| (item.id(), item.path(), Ok(item)));
         let broken =
             self.broken.iter().map(|(path, fault)| (id_in_name(path), path.as_str(), Err(fault)));
-        let rank = |(id, path, item)| Some((closeness(query, id, path)?, id, path, item));
+        let rank = |(id, path, item)| Some((closeness(query, &inert, id, path)?, id, path, item));
         let mut matches: Vec<_> =
             whole.chain(broken).filter_map(rank).filter(|_| !query.is_empty()).collect();
         let best = matches.iter().map(|(closeness, ..)| *closeness).min();

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     format::{collision, document::Document, manifest, merge},
-    model::{Fault, Result, Warning, is_document, is_markdown, limits},
+    model::{Fault, Result, Warning, is_document, is_markdown, limits, path_argument},
     platform,
 };
 
@@ -134,7 +134,8 @@ impl Store {
                 }
                 Some(Ok(true)) if merged.bytes == current => {
                     format!(
-                        "the newer text was put back; to go back on purpose, see `collab log {path}`"
+                        "the newer text was put back; to go back on purpose, see `collab log {}`",
+                        path_argument(path)
                     )
                 }
                 Some(Ok(true)) => "both changes are now in it".to_owned(),

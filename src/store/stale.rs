@@ -12,7 +12,7 @@ use crate::{
         merge,
         outline::line_count,
     },
-    model::Warning,
+    model::{Warning, path_argument},
 };
 
 /// What to make of a text that differs from the last one known.
@@ -89,7 +89,8 @@ impl Store {
                 if dropped > 0 && !git.has(self, path) {
                     let message = format!(
                         "was replaced by a text that is no edit of a kept revision, which dropped \
-                         {dropped} line(s); `collab log {path}` has them"
+                         {dropped} line(s); `collab log {}` has them",
+                        path_argument(path)
                     );
                     self.warn(Warning::about(path, message));
                 }

@@ -94,7 +94,7 @@ pub(super) fn of(context: &Context, id: &str) -> Result<Comparison> {
     Ok(Comparison {
         places: disputes.iter().map(sides).collect(),
         has_other: !disputes.is_empty() || aside.is_some(),
-        draft: disputes.first().map(draft).unwrap_or_default(),
+        draft: collision::leading(&disputes).first().copied().map(draft).unwrap_or_default(),
         remarks: remarks.to_owned(),
         id: record.item.id,
         status: record.item.status,

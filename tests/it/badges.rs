@@ -115,3 +115,25 @@ fn ids_may_be_cjk_but_never_paths_or_reserved_names() {
         assert!(tree.ok(&format!("handshake {id}")).contains("你好"));
     }
 }
+
+#[test]
+fn a_chief_on_loan_to_a_lower_role_is_still_the_humans_to_change() {
+    let tree = TestTree::team();
+    tree.ok("badge issue eve --role L4");
+    tree.ok("badge issue eve --role L1 --ttl 1h");
+    tree.refused("badge issue eve --role L2 --as chief", "only the human");
+}
+
+#[test]
+fn a_scope_that_could_not_be_enforced_is_refused() {
+    let tree = TestTree::team();
+    tree.refused("badge issue eve --role L1 --scope '../other/**'", "leads out of the project");
+}
+
+#[test]
+fn a_new_role_keeps_the_columns_that_someone_added_to_the_registry() {
+    let tree = TestTree::team();
+    tree.edit("MANIFEST.md", "| L1 |  |", "| L1 | nights | room 4 |");
+    tree.ok("badge issue eve --role L2");
+    assert!(tree.read("MANIFEST.md").contains("| L2 | nights | room 4 |"));
+}

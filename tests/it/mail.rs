@@ -91,3 +91,10 @@ fn heartbeat_streams_waiting_mail_and_then_mail_written_as_a_file() {
     );
     assert!(first.contains("Waiting") && second.contains(r#""title":"Direct""#), "{second}");
 }
+
+#[test]
+fn a_reply_to_collab_itself_says_how_to_close_the_message() {
+    let tree = TestTree::team();
+    tree.write("inbox/eve/notice.md", "---\nfrom: system\n---\n\n# Look\n");
+    tree.refused("inbox reply notice Thanks --as eve", "collab inbox done notice");
+}

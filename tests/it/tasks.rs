@@ -213,3 +213,19 @@ fn ruling_on_a_task_closes_only_the_mail_that_asked_for_it() {
     tree.ok(&format!("task update {ruled} DONE"));
     assert_eq!(tree.column("inbox check user", "title"), ["Aside"]);
 }
+
+#[test]
+fn suggested_commands_hold_nothing_from_a_file_that_a_shell_would_run() {
+    let tree = TestTree::team();
+    tree.write("tasks/odd.md", "---\nid: T-1;$(reboot)\nassignee: eve\nstatus: ASSIGNED\n---\n");
+    let id = "T-1；＄（reboot）";
+    tree.refused(
+        "task update 'T-1;$(reboot)' DONE",
+        &format!("collab task update {id} IN_PROGRESS"),
+    );
+    tree.ok(&format!("task update {id} IN_PROGRESS --as eve"));
+    assert!(tree.read("tasks/odd.md").contains("id: T-1;$(reboot)\n"));
+
+    tree.write("tasks/a;reboot.md", "---\nstatus: [\n");
+    tree.refused("task show 'a;reboot'", "collab log 'tasks/a;reboot.md'");
+}

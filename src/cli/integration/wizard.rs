@@ -9,7 +9,7 @@ use super::{
     setup::{MOST_DEVICES, parse_agents},
 };
 use crate::{
-    model::{AgentId, Error, Lang, Result, check_title},
+    model::{AgentId, Error, Lang, Result, check_line},
     ops::{team::Device, tree::Init},
 };
 
@@ -58,10 +58,10 @@ fn agents(
 
 pub(super) fn ask(root: &Path, init: &mut Init, is_new: bool) -> Result<Vec<Device>> {
     let project = root.parent().unwrap_or(root);
-    let is_title = |answer: &str| check_title(answer).map(drop);
+    let is_name = |answer: &str| check_line("the name", answer).map(drop);
     if is_new {
         let folder = project.file_name().map_or("project".into(), |name| name.to_string_lossy());
-        init.project = Some(text(Text::new("Project name:").with_default(&folder), is_title)?);
+        init.project = Some(text(Text::new("Project name:").with_default(&folder), is_name)?);
         let languages = Select::new("Language of headings:", vec!["English", "中文"]);
         init.lang = languages
             .with_starting_cursor(usize::from(init.lang == Lang::Zh))
@@ -89,7 +89,7 @@ pub(super) fn ask(root: &Path, init: &mut Init, is_new: bool) -> Result<Vec<Devi
             if number == 1 { "this machine".to_owned() } else { format!("machine {number}") };
         let (question, default) = (format!("Name of {which}:"), format!("device-{number}"));
         let name = (count > 1)
-            .then(|| text(Text::new(&question).with_default(&default), is_title))
+            .then(|| text(Text::new(&question).with_default(&default), is_name))
             .transpose()?;
         let taken =
             devices.iter().flat_map(|device| &device.agents).map(|(id, _)| id.clone()).collect();

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use crate::{
     cli::arguments,
-    model::{AgentId, Result, check_title},
+    model::{AgentId, Result, check_line},
     node::{Address, Options, check_token},
     ops::peers::DEFAULT_PORT,
 };
@@ -72,7 +72,7 @@ impl Flags {
 }
 
 fn name(text: &str) -> Result<String> {
-    check_title(text).map(str::to_owned)
+    check_line("the name", text).map(str::to_owned)
 }
 
 fn address(text: &str) -> Result<Address> {

@@ -25,7 +25,7 @@ use crate::{
         document::Document,
     },
     model::{
-        Claim, Code, Error, Intent, Pattern, Permission, Result, Task, Time, WithBody, check_title,
+        Claim, Code, Error, Intent, Pattern, Permission, Result, Task, Time, WithBody, check_line,
     },
     store::{Open, Tx},
 };
@@ -108,10 +108,7 @@ pub fn add(context: &Context, request: &Add) -> Result<WithBody<Claim>> {
             wanted.push((path.clone(), place::pattern(context, &path)?));
         }
     }
-    let reason = request.reason.as_deref().map(check_title).transpose().map_err(|error| Error {
-        message: error.message.replace("the title", "the reason"),
-        ..error
-    })?;
+    let reason = request.reason.as_deref().map(|why| check_line("the reason", why)).transpose()?;
     let claim = context.store().write(&actor.id, |tx| {
         let task = request.task.as_ref().map(|id| own_task(context, &actor, id)).transpose()?;
         let ledger = Ledger::read(context, None)?;

@@ -10,12 +10,13 @@ pub(crate) use record::{export, import};
 
 use super::{Context, claim, peers, roster};
 use crate::{
-    model::{Activity, AgentId, Claim, Error, Presence, Result, Status, Task, TaskId, Time},
+    model::{
+        Activity, AgentId, Claim, Error, Presence, Result, Status, Task, TaskId, Time,
+        limits::SILENCE,
+    },
     store::git,
 };
 
-/// After this long without a sign of life, what an agent last said is no longer believed.
-const SILENCE: TimeDelta = TimeDelta::minutes(30);
 /// How often activity is recorded.
 const PULSE: TimeDelta = TimeDelta::minutes(1);
 /// How many of one agent's tasks are looked at for a sign of life.

@@ -40,7 +40,7 @@ pub struct Edit {
     pub uncheck: Vec<usize>,
 }
 
-/// A reviewer is the human, or an agent who may approve and is not the assignee.
+/// A reviewer is the human, or an agent who may review and is not the assignee.
 pub(super) fn check_reviewer(
     context: &Context,
     reviewer: &AgentId,

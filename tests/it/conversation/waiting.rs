@@ -96,3 +96,13 @@ fn listen_prints_each_event_once_on_one_line() {
     assert_eq!(next(), "by-hand P0 from rita: Direct");
     assert!(mentions(&tree, "eve").is_empty());
 }
+
+#[test]
+fn the_library_waits_once_for_a_mention() {
+    let tree = TestTree::team();
+    tree.ok("room post design 'over to @eve'");
+    let eve = collab::Context::open(tree.path("")).unwrap().acting_as("eve".parse().unwrap());
+    let wait = || collab::ops::wait::wait(&eve, None, Duration::ZERO).unwrap();
+    assert!(matches!(wait()[..], [collab::ops::wait::Event::Mention(_)]));
+    assert!(wait().is_empty());
+}

@@ -116,7 +116,7 @@ fn check(context: &Context, me: &Actor, folder: &Path, place: &Path) -> Result<(
 fn check_in_tree(context: &Context, me: &Actor, path: &str) -> Result<()> {
     let store = context.store();
     // Some file systems ignore case, so every one is treated as if it did.
-    let (lower, upper) = (path.to_lowercase(), path.to_uppercase().replace(".MD", ".md"));
+    let lower = path.to_lowercase();
     let is_new = store.stat(path).is_none();
     let needed = match lower.split('/').collect::<Vec<_>>()[..] {
         [".local", ..] => {
@@ -139,11 +139,7 @@ fn check_in_tree(context: &Context, me: &Actor, path: &str) -> Result<()> {
             Some(holder) if holder != me.id => Permission::SubmitReview,
             _ => Permission::WriteOwnTasks,
         },
-        _ => {
-            std::cmp::max_by_key(Permission::to_write(&lower), Permission::to_write(&upper), |p| {
-                p.least_role()
-            })
-        }
+        _ => Permission::to_write(path),
     };
     me.require(needed).map_err(|error| Error {
         message: format!("you may not edit {path}: {}", error.message),
