@@ -35,7 +35,7 @@ fn a_table_of_contents_never_changes_an_answer() {
                 0 | 1 => store.take_back(&before).unwrap(),
                 _ => expected[file].push(text),
             }
-            store.thin(&store.shelf(SHELF, []));
+            store.thin(store.shelf(SHELF, []));
             tables.extend(fs::read(&table));
             if random.u8(..5) == 0 {
                 // As a slow reader leaves it, or a version that keeps no table.
@@ -68,9 +68,9 @@ fn a_shelf_of_newest_texts_alone_is_not_rewritten() {
     let (store, long) = (Store::new(folder.path().into()), "line\n".repeat(4000));
     let fill = || (0..20).for_each(|file| drop(add(&store, &format!("{file}.md"), &long)));
     fill();
-    store.thin(&store.shelf(SHELF, []));
+    store.thin(store.shelf(SHELF, []));
     assert_eq!(store.shelf(SHELF, []).thinned, 0);
     fill();
-    store.thin(&store.shelf(SHELF, []));
+    store.thin(store.shelf(SHELF, []));
     assert!(store.shelf(SHELF, []).thinned > 0);
 }

@@ -33,8 +33,8 @@ fn is_worth_thinning(shelf: &Shelf) -> bool {
 
 impl Store {
     /// Drops what is past keeping, if the shelf has grown enough to be worth rewriting.
-    pub(in crate::store) fn thin(&self, shelf: &Shelf) {
-        if !is_worth_thinning(shelf) {
+    pub(in crate::store) fn thin(&self, shelf: Shelf) {
+        if !is_worth_thinning(&shelf) {
             return;
         }
         let whole = self.read_shelf(shelf.number, &Wanted::ALL);
@@ -62,7 +62,10 @@ impl Store {
         for place in kept.iter().rev() {
             bytes.extend(whole.bytes_at(place.start, place.end).unwrap_or_default());
         }
+        let name = name_of(shelf.number);
+        // On Windows, some file systems cannot replace a file that is open.
+        drop((shelf, whole));
         // If this fails, the shelf only stays long.
-        let _ = self.local().write(&name_of(shelf.number), &bytes);
+        let _ = self.local().write(&name, &bytes);
     }
 }
