@@ -76,7 +76,7 @@ pub(crate) fn records(
     now: Option<DateTime<Utc>>,
 ) -> Vec<(String, Vec<u8>)> {
     let Some(other) = merged.other.as_ref() else { return Vec::new() };
-    let settings = manifest
+    let (settings, _) = manifest
         .and_then(|bytes| manifest::read(&Document::parse(bytes).ok()?).ok())
         .unwrap_or_default();
     let disputes = disputes(merged);

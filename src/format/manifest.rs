@@ -15,19 +15,21 @@ pub(crate) const PATH: &str = "MANIFEST.md";
 const REGISTRY: Heading =
     Heading { en: "Agent registry", zh: "Agent 注册表", also: &["registry", "agents"] };
 
-pub(crate) fn read(document: &Document) -> Result<Manifest, Fault> {
+/// The settings, and what is wrong with each that fell back to its default.
+pub(crate) fn read(document: &Document) -> Result<(Manifest, Vec<Fault>), Fault> {
     let packed = pack(document);
     let fields = Fields::unpack(PATH, &packed);
     // The Node `collab-cli` wrote Chinese and had no key for it.
     let chinese = fields.heading().is_some_and(|heading| heading == "协作体系声明");
-    Ok(Manifest {
+    let manifest = Manifest {
         project: fields.text("project").unwrap_or_default().to_owned(),
         format: format_in(&fields)?,
         lang: fields.keyword_or("lang", if chinese { Lang::Zh } else { Lang::En }),
         chief_engineer: fields.agent("chief_engineer").unwrap_or_else(AgentId::user),
         human_gate: fields.flag("human_gate").unwrap_or(true),
         registry: rows(document.body()).into_iter().map(|(id, role, _)| (id, role)).collect(),
-    })
+    };
+    Ok((manifest, fields.into_doubts()))
 }
 
 /// The tree's format alone, which every command checks. Unlike [`read`], it parses no Markdown.

@@ -108,9 +108,10 @@ impl Context {
 
     /// The tree's settings; the defaults if MANIFEST is missing or broken.
     pub(crate) fn manifest(&self) -> Manifest {
-        self.store
-            .read_or_warn(manifest::PATH, |document| manifest::read(&document))
-            .unwrap_or_default()
+        let read = self.store.read_or_warn(manifest::PATH, |document| manifest::read(&document));
+        let (settings, doubts) = read.unwrap_or_default();
+        doubts.iter().for_each(|doubt| self.store.warn(doubt.warning(manifest::PATH)));
+        settings
     }
 }
 

@@ -120,7 +120,7 @@ impl Store {
                 self.take_in(&shelf, path, &content, git, &mut additions)
             else {
                 if self.is_locked() && self.append(&shelf, &additions).is_ok() {
-                    self.thin(&shelf);
+                    self.thin(shelf);
                 }
                 return Ok(Some(content.bytes));
             };
@@ -223,7 +223,7 @@ impl Store {
                     files.iter().map(|(at, path)| (*at, read_one(&shelf, path, &mut additions))),
                 );
                 if locked && self.append(&shelf, &additions).is_ok() {
-                    self.thin(&shelf);
+                    self.thin(shelf);
                 }
             }
             results

@@ -305,7 +305,7 @@ impl<'a> Tx<'a> {
                 }
             }
         }
-        store.thin(&shelf);
+        store.thin(shelf);
         Ok(true)
     }
 }

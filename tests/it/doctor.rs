@@ -14,6 +14,16 @@ fn findings(tree: &TestTree) -> Vec<String> {
 }
 
 #[test]
+fn a_setting_that_falls_back_to_its_default_is_named() {
+    let tree = TestTree::team();
+    tree.edit("MANIFEST.md", "human_gate: true", "human_gate: flase");
+    assert_eq!(findings(&tree), ["broken MANIFEST.md"]);
+    let ran = tree.run("handshake carl");
+    assert_eq!(ran.code, 0);
+    assert!(ran.err.contains("human_gate: 'flase' is neither true nor false"), "{ran:?}");
+}
+
+#[test]
 fn doctor_finds_each_kind_of_fault() {
     let tree = TestTree::team();
     tree.write("tasks/T-1.md", "---\nid: T-1\ndepends_on: [T-404]\nassignee: evee\n---\n");

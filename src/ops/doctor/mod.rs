@@ -135,6 +135,11 @@ impl Findings {
                                 true,
                             );
                         }
+                        if path == manifest::PATH {
+                            let faults = manifest::read(&document)
+                                .map_or_else(|fault| vec![fault], |(_, doubts)| doubts);
+                            faults.iter().for_each(|fault| self.add_broken(fault.warning(path)));
+                        }
                         if let Ok(Some(breach)) = rules::breach(context, path, &document) {
                             self.add(Problem::BrokenRule, path, breach, false);
                         }

@@ -69,7 +69,7 @@ fn check<E: Entity>(name: &str, path: &str, document: &Document) -> Result<(), F
 
 fn breach(context: &Context, path: &str, document: &Document) -> Result<Option<String>, Fault> {
     match path.split('/').collect::<Vec<_>>()[..] {
-        [manifest::PATH] => drop(manifest::read(document)?),
+        [manifest::PATH] => manifest::read(document)?.1.into_iter().try_for_each(Err)?,
         [CLAIMS, name] if Claim::is_named(name) => {
             return Ok(claim::faults(&Claim::of(path, document)?)
                 .next()
