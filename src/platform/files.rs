@@ -124,12 +124,26 @@ pub(crate) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Res
     }
 }
 
+/// Makes what was written to `file` survive a power cut.
+pub(crate) fn flush(file: &File) -> io::Result<()> {
+    let flushed = file.sync_all();
+    // There this asks the drive itself, which a network share cannot do.
+    #[cfg(target_os = "macos")]
+    if flushed.as_ref().is_err_and(|error| {
+        use rustix::io::Errno;
+        matches!(Errno::from_io_error(error), Some(Errno::NOTSUP | Errno::NOTTY | Errno::INVAL))
+    }) {
+        return Ok(rustix::fs::fsync(file)?);
+    }
+    flushed
+}
+
 /// Makes a rename in `folder` survive a power cut. Windows cannot flush a folder.
 pub(crate) fn flush_folder(folder: &Path) -> io::Result<()> {
     if !cfg!(unix) {
         return Ok(());
     }
-    match File::open(folder)?.sync_all() {
+    match flush(&File::open(folder)?) {
         // Nor can some network and shared-folder file systems.
         Err(error)
             if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
@@ -162,6 +176,28 @@ pub(crate) fn owner_only() -> OpenOptions {
 /// The absolute path with links resolved, without the `\\?\` that other Windows programs reject.
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     let real = fs::canonicalize(path)?;
-    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
-    Ok(plain.filter(|text| !text.starts_with("UNC")).map_or_else(|| real.clone(), PathBuf::from))
+    Ok(real.to_str().and_then(without_verbatim_prefix).map_or(real, PathBuf::from))
+}
+
+fn without_verbatim_prefix(path: &str) -> Option<String> {
+    let rest = path.strip_prefix(r"\\?\")?;
+    match rest.strip_prefix(r"UNC\") {
+        Some(share) => Some(format!(r"\\{share}")),
+        // A volume that has no letter has no other name.
+        None => (rest.get(1..2) == Some(":")).then(|| rest.to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_loses_its_prefix_where_it_can() {
+        let plain = without_verbatim_prefix;
+        assert_eq!(plain(r"\\?\C:\work").unwrap(), r"C:\work");
+        assert_eq!(plain(r"\\?\UNC\host\share\work").unwrap(), r"\\host\share\work");
+        assert_eq!(plain(r"\\?\Volume{1b3b1146}\work"), None);
+        assert_eq!(plain("/work"), None);
+    }
 }

@@ -9,7 +9,9 @@ mod programs;
 mod signals;
 #[cfg(feature = "cli")]
 mod sockets;
+#[cfg(feature = "cli")]
+mod terminal;
 
 pub(crate) use self::files::*;
 #[cfg(feature = "cli")]
-pub(crate) use self::{folders::*, programs::*, signals::*, sockets::*};
+pub(crate) use self::{folders::*, programs::*, signals::*, sockets::*, terminal::*};

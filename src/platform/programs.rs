@@ -6,9 +6,6 @@ pub(crate) use imp::*;
 pub(crate) const SHELL_IS_POSIX: bool = cfg!(unix);
 
 /// The parent's part in starting a process that outlives its terminal.
-///
-/// On Windows the child, like any other, also inherits the pipes that are our own stdout and
-/// stderr, and holds them open. Stable Rust has no safe way to prevent that.
 pub(crate) fn detach(command: &mut std::process::Command) -> &mut std::process::Command {
     // On Unix the leader of a group could not start a session.
     if cfg!(windows) { in_own_group(command) } else { command }
@@ -60,14 +57,32 @@ mod imp {
     }
 
     /// Changes when the process that started us ends.
-    pub fn parent_id() -> u32 {
-        std::os::unix::process::parent_id()
+    pub fn parent_id() -> Option<u32> {
+        Some(std::os::unix::process::parent_id())
     }
 }
 
 #[cfg(windows)]
 mod imp {
-    use std::{io, os::windows::process::CommandExt, path::Path, process::Command};
+    use std::{
+        io,
+        os::windows::{
+            io::{AsRawHandle, HandleOrNull, OwnedHandle},
+            process::CommandExt,
+        },
+        path::Path,
+        process::Command,
+    };
+
+    use windows_sys::Win32::{
+        Foundation::{
+            ERROR_INVALID_PARAMETER, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_OBJECT_0,
+        },
+        System::Threading::{
+            CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, OpenProcess, PROCESS_SYNCHRONIZE,
+            WaitForSingleObject,
+        },
+    };
 
     pub const PROGRAM_SUFFIXES: &[&str] = &[".exe", ".cmd", ".bat"];
 
@@ -81,9 +96,19 @@ mod imp {
 
     /// The child gets a hidden console. With none at all, each program that it ran would open a window.
     pub fn in_own_group(command: &mut Command) -> &mut Command {
-        const NEW_PROCESS_GROUP: u32 = 0x200;
-        const NO_WINDOW: u32 = 0x0800_0000;
-        command.creation_flags(NEW_PROCESS_GROUP | NO_WINDOW)
+        keep_our_pipes();
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW)
+    }
+
+    /// A child inherits our own streams besides those that it is given. Whoever reads our output
+    /// would then wait for the child to end.
+    #[allow(unsafe_code)]
+    fn keep_our_pipes() {
+        let streams: [&dyn AsRawHandle; 3] = [&io::stdin(), &io::stdout(), &io::stderr()];
+        for stream in streams {
+            // SAFETY: this changes one flag of the handle, and merely fails if there is none.
+            unsafe { SetHandleInformation(stream.as_raw_handle(), HANDLE_FLAG_INHERIT, 0) };
+        }
     }
 
     pub fn kill_group(child: &mut std::process::Child) {
@@ -93,11 +118,39 @@ mod imp {
         let _ = child.kill();
     }
 
-    pub fn has_ended(_: i32) -> bool {
-        false
+    #[allow(unsafe_code)]
+    pub fn has_ended(pid: i32) -> bool {
+        let Ok(pid @ 1..) = u32::try_from(pid) else { return false };
+        // SAFETY: `OpenProcess` gives null, or a new handle that is ours to close.
+        let opened =
+            unsafe { HandleOrNull::from_raw_handle(OpenProcess(PROCESS_SYNCHRONIZE, 0, pid)) };
+        let Ok(process) = OwnedHandle::try_from(opened) else {
+            return io::Error::last_os_error().raw_os_error()
+                == Some(ERROR_INVALID_PARAMETER.cast_signed());
+        };
+        // SAFETY: the handle is open, and may be waited on.
+        unsafe { WaitForSingleObject(process.as_raw_handle(), 0) == WAIT_OBJECT_0 }
     }
 
-    pub fn parent_id() -> u32 {
-        0
+    /// Windows gives an orphan no new parent, so the number would tell nothing.
+    pub fn parent_id() -> Option<u32> {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn a_process_has_ended_only_once_it_is_gone() {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        let mut child = command.arg("--list").stdout(Stdio::null()).spawn().unwrap();
+        child.wait().unwrap();
+        assert!(has_ended(child.id().cast_signed()));
+        assert!(!has_ended(std::process::id().cast_signed()));
+        assert!(!has_ended(0) && !has_ended(-1));
     }
 }

@@ -58,7 +58,7 @@ impl Staged {
         }
         file.write_all(bytes)?;
         if care.is_durable() {
-            file.sync_all()?;
+            platform::flush(&file)?;
         }
         Ok(staged)
     }

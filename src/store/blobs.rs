@@ -57,7 +57,7 @@ impl Part {
             self.add(&step)?;
             step.clear();
         }
-        self.file.sync_all()
+        platform::flush(&self.file)
     }
 
     /// Puts the file at `target`, in place of any that is there.

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{encode, replica::Record};
 use crate::{
     model::{Code, Error, Result},
+    platform,
     store::{Care, Staged},
 };
 
@@ -95,7 +96,7 @@ impl Journal {
 
     pub fn flush(&mut self) -> Result<()> {
         if !std::mem::replace(&mut self.is_flushed, true) {
-            self.file.sync_data().map_err(|error| failed(&self.path, &error))?;
+            platform::flush(&self.file).map_err(|error| failed(&self.path, &error))?;
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ use serde::Serialize;
 use crate::{
     format::text::{self, is_unprintable, printable},
     model::{Error, Result, Warning},
+    platform,
 };
 
 const ROWS: usize = 50;
@@ -54,7 +55,9 @@ fn write_json(writer: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io:
 }
 
 fn label(word: &str, colour: AnsiColor) -> String {
-    let coloured = io::stderr().is_terminal() && super::app::variable("NO_COLOR").is_none();
+    let coloured = io::stderr().is_terminal()
+        && super::app::variable("NO_COLOR").is_none()
+        && platform::shows_colour();
     let style = if coloured { colour.on_default().bold() } else { Style::new() };
     format!("{style}{word}:{style:#}")
 }
