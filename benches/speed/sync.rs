@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub const FILES: usize = 10_000;
-const LOOPBACK: &str = "--bind 127.0.0.1 --port 0 --no-discovery";
+pub const LOOPBACK: &str = "--bind 127.0.0.1 --port 0 --no-discovery";
 
 /// Two running devices that hold the same files.
 pub struct Pair {
@@ -37,6 +37,21 @@ impl Pair {
         })
     }
 
+    /// The most that either has held, once a thousand files have been edited at a stroke.
+    fn peak_memory(&self) -> Result<f64> {
+        let mut edited = Vec::new();
+        for file in fs::read_dir(self.from.shared("tasks"))?.take(1_000) {
+            let file = file?;
+            let text = fs::read_to_string(file.path())? + "\nOne more line.\n";
+            fs::write(file.path(), &text)?;
+            edited.push((self.to.shared("tasks").join(file.file_name()), text));
+        }
+        until("the edits have arrived", Duration::from_millis(200), || {
+            edited.iter().all(|(copy, text)| fs::read_to_string(copy).is_ok_and(|t| t == *text))
+        })?;
+        Ok(worst(self.servers.iter().map(Server::peak_memory).collect::<Result<Vec<_>>>()?))
+    }
+
     fn save(&self) -> Result<f64> {
         let path = "tasks/T-saved.md";
         self.latency(path, |mark| {
@@ -50,27 +65,35 @@ impl Pair {
 
 fn start(place: &Place, peers: usize) -> Result<Server> {
     let server = place.serve(COLLAB, &format!("node start {LOOPBACK}"))?;
+    await_peers(place, peers).map(|()| server)
+}
+
+pub fn await_peers(place: &Place, peers: usize) -> Result {
     until("the node is ready", Duration::from_millis(100), || {
         place.json("node status").is_ok_and(|status| {
             let known = status["peers"].as_array().into_iter().flatten();
             status["ready"] == true && known.filter(|peer| peer["online"] == true).count() == peers
         })
-    })?;
-    Ok(server)
+    })
 }
 
-/// Two linked nodes, and the id of a task.
-fn nodes(files: usize) -> Result<(Pair, String)> {
+/// The command that joins the node of `place`.
+pub fn join_line(place: &Place) -> Result<String> {
+    let invite = place.field("node invite", "invite")?;
+    Ok(format!("node join {invite} --bind 127.0.0.1 --no-discovery"))
+}
+
+/// Two linked nodes, the id of a task, and the peak memory of the first pull.
+fn nodes(files: usize) -> Result<(Pair, String, f64)> {
     let (Team { place: from, mut tasks, .. }, to) = (Team::new(files)?, Place::new()?);
     let mut servers = vec![start(&from, 0)?];
-    let invite = from.field("node invite", "invite")?;
-    let first_pull =
-        time(|| to.collab(&format!("node join {invite} --bind 127.0.0.1 --no-discovery")))?;
+    let (join, mut memory) = (join_line(&from)?, f64::NAN);
+    let first_pull = time(|| to.peak_memory(&join).map(|peak| memory = peak))?;
     if count(&to.shared("tasks")) != files {
         return Err("the first pull ended early".into());
     }
     servers.push(start(&to, 1)?);
-    Ok((Pair { servers, from, to, first_pull }, tasks.pop().ok_or("no task")?))
+    Ok((Pair { servers, from, to, first_pull }, tasks.pop().ok_or("no task")?, memory))
 }
 
 /// The bytes that have crossed loopback, headers included.
@@ -82,7 +105,7 @@ fn wire() -> Result<f64> {
 }
 
 pub fn run() -> Result {
-    let (ours, task) = nodes(FILES)?;
+    let (ours, task, pull_memory) = nodes(FILES)?;
     let path = ours.from.field(&format!("task show {task}"), "path")?;
     let comment = || {
         ours.latency(&path, |mark| {
@@ -113,14 +136,13 @@ pub fn run() -> Result {
     let medians = race.run(41)?;
     let [save, command, rival] = ["save", "command", "syncthing"].map(|name| medians.of(name, 0));
     let rival_pull = theirs.as_ref().map_or(f64::NAN, |theirs| theirs.first_pull);
-    let memory = worst(ours.servers.iter().map(Server::peak_memory).collect::<Result<Vec<_>>>()?);
+    let memory = ours.peak_memory()?.max(pull_memory);
     let pull = ours.first_pull;
     drop((ours, theirs));
 
-    let (large, _) = nodes(10 * FILES)?;
+    let (large, _, large_pull_memory) = nodes(10 * FILES)?;
     let large_save = median((0..21).map(|_| large.save()).collect::<Result<_>>()?);
-    let large_memory =
-        worst(large.servers.iter().map(Server::peak_memory).collect::<Result<Vec<_>>>()?);
+    let large_memory = large.peak_memory()?.max(large_pull_memory);
 
     report::head(&["Sync", "10,000 files", "Syncthing", "100,000 files"]);
     for (name, figures) in [

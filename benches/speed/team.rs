@@ -42,6 +42,11 @@ impl Team {
 
     /// What the Claude Code hook answers to an event.
     pub fn hook(&self, event: &str) -> Result<String> {
+        self.place.fed(COLLAB, "hook claude", &self.event(event))
+    }
+
+    /// What Claude Code tells its hook.
+    pub fn event(&self, event: &str) -> String {
         let input = serde_json::json!({
             "session_id": "85fe2377-4042-45b6-847e-468066ad96e1",
             "cwd": self.place.project(),
@@ -50,7 +55,7 @@ impl Team {
             "tool_name": "Read",
             "tool_input": { "file_path": self.place.project().join("src/main.rs") },
         });
-        self.place.fed(COLLAB, "hook claude", &input.to_string())
+        input.to_string()
     }
 }
 
