@@ -2,11 +2,12 @@
 //! the tables of `docs/performance.md`. Linux only.
 //!
 //! `cargo bench --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `rooms`,
-//! `views`, `sync` or `context`.
+//! `views`, `sync` or `context`. The part `layout` runs only when it is named.
 
 mod calls;
 mod context;
 mod floors;
+mod layout;
 mod lists;
 mod load;
 mod place;
@@ -64,6 +65,9 @@ fn main() -> Result<ExitCode> {
         if wanted(part) {
             run()?;
         }
+    }
+    if !parts.is_empty() && wanted("layout") {
+        layout::run()?;
     }
     Ok(ExitCode::SUCCESS)
 }
