@@ -8,10 +8,11 @@ mod model {
     mod error;
     mod keyword;
     pub mod limits;
+    mod pasting;
     mod states;
     pub mod time;
 
-    pub(crate) use {error::*, keyword::*, states::*, time::Time};
+    pub(crate) use {error::*, keyword::*, pasting::path_argument, states::*, time::Time};
 }
 
 #[path = "../../src/format"]
