@@ -9,11 +9,12 @@ use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
-    if let Some(cli) = parse_quickly(args) {
-        return Ok(cli);
-    }
     let with = |parser: clap::Command| Cli::from_arg_matches(&parser.try_get_matches_from(args)?);
-    let parsed = with(whole()).or_else(|error| {
+    let parsed = match with(quick(args)) {
+        Err(error) if error.kind() != ErrorKind::DisplayVersion => with(whole()),
+        parsed => parsed,
+    };
+    let parsed = parsed.or_else(|error| {
         // Text such as "- first point" is no flag. Allowing that from the start would also take
         // a mistyped flag for text, so it is allowed only where it is the cause.
         let is_text = error.kind() == ErrorKind::UnknownArgument
@@ -39,14 +40,13 @@ pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
 /// Building the whole parser takes longer than most commands do. So each command defers building
 /// its arguments until it is chosen, and those that agents run all day are parsed without even
 /// naming the others. Help and errors are left to the whole parser.
-fn parse_quickly(args: &[OsString]) -> Option<Cli> {
+fn quick(args: &[OsString]) -> clap::Command {
     let only = |branch| Globals::augment_args(clap::Command::new("collab")).subcommand(branch);
-    let parser = match args.get(1)?.to_str()? {
-        "task" => only(task::Command::augment_subcommands(clap::Command::new("task"))),
-        "inbox" => only(inbox::Command::augment_subcommands(clap::Command::new("inbox"))),
+    match args.get(1).and_then(|arg| arg.to_str()) {
+        Some("task") => only(task::Command::augment_subcommands(clap::Command::new("task"))),
+        Some("inbox") => only(inbox::Command::augment_subcommands(clap::Command::new("inbox"))),
         _ => Cli::command(),
-    };
-    Cli::from_arg_matches(&parser.try_get_matches_from(args).ok()?).ok()
+    }
 }
 
 /// The parser with nothing deferred.

@@ -176,21 +176,24 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
     let unread = |agent: &AgentId| {
         mail.iter().filter(|m| m.status == MailStatus::Unread && m.to == *agent).count()
     };
+    let mut counts: BTreeMap<_, _> = Status::ALL.iter().map(|status| (*status, 0)).collect();
+    let mut unfinished = Vec::new();
+    for task in tasks {
+        *counts.entry(task.status).or_default() += 1;
+        unfinished.extend(Some(task).filter(|task| !task.status.is_final()));
+    }
     let member = |badge: crate::model::Badge| Member {
         unread: unread(&badge.agent_id),
-        tasks: tasks
-            .iter()
-            .filter(|task| !task.status.is_final() && task.is_held_by(&badge.agent_id))
-            .count(),
+        tasks: unfinished.iter().filter(|task| task.is_held_by(&badge.agent_id)).count(),
         presence: presence::of(context, &badge.agent_id),
         agent_id: badge.agent_id,
         role: badge.role,
     };
-    let mut counts: BTreeMap<_, _> = Status::ALL.iter().map(|status| (*status, 0)).collect();
-    tasks.iter().for_each(|task| *counts.entry(task.status).or_default() += 1);
 
-    let mut needs: Vec<_> =
-        tasks.iter().filter_map(|task| task_need(context, task, settings.human_gate)).collect();
+    let mut needs: Vec<_> = unfinished
+        .iter()
+        .filter_map(|task| task_need(context, task, settings.human_gate))
+        .collect();
     needs.extend(handed_to_human(context, tasks)?);
     needs.extend(presence::abandoned(context, tasks).into_iter().map(stalled));
     needs.extend(claims.iter().filter_map(|claim| stale(context, claim)));
