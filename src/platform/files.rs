@@ -124,6 +124,21 @@ pub(crate) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Res
     }
 }
 
+/// Has two files change names at one stroke. Unlike a rename over a file, this does not make ext4
+/// start writing to the disk, which takes longer than all the rest.
+pub(crate) fn swap(one: &Path, other: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = (one, other);
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
 /// Makes what was written to `file` survive a power cut.
 pub(crate) fn flush(file: &File) -> io::Result<()> {
     let flushed = file.sync_all();

@@ -4,6 +4,8 @@ mod files;
 #[cfg(feature = "cli")]
 mod folders;
 #[cfg(feature = "cli")]
+mod memory;
+#[cfg(feature = "cli")]
 mod programs;
 #[cfg(feature = "cli")]
 mod signals;
@@ -14,4 +16,4 @@ mod terminal;
 
 pub(crate) use self::files::*;
 #[cfg(feature = "cli")]
-pub(crate) use self::{folders::*, programs::*, signals::*, sockets::*, terminal::*};
+pub(crate) use self::{folders::*, memory::*, programs::*, signals::*, sockets::*, terminal::*};

@@ -19,6 +19,8 @@ pub(crate) enum Care {
     Unflushed,
     /// The same, and only its owner may read it.
     UnflushedSecret,
+    /// Readers never see half of it, but a power cut may leave it empty.
+    Passing,
 }
 
 impl Care {
@@ -110,6 +112,26 @@ pub(crate) fn replace_with(path: &Path, bytes: &[u8], care: Care) -> io::Result<
         ".{:x}.tmp",
         getrandom::u64().map_err(|e| io::Error::other(e.to_string()))?
     ));
-    Staged::new(temp, path.to_owned(), bytes, care)?.publish()?;
+    let mut staged = Staged::new(temp.clone(), path.to_owned(), bytes, care)?;
+    // After a swap the temporary name holds the old content, which goes when `staged` is dropped.
+    if care != Care::Passing || platform::swap(&temp, path).is_err() {
+        staged.publish()?;
+    }
     if care.is_durable() { platform::flush_folder(folder_of(path)) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passing_file_is_made_and_replaced_with_nothing_left_beside_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("state");
+        for text in ["first", "second"] {
+            replace_with(&path, text.as_bytes(), Care::Passing).unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), text);
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
+    }
 }

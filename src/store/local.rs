@@ -131,6 +131,11 @@ impl Local<'_> {
         self.write(name, &serde_json::to_vec(value)?)
     }
 
+    /// As [`Self::write_json`] but quicker, for a value that means nothing after a power cut.
+    pub fn write_passing(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        replace_with(&self.path(name)?, &serde_json::to_vec(value)?, Care::Passing)
+    }
+
     pub fn remove(&self, name: &str) -> io::Result<()> {
         match fs::remove_file(self.store.locate(&self.relative(name))?) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

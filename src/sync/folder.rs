@@ -21,7 +21,7 @@ use crate::{
     format,
     model::{Code, Error, Result, Warning},
     ops::{Context, claim, tree::is_untouched_template},
-    store,
+    platform, store,
 };
 
 /// A batch holds the tree's lock, and its texts in memory.
@@ -250,7 +250,10 @@ impl Folder {
     pub fn flush(&mut self) -> Result<()> {
         self.check_present()?;
         if self.journal.is_worth_compacting() {
+            // Automerge saves through two copies of the whole, which is a node's peak of memory.
+            platform::release_freed_memory();
             self.journal = Journal::create(self.journal.path(), &self.replica.snapshot())?;
+            platform::release_freed_memory();
         }
         self.journal.flush()
     }
