@@ -35,6 +35,8 @@ fn a_table_of_contents_never_changes_an_answer() {
                 0 | 1 => store.take_back(&before).unwrap(),
                 _ => expected[file].push(text),
             }
+            // It holds the file open, which some Windows file systems then cannot replace.
+            drop(before);
             store.thin(store.shelf(SHELF, []));
             tables.extend(fs::read(&table));
             if random.u8(..5) == 0 {
