@@ -42,6 +42,7 @@ fn silence(context: &Context, record: &Record) -> TimeDelta {
 pub(crate) fn of(context: &Context, agent: &AgentId) -> Presence {
     let record = record::read(context, agent);
     let silent = record.as_ref().map(|record| silence(context, record));
+    let seen = record.as_ref().and_then(|record| DateTime::from_timestamp_millis(record.seen));
     let Record { said, local, .. } = record.unwrap_or_default();
     Presence {
         agent_id: agent.clone(),
@@ -58,7 +59,7 @@ pub(crate) fn of(context: &Context, agent: &AgentId) -> Presence {
         branch: said.branch,
         machine: local.then(|| peers::device_name(context)).flatten().or(said.machine),
         local,
-        seen_at: silent.and_then(|silent| context.now().checked_sub_signed(silent)).map(Time::at),
+        seen_at: seen.map(|seen| Time::at(seen.min(context.now()))),
         age_seconds: silent.map(|silent| silent.num_seconds().unsigned_abs()),
     }
 }
