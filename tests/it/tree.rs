@@ -247,7 +247,8 @@ pub fn copy_folder(from: &Path, to: &Path) {
 pub fn eventually(what: &str, mut check: impl FnMut() -> bool) {
     let started = Instant::now();
     while !check() {
-        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        // On a slow machine, a view rests for up to a minute between looks.
+        assert!(started.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }
