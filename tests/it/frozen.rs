@@ -35,6 +35,9 @@ fn shortfall(expected: &Value, actual: &Value) -> Option<String> {
         (Value::String(kind), _) if kind == "<string>" => actual.is_string(),
         (Value::String(kind), _) if kind == "<number>" => actual.is_number(),
         (Value::String(kind), _) if kind == "<any>" => true,
+        (Value::String(path), Value::String(found)) if path.starts_with("./") => {
+            *path == found.replace(std::path::MAIN_SEPARATOR, "/")
+        }
         _ => expected == actual,
     };
     (!holds).then(|| format!(" is {actual}, not {expected}"))
