@@ -1,5 +1,5 @@
 #!/bin/bash
-# What the tests in tests/system/network need: namespaces and bridges, a firewall, git, and a file
+# What the tests in tests/system/node need: namespaces and bridges, a firewall, git, and a file
 # system that ignores letter case.
 set -euo pipefail
 

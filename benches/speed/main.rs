@@ -1,13 +1,12 @@
 //! Measures `collab` as a whole process beside its rivals and the machine's floors, and prints
 //! the tables of `docs/performance.md`. Linux only.
 //!
-//! `cargo bench --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `rooms`,
-//! `views`, `sync` or `context`. The part `layout` runs only when it is named.
+//! `cargo bench --profile dist --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `rooms`,
+//! `views`, `sync` or `context`.
 
 mod calls;
 mod context;
 mod floors;
-mod layout;
 mod lists;
 mod load;
 mod place;
@@ -65,9 +64,6 @@ fn main() -> Result<ExitCode> {
         if wanted(part) {
             run()?;
         }
-    }
-    if !parts.is_empty() && wanted("layout") {
-        layout::run()?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use super::{App, arguments::text};
 use crate::{
-    format::mail,
+    format::inbox as inbox_format,
     model::{AgentId, MailStatus, MailType, Message, Priority, Result, WithBody},
     ops::{Context, inbox},
 };
@@ -138,7 +138,7 @@ fn whole(message: &WithBody<Message>) -> String {
     format!(
         "{id} {priority} {kind} from {from} to {to}{facts}\n# {}\n{}",
         message.title,
-        mail::text_of(&message.body)
+        inbox_format::text_of(&message.body)
     )
 }
 

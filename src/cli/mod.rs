@@ -1,27 +1,46 @@
 //! The command line: each command parses its arguments, calls one operation and renders the answer.
 
+mod a2a;
 mod app;
 mod arguments;
 mod badge;
+mod batch;
+mod claim;
 mod conflict;
-mod conversation;
+mod discover;
 mod doctor;
+mod file;
+mod git;
+mod handoff;
 mod handshake;
 mod heartbeat;
 mod history;
+mod hook;
 mod inbox;
 mod init;
-mod integration;
+mod install;
 mod manual;
+mod mcp;
 mod memory;
-mod network;
+mod node;
 mod output;
 mod parse;
+mod presence;
+mod project;
+mod remind;
+mod review;
+mod room;
+mod search;
+mod setup;
 mod shard;
 mod status;
+mod statusline;
 mod task;
-mod teamwork;
-mod views;
+mod template;
+mod view;
+mod wait;
+mod wake;
+mod wizard;
 
 use std::process::ExitCode;
 
@@ -79,16 +98,49 @@ enum Command {
     #[command(flatten)]
     History(history::Command),
     Doctor(doctor::Args),
+    #[command(subcommand)]
+    Claim(claim::Command),
+    #[command(subcommand)]
+    Handoff(handoff::Command),
+    #[command(subcommand)]
+    Review(review::Command),
     #[command(flatten)]
-    Teamwork(teamwork::Command),
+    Presence(presence::Command),
+    #[command(subcommand)]
+    Batch(batch::Command),
+    #[command(subcommand)]
+    Project(project::Command),
+    #[command(subcommand)]
+    Room(room::Command),
+    Wait(wait::Wait),
+    Listen(wait::Listen),
+    Search(search::Args),
+    #[command(display_order = 0)]
+    Setup(setup::Args),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Discover(discover::Args),
+    Template(template::Args),
+    #[command(subcommand)]
+    Wake(wake::Command),
+    #[command(subcommand)]
+    Remind(remind::Command),
+    Statusline(statusline::Args),
+    Hook(hook::Args),
+    Mcp(mcp::Args),
+    #[command(subcommand)]
+    Node(node::Command),
+    /// Sync the tree through a git remote
+    #[command(subcommand)]
+    Git(git::Command),
+    /// Send and fetch attachments
+    #[command(subcommand)]
+    File(file::Command),
+    /// Admit outside agents to this device's A2A endpoint
+    #[command(subcommand)]
+    A2a(a2a::Command),
     #[command(flatten)]
-    Conversation(conversation::Command),
-    #[command(flatten)]
-    Integration(integration::Command),
-    #[command(flatten)]
-    Network(network::Command),
-    #[command(flatten)]
-    Views(views::Command),
+    View(view::Command),
     #[command(flatten)]
     Manual(manual::Command),
 }
@@ -108,11 +160,31 @@ impl Command {
             Self::Conflict(command) => command.run(app),
             Self::History(command) => command.run(app),
             Self::Doctor(command) => command.run(app),
-            Self::Teamwork(command) => command.run(app),
-            Self::Conversation(command) => command.run(app),
-            Self::Integration(command) => command.run(app),
-            Self::Network(command) => command.run(app),
-            Self::Views(command) => command.run(app),
+            Self::Claim(command) => command.run(app),
+            Self::Handoff(command) => command.run(app),
+            Self::Review(command) => command.run(app),
+            Self::Presence(command) => command.run(app),
+            Self::Batch(command) => command.run(app),
+            Self::Project(command) => command.run(app),
+            Self::Room(command) => command.run(app),
+            Self::Wait(command) => command.run(app),
+            Self::Listen(command) => command.run(app),
+            Self::Search(command) => command.run(app),
+            Self::Setup(command) => command.run(app),
+            Self::Install(command) => command.run(app),
+            Self::Uninstall(command) => command.run(app),
+            Self::Discover(command) => command.run(app),
+            Self::Template(command) => command.run(app),
+            Self::Wake(command) => command.run(app),
+            Self::Remind(command) => command.run(app),
+            Self::Statusline(command) => command.run(app),
+            Self::Hook(command) => command.run(app),
+            Self::Mcp(command) => command.run(app),
+            Self::Node(command) => command.run(app),
+            Self::Git(command) => command.run(app),
+            Self::File(command) => command.run(app),
+            Self::A2a(command) => command.run(app),
+            Self::View(command) => command.run(app),
             Self::Manual(command) => command.run(app),
         }
     }
@@ -121,7 +193,7 @@ impl Command {
 /// Runs the `collab` program.
 pub fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
-    if let Some(code) = integration::fast_hook(&args) {
+    if let Some(code) = hook::fast_hook(&args) {
         return code;
     }
     match parse::parse(&args) {

@@ -2,15 +2,16 @@
 
 use std::{error::Error as _, ffi::OsString, process::ExitCode};
 
-use clap::{Args, CommandFactory, FromArgMatches, Subcommand, error::ErrorKind};
+use clap::{CommandFactory, FromArgMatches, error::ErrorKind};
 
-use super::{Cli, Globals, inbox, output::Output, task};
+use super::{Cli, output::Output};
 use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
     let with = |parser: clap::Command| Cli::from_arg_matches(&parser.try_get_matches_from(args)?);
-    let parsed = match with(quick(args)) {
+    // Each command builds its arguments only once it is chosen. Help and errors need them all.
+    let parsed = match with(Cli::command()) {
         Err(error) if error.kind() != ErrorKind::DisplayVersion => with(whole()),
         parsed => parsed,
     };
@@ -35,18 +36,6 @@ pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
         // Not clap's 2, which agent tools read as "block".
         ExitCode::FAILURE
     })
-}
-
-/// Building the whole parser takes longer than most commands do. So each command defers building
-/// its arguments until it is chosen, and those that agents run all day are parsed without even
-/// naming the others. Help and errors are left to the whole parser.
-fn quick(args: &[OsString]) -> clap::Command {
-    let only = |branch| Globals::augment_args(clap::Command::new("collab")).subcommand(branch);
-    match args.get(1).and_then(|arg| arg.to_str()) {
-        Some("task") => only(task::Command::augment_subcommands(clap::Command::new("task"))),
-        Some("inbox") => only(inbox::Command::augment_subcommands(clap::Command::new("inbox"))),
-        _ => Cli::command(),
-    }
 }
 
 /// The parser with nothing deferred.

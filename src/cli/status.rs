@@ -1,9 +1,9 @@
 //! `collab status`
 
 use super::{
-    App,
+    App, claim,
     output::{part, role_name},
-    teamwork,
+    presence,
 };
 use crate::{
     format::text::line,
@@ -67,7 +67,7 @@ fn render(context: &Context, overview: &Overview, rows: usize) -> String {
             agent
                 .presence
                 .age_seconds
-                .map(|_| teamwork::state(&agent.presence))
+                .map(|_| presence::state(&agent.presence))
                 .unwrap_or_default(),
             line(agent.presence.objective.as_deref().unwrap_or_default(), 60),
         ]
@@ -75,7 +75,7 @@ fn render(context: &Context, overview: &Overview, rows: usize) -> String {
     if overview.agents.is_empty() {
         text += "No agents yet: run `collab setup`.\n";
     }
-    text += &part("Claims", &overview.claims, rows, |claim| teamwork::claim_cells(context, claim));
+    text += &part("Claims", &overview.claims, rows, |claim| claim::cells(context, claim));
     text + &part("Needs you", &overview.needs_you, rows, |need| {
         [need.kind.to_string(), line(&need.title, 60), need.command.clone()]
     })

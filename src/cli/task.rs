@@ -274,7 +274,6 @@ impl Command {
                 let filter = task::Filter { status, assignee, priority, ready, project };
                 let tasks = task::list(&context, &filter)?;
                 app.out.list(&tasks, "No tasks.", |task| cells(&context, task));
-                crate::store::discard(tasks);
             }
             Self::Claim { id, .. } => {
                 let folder = current_folder()?;

@@ -6,7 +6,7 @@ pub(crate) use super::merge::Place;
 use super::{
     conflict,
     document::Document,
-    mail::Letter,
+    inbox::Letter,
     manifest, markdown,
     merge::{Collision, Merged},
     outline::{fenced, slice, unfenced},

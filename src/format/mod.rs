@@ -1,6 +1,5 @@
 //! Bytes to documents and back, edits that keep the rest, and the merge. Nothing here does I/O.
 
-pub(crate) mod attachment;
 pub(crate) mod badge;
 pub(crate) mod batch;
 pub(crate) mod claim;
@@ -8,8 +7,9 @@ pub(crate) mod collision;
 pub(crate) mod conflict;
 pub(crate) mod document;
 pub(crate) mod fields;
+pub(crate) mod file;
 pub(crate) mod handoff;
-pub(crate) mod mail;
+pub(crate) mod inbox;
 pub(crate) mod manifest;
 pub(crate) mod markdown;
 pub(crate) mod merge;

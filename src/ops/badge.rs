@@ -9,7 +9,7 @@ use crate::{
     format::{
         badge::{SESSION_END, path_of},
         document::Document,
-        mail, manifest,
+        inbox, manifest,
     },
     model::{AgentId, Badge, Error, Pattern, Permission, Result, Role, Time, WithBody, limits},
     store::{Open, Tx},
@@ -82,7 +82,7 @@ pub fn issue(context: &Context, request: &Issue) -> Result<WithBody<Badge>> {
         }
         grant(context, tx, &actor.id, request)
     })?;
-    context.store().make_folder(&mail::folder_of(&badge.agent_id))?;
+    context.store().make_folder(&inbox::folder_of(&badge.agent_id))?;
     Ok(badge)
 }
 

@@ -9,7 +9,7 @@ use crate::{
         collision::{self, Dispute, Place},
         conflict::{self as file, FOLDER, RULING},
         document::{Document, Patch},
-        mail::Letter,
+        inbox::Letter,
         markdown, shard, task,
     },
     model::{

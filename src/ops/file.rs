@@ -10,11 +10,11 @@ use std::{
 use serde::Serialize;
 
 use super::{Context, inbox, roster, task};
-pub use crate::format::attachment::Attachment;
+pub use crate::format::file::Attachment;
 use crate::{
     format::{
-        attachment::{self, FOLDER, LIMIT, PREFIX, amount},
-        mail::Letter,
+        file::{self, FOLDER, LIMIT, PREFIX, amount},
+        inbox::Letter,
     },
     model::{AgentId, Code, Error, Permission, Result, TaskId, Time, WithBody},
     store::{Open, blobs::Part},
@@ -48,7 +48,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Attachment>> {
     let task = request.task.as_ref().map(|id| task::find(context, id)).transpose()?;
     let task = task.map(|task| task.item.id);
     let (store, source) = (context.store(), &request.source);
-    let name = attachment::portable(&source.file_name().unwrap_or_default().to_string_lossy());
+    let name = file::portable(&source.file_name().unwrap_or_default().to_string_lossy());
     let part = take_copy(context, source)?;
     let (size, checksum) = (part.size(), part.checksum());
 
@@ -58,7 +58,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Attachment>> {
     store.keep_blob(part).map_err(|error| Error::io(format!("keep {name}"), &error))?;
     let sent = store.write(&actor.id, |tx| {
         let id = store.fresh_id(FOLDER, PREFIX)?;
-        let (path, mut document) = attachment::record(&id, &name, &request.note);
+        let (path, mut document) = file::record(&id, &name, &request.note);
         document.set("size", size);
         document.set("sha256", checksum.as_str());
         document.set("from", actor.id.as_str());

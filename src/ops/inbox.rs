@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use super::{Context, conflict, roster, task};
 use crate::{
-    format::mail::{self, Letter},
+    format::inbox::{self, Letter},
     model::{
         AgentId, Code, Error, MailStatus, MailType, Message, Permission, Priority, Result, TaskId,
         Time, WithBody, check_title,
@@ -61,7 +61,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Message>> {
             .map(|id| task::find(context, id))
             .transpose()?
             .map(|task| task.item.id),
-        needs_reply: request.needs_reply || mail::asks_the_human(request.kind, &request.to),
+        needs_reply: request.needs_reply || inbox::asks_the_human(request.kind, &request.to),
         ..Letter::new(
             &actor.id,
             &roster::member(context, &request.to)?,
@@ -73,7 +73,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Message>> {
 
 /// Writes a letter whose recipient is known to be a member.
 pub(crate) fn post(context: &Context, tx: &mut Tx, letter: &Letter) -> Result<WithBody<Message>> {
-    let serial = context.store().fresh_id(&mail::folder_of(&letter.to), "")?;
+    let serial = context.store().fresh_id(&inbox::folder_of(&letter.to), "")?;
     let (path, document) = letter.file(&serial, Some(&Time::at(context.now())));
     Open::new(&path, document)?.save(tx)
 }
@@ -131,7 +131,7 @@ pub fn check(context: &Context, request: &Check) -> Result<Vec<Message>> {
 
 /// All the mail of a member, in the order of file names.
 pub(crate) fn of(context: &Context, agent: &AgentId) -> Result<Vec<Message>> {
-    context.store().list(&mail::folder_of(agent))
+    context.store().list(&inbox::folder_of(agent))
 }
 
 pub(crate) fn unread(context: &Context, agent: &AgentId) -> Result<Vec<Message>> {
@@ -151,10 +151,10 @@ fn sorted(mut messages: Vec<Message>) -> Vec<Message> {
 
 /// The folders in `inbox/`, whether or not each is a member's.
 pub(crate) fn folders(context: &Context) -> Vec<AgentId> {
-    let is_folder = |name: &String| context.root().join(mail::FOLDER).join(name).is_dir();
+    let is_folder = |name: &String| context.root().join(inbox::FOLDER).join(name).is_dir();
     context
         .store()
-        .names(mail::FOLDER)
+        .names(inbox::FOLDER)
         .into_iter()
         .filter(is_folder)
         .map(|name| AgentId::written(&name))
@@ -222,7 +222,7 @@ pub(crate) fn close_requests(
 fn mark(context: &Context, id: &str, status: MailStatus) -> Result<WithBody<Message>> {
     let actor = context.actor()?;
     context.store().write(&actor.id, |tx| {
-        let message = look_up(id, |id| tx.find(&mail::folder_of(&actor.id), id))?;
+        let message = look_up(id, |id| tx.find(&inbox::folder_of(&actor.id), id))?;
         advance(context, tx, message, status)
     })
 }
@@ -250,7 +250,7 @@ pub fn reply(
             .with_hint("to close a message without a word, use `collab inbox done`"));
     }
     context.store().write(&actor.id, |tx| {
-        let original = look_up(id, |id| tx.find::<Message>(&mail::folder_of(&actor.id), id))?;
+        let original = look_up(id, |id| tx.find::<Message>(&inbox::folder_of(&actor.id), id))?;
         let Message { id, title, from, thread, .. } = &original.item;
         if *from == AgentId::system() {
             return Err(Error::invalid(format!("{id} is from collab itself, which reads no mail"))
@@ -277,7 +277,7 @@ pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
     context.may_read()?;
     let mut all = Listing { items: Vec::new(), broken: Vec::new(), doubts: Vec::new() };
     for agent in folders(context) {
-        let inbox = context.store().scan::<Message>(&mail::folder_of(&agent))?;
+        let inbox = context.store().scan::<Message>(&inbox::folder_of(&agent))?;
         all.items.extend(inbox.items);
         all.broken.extend(inbox.broken);
     }
@@ -347,7 +347,7 @@ impl Feed {
     /// What is waiting, on the first call; after that, what arrives within `patience`.
     pub fn next(&mut self, patience: Duration) -> Result<Vec<Message>> {
         let (folder, started) =
-            (format!("{}/", mail::folder_of(&self.agent)), std::time::Instant::now());
+            (format!("{}/", inbox::folder_of(&self.agent)), std::time::Instant::now());
         let concerns = |change: &Change| match change {
             Change::Document { path, .. } => path.starts_with(&folder),
             other => *other == Change::Rescan,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Actor, Context, inbox, roster, task};
 use crate::{
     format::{
-        document::Document, mail::Letter, markdown, outline, project::FOLDER, task::add_log, text,
+        document::Document, inbox::Letter, markdown, outline, project::FOLDER, task::add_log, text,
     },
     model::{
         AgentId, Code, Error, Permission, Priority, Progress, Project, ProjectStatus, Result,

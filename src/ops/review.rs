@@ -13,7 +13,7 @@ use crate::{
     format::{
         document::Document,
         handoff::{self as handoff_file, with_sections},
-        mail::{self, Letter},
+        inbox::{self as inbox_format, Letter},
         markdown, outline,
         review::{self as file, FOLDER},
         task as task_file,
@@ -177,7 +177,7 @@ fn apply(
             (task, "Approved", MailType::Approval, String::new())
         }
     };
-    let findings = Some(mail::text_of(&review.body)).filter(|text| !text.is_empty());
+    let findings = Some(inbox_format::text_of(&review.body)).filter(|text| !text.is_empty());
     // A bare approval asks nothing of the author, who hears when the task is DONE.
     let is_news = review.verdict != Verdict::Approved || findings.is_some();
     if let Some(author) = before.assignee.as_ref().filter(|_| is_news) {

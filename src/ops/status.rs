@@ -16,7 +16,6 @@ use crate::{
         Activity, AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result,
         Role, Status, Task, keywords,
     },
-    store::discard,
 };
 
 /// The team at a glance.
@@ -163,9 +162,7 @@ fn stale(context: &Context, claim: &Claim) -> Option<Need> {
 pub fn overview(context: &Context) -> Result<Overview> {
     context.may_read()?;
     let tasks = task::all(context)?;
-    let overview = overview_of(context, &tasks);
-    discard(tasks);
-    overview
+    overview_of(context, &tasks)
 }
 
 /// As [`overview`], for a caller that has listed the tasks already.

@@ -9,7 +9,7 @@ use super::{
     tree::{self, Init, Initialized},
 };
 use crate::{
-    format::{mail, manifest},
+    format::{inbox, manifest},
     model::{AgentId, Badge, Error, Permission, Result, Role, check_line, same_id},
 };
 
@@ -64,10 +64,10 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
                 }
                 Ok(())
             })?;
-            context.store().make_folder(&mail::folder_of(id))?;
+            context.store().make_folder(&inbox::folder_of(id))?;
         }
     }
-    context.store().make_folder(&mail::folder_of(&AgentId::user()))?;
+    context.store().make_folder(&inbox::folder_of(&AgentId::user()))?;
     let peers = several.then(|| add_devices(&context, nodes)).transpose()?;
     Ok(Team { context: context.clone(), created, peers })
 }

@@ -7,7 +7,7 @@ use crate::{
     format::{
         conflict,
         document::{Document, decode},
-        mail, manifest, shard, task,
+        inbox, manifest, shard, task,
     },
     model::{AgentId, Error, Lang, Result, check_line, limits},
     store::{Store, replace_file, root},
@@ -49,7 +49,7 @@ pub fn init(root: &Path, request: &Init) -> Result<Initialized> {
     let folder = context.project_root().file_name().map(|name| name.to_string_lossy().into_owned());
     let fresh = store.stat(manifest::PATH).is_none();
     let lang = if fresh { request.lang } else { context.manifest().lang };
-    for folder in [mail::FOLDER, task::FOLDER, memory::FOLDER, archive::FOLDER, conflict::FOLDER] {
+    for folder in [inbox::FOLDER, task::FOLDER, memory::FOLDER, archive::FOLDER, conflict::FOLDER] {
         store.make_folder(folder)?;
     }
     if fresh || request.track {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{Context, inbox, room};
 use crate::{
     format::{
-        mail,
+        inbox as inbox_format,
         room::{FOLDER as ROOMS, segment},
     },
     model::{AgentId, Entry, Message, Result, Room, RoomStatus},
@@ -114,7 +114,7 @@ impl Listener {
     fn concerns(&self, change: &Change) -> bool {
         let Change::Document { path, .. } = change else { return *change == Change::Rescan };
         let within = |folder: &str| path.strip_prefix(folder).is_some_and(|p| p.starts_with('/'));
-        within(ROOMS) || within(segment::FOLDER) || within(&mail::folder_of(&self.agent))
+        within(ROOMS) || within(segment::FOLDER) || within(&inbox_format::folder_of(&self.agent))
     }
 
     /// The events not given yet, as soon as there are any; none if `patience` ends first.

@@ -3,7 +3,7 @@
 use std::{cell::OnceCell, time::SystemTime};
 
 use super::{
-    Store, digest, discard, in_parallel,
+    Store, digest, in_parallel,
     index::{Entry, Index},
     parallel::side_by_side,
     survey::{self, Row},
@@ -107,8 +107,6 @@ impl Store {
         }
         listing.broken.append(&mut broken);
         listing.broken.sort_by(|a, b| a.0.cmp(&b.0));
-        drop(rows);
-        discard(files);
         Ok(listing)
     }
 }

@@ -36,7 +36,7 @@ use chrono::{DateTime, Utc};
 pub(crate) use find::Open;
 pub(crate) use list::Listing;
 pub(crate) use local::Local;
-pub(crate) use parallel::{discard, in_parallel};
+pub(crate) use parallel::in_parallel;
 pub(crate) use tx::Tx;
 pub(crate) use watch::{Change, PRESENCE, Watcher};
 

@@ -44,10 +44,3 @@ pub(super) fn side_by_side<A: Send, B>(
         (helper.flatten().and_then(|helper| helper.join().ok()).unwrap_or_else(&first), second)
     })
 }
-
-/// Frees a long list on another thread, since that takes a tenth as long as making it did.
-pub(crate) fn discard<T: Send + 'static>(items: Vec<T>) {
-    if items.len() >= 10 * MANY {
-        let _ = thread::Builder::new().spawn(move || drop(items));
-    }
-}

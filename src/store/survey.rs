@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fs, io, time::SystemTime};
 
 use super::{
-    Stat, Store, discard, in_parallel,
+    Stat, Store, in_parallel,
     index::{Entry, Index},
     join,
 };
@@ -88,7 +88,6 @@ impl Store {
         let stats = in_parallel(&files, files.len(), |part| {
             part.iter().map(platform::stat_entry).collect::<Vec<_>>()
         });
-        discard(files);
         let mut files: Vec<_> = names.into_iter().zip(stats.into_iter().flatten()).collect();
         // The first bytes nearly always decide, and as a number they compare much faster.
         let start = |name: &str| {

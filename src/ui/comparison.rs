@@ -10,7 +10,7 @@ use crate::{
         collision::{self, Dispute, Place},
         conflict::RULING,
         document::Document,
-        mail,
+        inbox,
         text::printable,
     },
     model::{ConflictStatus, Result},
@@ -86,7 +86,7 @@ pub(super) fn of(context: &Context, id: &str) -> Result<Comparison> {
     let record = conflict::show(context, id)?;
     let disputes = collision::read(&record.body);
     let remarks = match (disputes.is_empty(), record.status) {
-        (true, _) => mail::text_of(&record.body),
+        (true, _) => inbox::text_of(&record.body),
         (false, ConflictStatus::Open) => "",
         (false, ConflictStatus::Resolved) => RULING.content(&record.body).unwrap_or_default(),
     };

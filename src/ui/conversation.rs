@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use super::rooms;
 use crate::{
-    format::{mail, room, task, text},
+    format::{inbox, room, task, text},
     model::{AgentId, Message, Status, Task, Time, WithBody, is_markdown, keywords, stem},
     ops::Context,
     store::{Open, Stat},
@@ -149,8 +149,11 @@ fn of_mail(message: &WithBody<Message>) -> Option<Line> {
         && !message.requires_response
         && message.reply_to.is_none();
     // The rest of what `collab` itself writes is the command to run next.
-    let said =
-        if notice || message.from == AgentId::system() { "" } else { mail::text_of(&message.body) };
+    let said = if notice || message.from == AgentId::system() {
+        ""
+    } else {
+        inbox::text_of(&message.body)
+    };
     let line = Line::new(Channel::Mail, &message.path, &message.from, said);
     let urgent = (!notice && message.priority.is_urgent()).then(|| message.priority.as_str());
     let label = urgent.into_iter().chain(message.requires_response.then_some("question"));
@@ -169,7 +172,7 @@ fn channel_of(path: &str) -> Option<Channel> {
     match (folder, name.matches('/').count()) {
         (task::FOLDER, 0) => Some(Channel::Task),
         (room::FOLDER, 0) => Some(Channel::Room),
-        (mail::FOLDER, 1) => Some(Channel::Mail),
+        (inbox::FOLDER, 1) => Some(Channel::Mail),
         _ => None,
     }
 }

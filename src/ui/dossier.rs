@@ -7,7 +7,7 @@ use super::{
     conversation::{self, Line},
 };
 use crate::{
-    format::{mail, outline::splice, task::LOG},
+    format::{inbox as inbox_format, outline::splice, task::LOG},
     model::{AgentId, Handoff, Result, Task, Time},
     ops::{Context, handoff, inbox, review, task},
 };
@@ -53,7 +53,7 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<Dossier> 
         card: board.card(&task),
         before: cards(&|other| task.depends_on.contains(&other.id)),
         after: cards(&|other| other.depends_on.contains(&task.id)),
-        text: mail::text_of(&text).to_owned(),
+        text: inbox_format::text_of(&text).to_owned(),
         log,
         papers: papers(context, &task)?,
         reviewer: task.item.reviewer,
@@ -81,7 +81,7 @@ fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
     let mut all: Vec<_> = handoffs.chain(reviews).collect();
     all.sort_by_key(|(at, ..)| at.as_ref().and_then(Time::instant));
     let read = |(_, title, path): (_, String, String)| {
-        Some((title, mail::text_of(context.store().read(&path).ok()??.body()).to_owned()))
+        Some((title, inbox_format::text_of(context.store().read(&path).ok()??.body()).to_owned()))
     };
     Ok(all.into_iter().rev().filter_map(read).collect())
 }
@@ -89,7 +89,7 @@ fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
 /// A message and the rest of its thread, as Markdown.
 pub(super) fn question(context: &Context, id: &str) -> Result<String> {
     let thread = inbox::thread(context, id)?.into_iter();
-    let said =
-        thread.map(|m| format!("### {}: {}\n\n{}\n", m.from, m.title, mail::text_of(&m.body)));
+    let said = thread
+        .map(|m| format!("### {}: {}\n\n{}\n", m.from, m.title, inbox_format::text_of(&m.body)));
     Ok(said.collect::<Vec<_>>().join("\n"))
 }

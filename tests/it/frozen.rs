@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     manual::{Grammar, source},
-    network::machine::{Machine, converge},
+    node::machine::{Machine, converge},
     tree::copy_folder,
 };
 

@@ -3,29 +3,44 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod a2a;
-mod badges;
+mod badge;
+mod batch;
 mod briefing;
+mod claim;
 mod command_line;
-mod conversation;
 mod direct_edits;
 mod doctor;
 mod faults;
+mod file;
 mod frozen;
+mod git;
+mod guard;
 mod history;
+mod hook;
+mod inbox;
 mod index;
-mod integration;
+mod install;
 mod limits;
-mod mail;
 mod manual;
+mod mcp;
 mod memory;
-mod network;
+mod node;
 mod original;
+mod presence;
+mod review;
+mod room;
 mod roots;
+mod search;
+mod session;
+mod setup;
 mod stale_copies;
 mod structure;
-mod tasks;
-mod teamwork;
+mod support;
+mod task;
 #[cfg(unix)]
 mod transcripts;
 mod tree;
 mod views;
+mod wait;
+#[cfg(unix)]
+mod wake;

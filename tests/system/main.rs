@@ -5,7 +5,7 @@
 
 mod a2a;
 mod agents;
-mod network;
+mod node;
 #[allow(dead_code)]
 #[path = "../it/tree.rs"]
 mod tree;

@@ -2,7 +2,7 @@
 
 use super::{Arguments, catalog::rows};
 use crate::{
-    format::mail::text_of,
+    format::inbox::text_of,
     model::{Message, Result},
     ops::{Context, inbox},
 };

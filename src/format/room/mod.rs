@@ -14,7 +14,7 @@ pub(crate) use mention::{is_cjk, mentions};
 use super::{
     Entity, Fields,
     document::Document,
-    mail,
+    inbox,
     outline::{self, slice},
 };
 use crate::model::{AgentId, Entry, EntryKind, Fault, Room, RoomStatus, Time, stem};
@@ -160,7 +160,7 @@ fn head_end(body: &str) -> usize {
 
 /// What stands between the title and the first entry.
 pub(crate) fn context(body: &str) -> String {
-    escape::unescape(mail::text_of(slice(body, &(0..head_end(body)))))
+    escape::unescape(inbox::text_of(slice(body, &(0..head_end(body)))))
 }
 
 pub(crate) fn set_context(body: &str, title: &str, context: &str) -> String {

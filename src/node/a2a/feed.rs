@@ -21,7 +21,7 @@ use super::{
     view,
 };
 use crate::{
-    format::{mail, text::serial_of},
+    format::{inbox as inbox_format, text::serial_of},
     model::{AgentId, Result, Task, Time},
     ops::{Context, inbox, task},
     store::{Open, Stat},
@@ -100,7 +100,7 @@ fn after(
     let mut events = VecDeque::new();
     for (number, path) in due.iter().take(BATCH) {
         let store = context.store();
-        let payload = match path.starts_with(mail::FOLDER) {
+        let payload = match path.starts_with(inbox_format::FOLDER) {
             true => store.open(path).map(|found| {
                 found.map(Open::with_body).map(|m| StreamResponse::Message(view::mail(&m)))
             }),

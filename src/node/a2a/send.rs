@@ -12,7 +12,7 @@ use super::{
     view::{self, CONTEXT_KEY},
 };
 use crate::{
-    format::{mail::Letter, outline::fenced, task::FOLDER, text::line},
+    format::{inbox::Letter, outline::fenced, task::FOLDER, text::line},
     model::{AgentId, Error, MailType, Task, WithBody},
     ops::{Context, inbox, task},
 };

@@ -10,7 +10,7 @@ use tokio::{
 
 use super::clients::Clients;
 use crate::{
-    format::{mail, task},
+    format::{inbox, task},
     model::{AgentId, Code, Error},
     ops::Context,
     store::Change,
@@ -48,7 +48,7 @@ impl Bell {
     pub fn ring(&self, change: &Change) {
         let matters = match change {
             Change::Document { path, .. } => {
-                path.starts_with(task::FOLDER) || path.starts_with(mail::FOLDER)
+                path.starts_with(task::FOLDER) || path.starts_with(inbox::FOLDER)
             }
             other => *other == Change::Rescan,
         };

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     format::{
-        mail,
+        inbox,
         task::{self as file, LogRow},
         text::serial_of,
     },
@@ -109,7 +109,7 @@ pub(super) fn task(task: &WithBody<Task>, history: Option<usize>) -> a2a::Task {
 }
 
 pub(super) fn mail(letter: &WithBody<model::Message>) -> Message {
-    let text = Some(mail::text_of(&letter.body)).filter(|text| !text.is_empty());
+    let text = Some(inbox::text_of(&letter.body)).filter(|text| !text.is_empty());
     Message {
         message_id: letter.id.clone(),
         context_id: Some(letter.thread.clone().unwrap_or_else(|| letter.id.clone())),

@@ -275,6 +275,5 @@ fn brief(context: &Context) -> Result<Briefing> {
         reviews: reviews.len(),
         text: [head, body, foot].concat(),
     };
-    crate::store::discard(all);
     Ok(briefing)
 }

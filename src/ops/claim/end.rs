@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::{Ledger, ledger, place};
 use crate::{
-    format::{claim::FOLDER, mail::Letter},
+    format::{claim::FOLDER, inbox::Letter},
     model::{AgentId, Claim, Code, Error, Priority, Result, TaskId, Time, same_id},
     ops::{Actor, Context, inbox, presence},
     store::Tx,

@@ -7,7 +7,7 @@ use crate::{
         claim::FOLDER,
         collision::{self, Place},
         conflict,
-        mail::Letter,
+        inbox::Letter,
         task as task_file,
     },
     model::{AgentId, Claim, Conflict, ConflictStatus, Priority, Result, Task, is_markdown},

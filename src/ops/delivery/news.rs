@@ -9,7 +9,7 @@ use super::{
     remind, without_end_tags,
 };
 use crate::{
-    format::{badge, mail, room::FOLDER as ROOMS, text},
+    format::{badge, inbox as inbox_format, room::FOLDER as ROOMS, text},
     model::{AgentId, Entry, Message, Priority, Result},
     ops::{
         Actor, Context, ToolSession, briefing, inbox, room,
@@ -120,7 +120,7 @@ impl Item {
             Source::Mail(path) => {
                 let document = context.store().read(path).ok().flatten();
                 document
-                    .map(|document| mail::text_of(document.body()).to_owned())
+                    .map(|document| inbox_format::text_of(document.body()).to_owned())
                     .unwrap_or_default()
             }
         };
@@ -221,7 +221,7 @@ pub(crate) fn note_only(context: &Context, agent: &AgentId, occasion: Occasion) 
 
 fn evidence(store: &Store, agent: &AgentId) -> Evidence {
     let mut evidence = Evidence::new(store);
-    evidence.folder(store, &mail::folder_of(agent), 4);
+    evidence.folder(store, &inbox_format::folder_of(agent), 4);
     evidence.folder(store, ROOMS, 8);
     evidence.file(store, remind::FOLDER);
     evidence.file(store, &badge::path_of(agent));

@@ -9,7 +9,7 @@ use super::{
     remind,
 };
 use crate::{
-    format::mail::Letter,
+    format::inbox::Letter,
     model::{AgentId, Error, Priority, Result},
     ops::{
         Context, inbox, roster,

@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::{Context, inbox, memory, peers, roster, rules, task::dependencies};
 use crate::{
     format::{
-        Entity,
-        attachment::{self, Attachment},
-        conflict, mail, manifest, shard, task,
+        Entity, conflict,
+        file::{self, Attachment},
+        inbox as inbox_format, manifest, shard, task,
     },
     model::{
         AgentId, Badge, Conflict, Message, Permission, Result, Task, TaskId, Warning, id_in_name,
@@ -170,7 +170,7 @@ impl Findings {
     fn references(&mut self, context: &Context) -> Result<()> {
         self.scan::<Badge>(context, "")?;
         self.scan::<Conflict>(context, conflict::FOLDER)?;
-        self.scan::<Attachment>(context, attachment::FOLDER)?;
+        self.scan::<Attachment>(context, file::FOLDER)?;
         let tasks = self.scan::<Task>(context, task::FOLDER)?;
         let ids: HashSet<_> = tasks.iter().map(|task| &task.id).collect();
         let missing = |id: &&TaskId| !ids.contains(id);
@@ -228,7 +228,7 @@ impl Findings {
             );
         }
         for owner in inbox::folders(context) {
-            let folder = mail::folder_of(&owner);
+            let folder = inbox_format::folder_of(&owner);
             let messages = self.scan::<Message>(context, &folder)?;
             let spelled = |id: &AgentId| id.as_str() == owner.as_str();
             if !messages.is_empty()
@@ -254,13 +254,13 @@ impl Findings {
         }
         for name in context
             .store()
-            .names(mail::FOLDER)
+            .names(inbox_format::FOLDER)
             .iter()
             .filter(|name| is_markdown(name) && Message::is_named(name))
         {
             self.add(
                 Problem::UnknownAgent,
-                &format!("{}/{name}", mail::FOLDER),
+                &format!("{}/{name}", inbox_format::FOLDER),
                 rules::NO_INBOX.to_owned(),
                 false,
             );

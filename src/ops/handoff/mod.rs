@@ -14,7 +14,7 @@ use crate::{
     format::{
         document::Document,
         handoff::{self as file, FOLDER},
-        mail::Letter,
+        inbox::Letter,
         task as task_file,
     },
     model::{

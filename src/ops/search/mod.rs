@@ -9,7 +9,7 @@ use self::{page::Page, query::Query};
 use super::{Context, archive, memory};
 use crate::{
     format::{
-        mail,
+        inbox,
         room::{self, segment},
         task,
     },
@@ -62,7 +62,7 @@ fn folders(context: &Context) -> Vec<String> {
     let fixed = [memory::FOLDER, archive::FOLDER, task::FOLDER, room::FOLDER].map(str::to_owned);
     let rooms = context.store().names(segment::FOLDER);
     // A session that is no agent yet has no mail.
-    let inbox = context.actor().ok().map(|actor| mail::folder_of(&actor.id));
+    let inbox = context.actor().ok().map(|actor| inbox::folder_of(&actor.id));
     fixed
         .into_iter()
         .chain(rooms.iter().map(|room| segment::folder_of(room)))

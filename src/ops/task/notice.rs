@@ -2,7 +2,7 @@
 
 use super::dependencies;
 use crate::{
-    format::{mail::Letter, task::FOLDER, text},
+    format::{inbox::Letter, task::FOLDER, text},
     model::{AgentId, MailType, Permission, Priority, Result, Status, Task},
     ops::{Context, inbox, roster},
     store::Tx,

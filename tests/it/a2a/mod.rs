@@ -8,7 +8,7 @@ mod streams;
 use client::Client;
 use serde_json::{Value, json};
 
-use crate::network::machine::Machine;
+use crate::node::machine::Machine;
 
 /// A node that serves the L1 agent `guest`, beside `chief` and `eve`.
 fn served() -> (Machine, Client) {

@@ -3,7 +3,7 @@
 use std::{env, fs, path::PathBuf};
 
 use crate::{
-    network::lan::Namespace,
+    node::lan::Namespace,
     tree::{PROGRAM, Ran},
 };
 

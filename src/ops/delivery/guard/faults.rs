@@ -5,13 +5,12 @@ use std::{path::PathBuf, time::Duration};
 use super::looks_shared;
 use crate::{
     format::{
-        Entity,
-        attachment::{self, Attachment},
-        batch,
+        Entity, batch,
         claim::FOLDER as CLAIMS,
         conflict,
         document::Document,
-        handoff, mail, manifest, project, review, text,
+        file::{self, Attachment},
+        handoff, inbox, manifest, project, review, text,
     },
     model::{
         AgentId, Batch, Claim, Conflict, Error, Fault, Handoff, Message, Project, Result, Review,
@@ -75,16 +74,16 @@ fn breach(context: &Context, path: &str, document: &Document) -> Result<Option<S
                 .next()
                 .map(|error| error.message));
         }
-        [attachment::FOLDER, name] => check::<Attachment>(name, path, document)?,
+        [file::FOLDER, name] => check::<Attachment>(name, path, document)?,
         [batch::FOLDER, name] => check::<Batch>(name, path, document)?,
         [conflict::FOLDER, name] => check::<Conflict>(name, path, document)?,
         [handoff::FOLDER, name] => check::<Handoff>(name, path, document)?,
         [project::FOLDER, name] => check::<Project>(name, path, document)?,
         [review::FOLDER, name] => check::<Review>(name, path, document)?,
-        [mail::FOLDER, name] if Message::is_named(name) => {
+        [inbox::FOLDER, name] if Message::is_named(name) => {
             return Ok(Some(rules::NO_INBOX.to_owned()));
         }
-        [mail::FOLDER, owner, name] if Message::is_named(name) => {
+        [inbox::FOLDER, owner, name] if Message::is_named(name) => {
             Message::of(path, document)?;
             if let Err(Error { message, hint, .. }) =
                 roster::member(context, &AgentId::written(owner))

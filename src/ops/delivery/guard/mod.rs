@@ -12,7 +12,7 @@ use super::{
     without_end_tags,
 };
 use crate::{
-    format::{Entity, badge, claim::FOLDER as CLAIMS, conflict, mail, task, text},
+    format::{Entity, badge, claim::FOLDER as CLAIMS, conflict, inbox, task, text},
     model::{Claim, Code, Error, Message, Pattern, Permission, Result, Task, same_id},
     ops::{
         Actor, Context, ToolSession,
@@ -123,8 +123,8 @@ fn check_in_tree(context: &Context, me: &Actor, path: &str) -> Result<()> {
             return Err(Error::denied(".shared/.local/ holds collab's own state")
                 .with_hint("leave it alone"));
         }
-        [mail::FOLDER, owner, _] if same_id(owner, me.id.as_str()) => return Ok(()),
-        [mail::FOLDER, owner, _]
+        [inbox::FOLDER, owner, _] if same_id(owner, me.id.as_str()) => return Ok(()),
+        [inbox::FOLDER, owner, _]
             if !is_new && found::<Message>(context, path).is_some_and(|m| m.from != me.id) =>
         {
             return Err(Error::denied(format!("{path} is mail for {owner}, and not from you"))

@@ -1,0 +1,99 @@
+//! `collab review`
+
+use crate::{
+    cli::{
+        App,
+        app::current_folder,
+        arguments::text,
+        output::{facts, or_dash},
+    },
+    format::inbox::text_of,
+    model::{Result, Review, Status, Verdict},
+    ops::review::{self, Details},
+};
+
+/// Give and read reviews
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+pub(in crate::cli) enum Command {
+    /// Review a task that is in REVIEW
+    #[command(
+        after_help = "Example: collab review submit T-3fa8 --verdict changes-requested --blocking 'src/login.rs:42 logs the password'"
+    )]
+    Submit {
+        /// The task, or its handoff
+        id: String,
+        /// approved, changes-requested or needs-discussion
+        #[arg(long)]
+        verdict: Verdict,
+        /// The reasons in general
+        #[arg(long, value_name = "TEXT", value_parser = text)]
+        summary: Option<String>,
+        /// Something that must change, best started with FILE:LINE; repeat for more
+        #[arg(long, value_name = "TEXT", value_parser = text)]
+        blocking: Vec<String>,
+        /// Something that could be better; repeat for more
+        #[arg(long = "nit", value_name = "TEXT", value_parser = text)]
+        nits: Vec<String>,
+        /// Something that is good; repeat for more
+        #[arg(long = "strength", value_name = "TEXT", value_parser = text)]
+        strengths: Vec<String>,
+    },
+    /// Show a review with its findings
+    #[command(after_help = "Example: collab review show T-3fa8")]
+    Show {
+        /// The review, or a task for its last
+        id: String,
+    },
+    /// List reviews, the newest first
+    #[command(after_help = "Example: collab review list --task T-3fa8")]
+    List {
+        /// Only this task's
+        #[arg(long, value_name = "ID")]
+        task: Option<String>,
+    },
+}
+
+fn outcome(given: &Details) -> String {
+    let Review { id, task, verdict, .. } = &given.review.item;
+    let effect = match (verdict, given.task_status) {
+        (Verdict::Approved, Some(Status::Review)) if given.is_advice => {
+            "stays in REVIEW until an L3, an L4 or the human approves".to_owned()
+        }
+        (Verdict::Approved, Some(Status::Review)) => {
+            "stays in REVIEW until the human confirms".to_owned()
+        }
+        (_, Some(Status::Review)) => "stays in REVIEW, and its author is asked".to_owned(),
+        (_, status) => format!("is now {}", or_dash(status)),
+    };
+    format!("{id} {verdict}: {task} {effect}")
+}
+
+fn whole(Details { review, .. }: &Details) -> String {
+    let Review { id, task, verdict, reviewer, title, .. } = &review.item;
+    let facts = facts([("handoff", review.handoff.clone()), ("commit", review.commit.clone())]);
+    format!("{id} of {task} by {reviewer}, {verdict}: {title}\n{facts}\n{}", text_of(&review.body))
+}
+
+impl Command {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let context = app.context()?;
+        match self {
+            Self::Submit { id, verdict, summary, blocking, nits, strengths } => {
+                let (summary, folder) = (summary.unwrap_or_default(), Some(current_folder()?));
+                let request =
+                    review::Submit { id, verdict, summary, blocking, nits, strengths, folder };
+                app.out.one(&review::submit(&context, &request)?, outcome);
+            }
+            Self::Show { id } => app.out.one(&review::show(&context, &id)?, whole),
+            Self::List { task } => {
+                app.out.list(&review::list(&context, task.as_deref())?, "No reviews.", |review| {
+                    let Review { id, task, reviewer, verdict, title, .. } = review;
+                    let (reviewer, verdict) = (reviewer.to_string(), verdict.to_string());
+                    [id.clone(), task.to_string(), reviewer, verdict, title.clone()]
+                });
+            }
+        }
+        Ok(())
+    }
+}
