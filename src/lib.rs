@@ -34,6 +34,7 @@ mod agents;
 #[cfg(feature = "cli")]
 mod cli;
 mod format;
+mod git;
 pub mod model;
 #[cfg(feature = "cli")]
 mod node;

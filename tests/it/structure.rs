@@ -6,6 +6,7 @@ use std::{fs, path::Path};
 const RUNGS: &[&[&str]] = &[
     &["model"],
     &["format", "platform"],
+    &["git"],
     &["store"],
     &["ops"],
     &["sync"],
@@ -76,7 +77,7 @@ fn imports_run_one_way() {
 
 #[test]
 fn the_library_leaves_the_terminal_and_environment_alone_and_its_lowest_layers_do_no_io() {
-    for layer in ["model", "format", "store", "ops"] {
+    for layer in ["model", "format", "git", "store", "ops"] {
         let io: &[&str] =
             if matches!(layer, "model" | "format") { &["fs::", "process::"] } else { &[] };
         for (file, code) in sources(layer) {
@@ -94,6 +95,15 @@ fn platform_code_is_in_one_place() {
         for (file, code) in sources(layer) {
             let words = ["(unix)", "(windows)", "target_os", "os::unix", "os::windows"];
             assert_eq!(words.into_iter().find(|word| code.contains(word)), None, "{file}");
+        }
+    }
+}
+
+#[test]
+fn git_is_started_in_one_place() {
+    for layer in RUNGS.concat().into_iter().filter(|layer| *layer != "git") {
+        for (file, code) in sources(layer) {
+            assert!(!code.contains(r#"Command::new("git")"#), "{file}");
         }
     }
 }

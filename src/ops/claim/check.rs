@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::{Ledger, ledger, place};
 use crate::{
     format::{claim::FOLDER, text},
+    git::Repository,
     model::{AgentId, Claim, Code, Error, Pattern, Result},
     ops::{Actor, Context},
-    store::git,
 };
 
 /// Why a path is not the actor's to edit.
@@ -94,10 +94,11 @@ pub fn check(context: &Context, folder: &Path, paths: &[String]) -> Result<Vec<O
 
 /// As [`check`], for the files that git is about to commit. Those outside the project are free.
 pub fn check_staged(context: &Context, folder: &Path) -> Result<Vec<Obstacle>> {
-    let files = git::staged(folder).ok_or_else(|| {
+    let repository = Repository::around(folder)?.ok_or_else(|| {
         Error::invalid(format!("git cannot tell what is staged in {}", folder.display()))
             .with_hint("run this in a git checkout, or name the paths")
     })?;
+    let files = repository.staged()?;
     let (actor, ledger) = (asker(context)?, Ledger::read(context, None)?);
     let paths = files.iter().filter_map(|file| place::relative(context, folder, file));
     let obstacle = |path: String| obstacle(context, &ledger, &actor, &path, &Pattern::file(&path));

@@ -1,14 +1,14 @@
 //! What git says of the work that is handed off, and whether this clone has it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use chrono::{DateTime, Utc};
 
 use crate::{
     format::text,
-    model::{Code, Error, Handoff, Result},
-    ops::presence,
-    store::{git, root},
+    git::Repository,
+    model::{Handoff, Result},
+    store::root,
 };
 
 /// The branches that others are usually cut from.
@@ -29,60 +29,42 @@ pub(super) struct Work {
     pub uncommitted: Vec<String>,
 }
 
-struct Repository(PathBuf);
+/// `files` without those of the tree itself.
+fn outside_tree(mut files: Vec<String>) -> Vec<String> {
+    files.retain(|name| !name.split('/').any(|part| part == root::NAME));
+    files
+}
 
-impl Repository {
-    fn lines(&self, args: &[&str]) -> Vec<String> {
-        git::output(&self.0, args).unwrap_or_default().lines().map(str::to_owned).collect()
-    }
+/// The branch that is checked out if it has `commit`, or else any that does.
+fn branch_with(repository: &Repository, commit: &str) -> Result<Option<String>> {
+    let list = ["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads"];
+    let all = repository.git(&list).lines()?;
+    Ok(repository.branch()?.filter(|own| all.contains(own)).or(all.into_iter().next()))
+}
 
-    fn line(&self, args: &[&str]) -> Option<String> {
-        self.lines(args).into_iter().next()
+/// Where the commit's branch left the trunk. On the trunk itself, the last commit from before
+/// the work `started`, or else the parent.
+fn base_of(
+    repository: &Repository,
+    commit: &str,
+    started: Option<DateTime<Utc>>,
+) -> Result<Option<String>> {
+    let trunks = repository.git(&["for-each-ref", "--format=%(refname)"]).args(TRUNKS).lines()?;
+    if !trunks.is_empty() {
+        let fork = repository.git(&["merge-base", commit]).args(&trunks).answer()?;
+        if let Some(fork) = fork.filter(|fork| fork != commit) {
+            return Ok(Some(fork));
+        }
     }
-
-    /// The files that a command with `-z` prints, each after `skip` bytes, without the tree's own.
-    fn files(&self, args: &[&str], skip: usize) -> Vec<String> {
-        let output = git::output(&self.0, args).unwrap_or_default();
-        let names = output.split_terminator('\0').filter_map(|entry| entry.get(skip..));
-        let outside = |name: &&str| !name.split('/').any(|part| part == root::NAME);
-        names.filter(outside).map(str::to_owned).collect()
+    if let Some(started) = started {
+        let before = format!("--min-age={}", started.timestamp());
+        let list = ["rev-list", "-1", "--first-parent", &before, commit, "--"];
+        let earlier = repository.git(&list).text()?;
+        if !earlier.is_empty() && earlier != commit {
+            return Ok(Some(earlier));
+        }
     }
-
-    fn resolve(&self, revision: &str) -> Option<String> {
-        let commit = format!("{revision}^{{commit}}");
-        self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])
-    }
-
-    fn named(&self, revision: &str) -> Result<String> {
-        self.resolve(revision).ok_or_else(|| {
-            let message = format!("'{}' is no commit of this clone", text::line(revision, 80));
-            Error::new(Code::NotFound, message)
-                .with_hint("run this in the checkout that has the work, and see `git log`")
-        })
-    }
-
-    /// The branch that is checked out if it has `commit`, or else any that does.
-    fn branch_with(&self, commit: &str) -> Option<String> {
-        let format = "--format=%(refname:lstrip=2)";
-        let all = self.lines(&["for-each-ref", format, "--contains", commit, "refs/heads"]);
-        presence::branch(&self.0).filter(|own| all.contains(own)).or(all.into_iter().next())
-    }
-
-    /// Where the commit's branch left the trunk. On the trunk itself, the last commit from before
-    /// the work `started`, or else the parent.
-    fn base_of(&self, commit: &str, started: Option<DateTime<Utc>>) -> Option<String> {
-        let trunks = self.lines(&[&["for-each-ref", "--format=%(refname)"], &TRUNKS[..]].concat());
-        let args = ["merge-base", commit].into_iter().chain(trunks.iter().map(String::as_str));
-        let earlier = |base: &String| base != commit;
-        let before_start = || {
-            let before = format!("--min-age={}", started?.timestamp());
-            self.line(&["rev-list", "-1", "--first-parent", &before, commit, "--"])
-        };
-        self.line(&args.collect::<Vec<_>>())
-            .filter(earlier)
-            .or_else(|| before_start().filter(earlier))
-            .or_else(|| self.resolve(&format!("{commit}^")))
-    }
+    repository.resolve(&format!("{commit}^"))
 }
 
 /// The work at `commit`, or else at HEAD, in the repository around `folder`. Empty if there is none.
@@ -92,20 +74,24 @@ pub(super) fn describe(
     base: Option<&str>,
     started: Option<DateTime<Utc>>,
 ) -> Result<Work> {
-    let repository = Repository(git::top(folder).unwrap_or_else(|| folder.to_owned()));
-    let head = repository.resolve("HEAD");
-    let base = base.map(|base| repository.named(base)).transpose()?;
-    let commit = commit.map(|commit| repository.named(commit)).transpose()?.or(head.clone());
-    let uncommitted = if commit == head {
-        repository.files(&["status", "--porcelain", "-z", "--no-renames"], "XY ".len())
-    } else {
-        Vec::new()
+    let repository = match Repository::around(folder)? {
+        Some(repository) => repository,
+        None if commit.is_none() && base.is_none() => return Ok(Work::default()),
+        None => Repository::required(folder)?,
     };
+    let head = repository.resolve("HEAD")?;
+    let base = base.map(|base| repository.commit(base)).transpose()?;
+    let commit = commit.map(|commit| repository.commit(commit)).transpose()?.or(head.clone());
+    let uncommitted =
+        if commit == head { outside_tree(repository.uncommitted()?) } else { Vec::new() };
     let Some(commit) = commit else { return Ok(Work { uncommitted, ..Work::default() }) };
-    let base = base.or_else(|| repository.base_of(&commit, started));
-    let mut diff = vec!["diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id"];
-    diff.extend(base.as_deref().into_iter().chain([commit.as_str(), "--"]));
-    let (files, branch) = (repository.files(&diff, 0), repository.branch_with(&commit));
+    let base = match base {
+        Some(base) => Some(base),
+        None => base_of(&repository, &commit, started)?,
+    };
+    let diff = ["diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id"];
+    let files = outside_tree(repository.git(&diff).args(&base).args([&commit, "--"]).entries()?);
+    let branch = branch_with(&repository, &commit)?;
     Ok(Work { commit: Some(commit), branch, base, files, uncommitted })
 }
 
@@ -116,8 +102,17 @@ pub(crate) fn absence(folder: &Path, handoff: &Handoff) -> Option<String> {
     let is_plain = |name: &&String| {
         !name.starts_with('-') && name.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
     };
-    if is_plain(&commit) && Repository(folder.to_owned()).resolve(commit).is_some() {
-        return None;
+    if is_plain(&commit) {
+        let found = match Repository::around(folder) {
+            Ok(Some(repository)) => repository.resolve(commit),
+            Ok(None) => Ok(None),
+            Err(error) => Err(error),
+        };
+        match found {
+            Ok(Some(_)) => return None,
+            Ok(None) => {}
+            Err(error) => return Some(format!("commit {commit} cannot be looked up: {error}")),
+        }
     }
     let author = handoff.from.as_ref().map_or("its author", |from| from.as_str());
     let remedy = match handoff.branch.as_ref().filter(is_plain) {

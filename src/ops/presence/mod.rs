@@ -10,11 +10,11 @@ pub(crate) use record::{export, import};
 
 use super::{Context, claim, peers, roster};
 use crate::{
+    git::{Repository, checkout_around},
     model::{
         Activity, AgentId, Claim, Error, Presence, Result, Status, Task, TaskId, Time,
         limits::SILENCE,
     },
-    store::git,
 };
 
 /// How often activity is recorded.
@@ -84,9 +84,8 @@ fn say(context: &Context, agent: &AgentId, change: impl FnOnce(&mut Statement)) 
 
 /// The git branch that is checked out in `folder`.
 pub(crate) fn branch(folder: &Path) -> Option<String> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())?;
-    git::output(folder, &["symbolic-ref", "--quiet", "--short", "HEAD"])
-        .map(|name| name.trim().to_owned())
+    checkout_around(folder)?;
+    Repository::at(folder).branch().ok()?
 }
 
 /// Says what the actor is working on, and on which `files`, as seen from `folder`.

@@ -1,14 +1,13 @@
 //! A bare repository of the carrier's own, driven through the system's git.
 
 use std::{
-    io::{self, Write},
     path::{Path, PathBuf},
-    process::{Command, Output, Stdio},
+    process::Output,
 };
 
 use crate::{
+    git::{Call, complaint},
     model::{Code, Error, Result},
-    store::git,
 };
 
 /// The remote branch as it was last fetched or pushed.
@@ -127,39 +126,20 @@ impl Repository {
     }
 
     fn output(&self, arguments: &[&str], input: &[u8]) -> Result<Output> {
-        let mut command = git::unhooked();
         // The user's own hooks and signing are meant for the user's own commits.
-        command.arg("--git-dir").arg(&self.folder).arg("-c");
-        command.arg(format!("core.hooksPath={}", self.folder.join("no-hooks").display()));
-        command.args(["-c", "push.gpgSign=false", "-c", "protocol.ext.allow=never"]);
-        run(command.args(arguments), input)
+        let no_hooks = format!("core.hooksPath={}", self.folder.join("no-hooks").display());
+        let settings =
+            ["-c", &no_hooks, "-c", "push.gpgSign=false", "-c", "protocol.ext.allow=never"];
+        // A remote may be a path, relative to where the program runs.
+        let git = Call::new(Path::new("."), &settings).arg("--git-dir").arg(&self.folder);
+        git.args(arguments).input(input).output()
     }
 }
 
 /// The URL of `origin` in the repository that holds `folder`.
 pub(super) fn origin_of(folder: &Path) -> Result<Option<String>> {
-    let output =
-        run(git::unhooked().current_dir(folder).args(["remote", "get-url", "origin"]), &[])?;
+    let output = Call::new(folder, &["remote", "get-url", "origin"]).output()?;
     Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()))
-}
-
-fn run(command: &mut Command, input: &[u8]) -> Result<Output> {
-    let started =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let finished = started.and_then(|mut child| {
-        let stdin = child.stdin.take();
-        // Written from another thread, since git may fill its output before it has read all input.
-        std::thread::scope(|scope| {
-            scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-            child.wait_with_output()
-        })
-    });
-    finished.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => {
-            Error::new(Code::NotFound, "git is not installed, or not on PATH")
-        }
-        _ => Error::io("run git", &error),
-    })
 }
 
 fn remote_failure(action: &str, output: &Output) -> Error {
@@ -167,10 +147,4 @@ fn remote_failure(action: &str, output: &Output) -> Error {
         .with_hint(
             "check the URL in `collab git status`, and that git may use it; nothing was lost",
         )
-}
-
-/// What git said, on one line and without anything that a terminal would obey.
-fn complaint(output: &Output) -> String {
-    let text = String::from_utf8_lossy(&output.stderr).replace(char::is_control, " ");
-    text.split_whitespace().take(80).collect::<Vec<_>>().join(" ")
 }

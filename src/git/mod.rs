@@ -1,0 +1,10 @@
+//! Running the system's git. Nothing else in the crate starts it.
+//!
+//! A failure is an error that carries git's own words. Only an answer that git really gave, such
+//! as "no such commit", becomes `None`.
+
+mod call;
+mod repository;
+
+pub(crate) use call::{Call, complaint};
+pub(crate) use repository::{Repository, checkout_around};
