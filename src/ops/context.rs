@@ -43,6 +43,16 @@ impl Context {
         Self::unchecked(Store::new(root)).checked()
     }
 
+    /// The tree that is `named`, or else the nearest to one of `folders`, if there is one. As with
+    /// [`Context::unchecked`], nothing in it is read.
+    pub(crate) fn locate(named: Option<&Path>, folders: &[&Path]) -> Option<Self> {
+        let root = match named {
+            Some(named) => root::resolve(named).ok()?,
+            None => folders.iter().find_map(|folder| root::nearest(folder).ok()?)?,
+        };
+        Some(Self::unchecked(Store::new(root)))
+    }
+
     /// Reads nothing, so it does not notice a newer format: call [`Context::checked`] before writing.
     pub(crate) fn unchecked(store: Store) -> Self {
         Self { store: Arc::new(store), caller: Caller::default() }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, ToolSession, badge, delivery::pass, peers, roster};
+use super::{Context, ToolSession, badge, delivery, peers, roster};
 use crate::model::{AgentId, Badge, Code, Error, Result, Role, Time, limits, same_id};
 
 const FOLDER: &str = "sessions";
@@ -82,10 +82,10 @@ impl Binding {
     }
 
     /// Makes the session's hooks look again at who they are.
-    fn forget_passes(&self, context: &Context) {
+    fn forget_cached(&self, context: &Context) {
         for (tool, id) in self.tool.iter().flat_map(|tool| self.ids().map(move |id| (tool, id))) {
-            pass::revoke(
-                context.store(),
+            delivery::forget_cached(
+                context,
                 &ToolSession { tool: tool.clone(), id: Some(id.clone()) },
             );
         }
@@ -93,7 +93,7 @@ impl Binding {
 
     fn close(mut self, context: &Context) -> Result<()> {
         self.phase = Phase::Ended;
-        self.forget_passes(context);
+        self.forget_cached(context);
         self.save(context);
         let agent = self.agent();
         // A role lent after this session went silent is meant for the next one.
@@ -217,7 +217,7 @@ pub(crate) fn bind(context: &Context, agent: &AgentId) -> Result<()> {
 
 /// Gives `agent` to the session that `binding` describes, which leaves the agent that it was.
 fn occupy(context: &Context, agent: &AgentId, mut binding: Binding) -> Result<()> {
-    binding.forget_passes(context);
+    binding.forget_cached(context);
     if !same_id(&binding.agent, agent.as_str()) {
         if !binding.agent.is_empty() {
             Binding { id: None, aliases: Vec::new(), ..binding.clone() }.close(context)?;
@@ -225,7 +225,7 @@ fn occupy(context: &Context, agent: &AgentId, mut binding: Binding) -> Result<()
         let old = latest(context, agent).unwrap_or_default();
         binding.former = old.ids().chain(&old.former).take(KEPT_IDS).cloned().collect();
         let went_silent = old.seen > 0 && old.phase != Phase::Ended && !old.is_live(context);
-        if went_silent { old.close(context)? } else { old.forget_passes(context) }
+        if went_silent { old.close(context)? } else { old.forget_cached(context) }
     }
     Binding { agent: agent.to_string(), seen: millis(context), ..binding }.save(context);
     Ok(())
@@ -347,7 +347,7 @@ pub(crate) fn end(context: &Context, session: &ToolSession, cleared: bool) -> Re
     // The end of an earlier id says nothing of the session that carried on.
     match find(context, session).filter(|binding| binding.id == session.id) {
         Some(binding) if cleared => {
-            binding.forget_passes(context);
+            binding.forget_cached(context);
             note_phase(context, &binding.agent(), Phase::Cleared, false);
             Ok(())
         }

@@ -24,12 +24,13 @@ use crate::{
     ops::{
         Caller, Context, ToolSession,
         delivery::{
-            self, guard,
+            self,
+            arrival::{self, Start},
+            guard, hook_log,
             news::{self, Occasion},
         },
         session::{self, Arrival},
     },
-    store::{Store, root},
 };
 
 /// One run of a hook.
@@ -55,10 +56,9 @@ impl Call<'_> {
             .filter(|cwd| cwd.is_absolute())
             .or_else(|| std::env::current_dir().ok())
             .unwrap_or_default();
-        let Some(root) = self.find_tree(&cwd) else { return Output::default() };
-        let tree = Context::unchecked(Store::new(root));
+        let Some(tree) = self.find_tree(&cwd) else { return Output::default() };
         let record = |event: &str, error: Option<&str>| {
-            runs::record(tree.store(), self.tool.name, event, error)
+            hook_log::record(&tree, self.tool.name, event, error);
         };
         let event = match event {
             Ok(event) if self.is_meant_for_another(&event, hooks.dialect) => {
@@ -94,15 +94,12 @@ impl Call<'_> {
         (self.env)(name).filter(|value| !value.is_empty())
     }
 
-    fn find_tree(&self, cwd: &Path) -> Option<PathBuf> {
-        if let Some(named) =
-            self.shared.clone().or_else(|| self.var("COLLAB_SHARED").map(PathBuf::from))
-        {
-            return root::resolve(&named).ok();
-        }
+    fn find_tree(&self, cwd: &Path) -> Option<Context> {
+        let named = self.shared.clone().or_else(|| self.var("COLLAB_SHARED").map(PathBuf::from));
         // The agent may have changed to a folder outside its project.
-        let nearest = |folder: &Path| root::nearest(folder).ok().flatten();
-        nearest(cwd).or_else(|| nearest(Path::new(&self.var("CLAUDE_PROJECT_DIR")?)))
+        let project = self.var("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+        let folders: Vec<_> = [cwd].into_iter().chain(project.as_deref()).collect();
+        Context::locate(named.as_deref(), &folders)
     }
 
     /// Cursor and Copilot also run the hooks in Claude Code's settings.
@@ -165,45 +162,34 @@ impl Hook<'_> {
             || self.claude_var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|way| way.starts_with("sdk"))
     }
 
-    fn bind(&self) -> Result<AgentId> {
+    fn arrive<T>(&self, act: impl FnOnce(&Arrival) -> Result<T>) -> Result<T> {
+        self.check_format()?;
         let tool = self.call.tool;
         // Codex's sessions share a daemon, whose environment is that of the first.
         let from_env = self.call.var("COLLAB_AGENT").filter(|_| self.dialect != Dialect::Codex);
         let fits = |badge: &Badge| Tool::of(badge).is_some_and(|own| own.name == tool.name);
-        let arrival = Arrival {
+        act(&Arrival {
             session: &self.session,
             carries_on: matches!(self.event.cause.as_str(), "clear" | "compact"),
             process: self.claude_var("CLAUDE_PID"),
             wanted: self.call.agent.clone().or(from_env).and_then(|id| id.parse().ok()),
             fits: &fits,
-        };
-        session::start(&self.context, &arrival)
+        })
     }
 
-    /// The session's agent. One whose start we missed, or whose agent was taken over, gets one now.
     fn agent(&self) -> Result<AgentId> {
-        self.check_format()?;
-        let _lock = self.context.store().lock()?;
-        if let Some(agent) = session::bound_agent(&self.context, &self.session) {
-            return Ok(agent);
-        }
-        let agent = self.bind()?;
-        news::owe_briefing(&self.context, &agent).map(|()| agent)
+        self.arrive(|arrival| arrival::agent_of(&self.context, arrival))
     }
 
     fn start(&self) -> Result<Reply> {
-        self.check_format()?;
-        let lock = self.context.store().lock()?;
-        let bound = session::bound_agent(&self.context, &self.session);
-        // A session starts up only once, so a second time is a hook that is set twice.
-        if let Some(agent) =
-            bound.filter(|_| self.event.cause == "startup" && self.dialect != Dialect::OpenCode)
-        {
-            return Ok(Reply::Context(format!("{} You are {agent}.\n", wake::MARK)));
-        }
-        self.bind()?;
-        let briefing = news::welcome(&self.context)?;
-        drop(lock);
+        let only_once = self.event.cause == "startup" && self.dialect != Dialect::OpenCode;
+        let briefing =
+            match self.arrive(|arrival| arrival::start(&self.context, arrival, only_once))? {
+                Start::Briefed(briefing) => briefing,
+                Start::Repeated(agent) => {
+                    return Ok(Reply::Context(format!("{} You are {agent}.\n", wake::MARK)));
+                }
+            };
         // Wakers do not outlive a restart of the machine.
         for agent in delivery::wake::configured(&self.context) {
             let _ = wake::start_waker(&self.context, &agent, false);

@@ -1,34 +1,31 @@
 //! Starting a turn in an idle agent, by its tool's own route or one that the user armed.
 
 mod arm;
-mod post;
 mod run;
 pub(crate) mod tmux;
 
 use std::time::{Duration, Instant};
 
 pub(crate) use arm::arm;
-use post::{Post, Sentry, is_manned};
 pub(crate) use run::{WOKEN, words};
 use serde::Serialize;
 
 use super::tools::{NativeWake, Tool};
 use crate::{
-    model::{AgentId, Code, Error, Result, Time, keywords},
+    model::{AgentId, Error, Result, Time, keywords},
     ops::{
         Context, ToolSession,
-        delivery::wake::{self as rules, Attempt, LONGEST_WAIT, Route, Settings, Step},
+        delivery::{
+            waiter::{self, Duty, Waiter, is_waiting},
+            wake::{self as rules, Attempt, LONGEST_WAIT, Route, Settings},
+        },
         session,
     },
     platform,
-    store::Change,
 };
 
 /// How every wake's prompt begins, which tells it from a person's.
 pub(crate) const MARK: &str = "[collab]";
-const TICK: Duration = Duration::from_millis(500);
-/// Some file systems report no changes, and reminders come due without one.
-const LOOK_AGAIN: Duration = Duration::from_secs(15);
 const LONGEST_START: Duration = Duration::from_secs(10);
 
 /// The fixed words of a wake. They do nothing even if a shell should get them.
@@ -48,7 +45,7 @@ enum Way {
 fn way(context: &Context, agent: &AgentId, settings: &Settings) -> Option<Way> {
     let session = session::of(context, agent);
     let in_session = session.as_ref().is_some_and(|s| s.holds(context))
-        || is_manned(context, agent, Sentry::Hook);
+        || is_waiting(context, agent, Waiter::Hook);
     match &settings.route {
         _ if !settings.enabled => return None,
         // A second session could not be this agent while the first is.
@@ -67,47 +64,6 @@ fn way(context: &Context, agent: &AgentId, settings: &Settings) -> Option<Way> {
     }
 }
 
-/// Asks the rules whenever something may have changed, until `on_duty` gives `None`. While it gives
-/// `false`, another sentry is the one to wake the agent.
-fn watch(
-    context: &Context,
-    agent: &AgentId,
-    sentry: Sentry,
-    on_duty: impl Fn() -> Option<bool>,
-    mut wake: impl FnMut() -> Result<bool>,
-) -> Result<bool> {
-    let watcher = context.store().watch();
-    let post =
-        Post::take(context, agent, sentry).map_err(|error| Error::io("start waiting", &error))?;
-    let mut resting: Option<Instant> = None;
-    while let Some(on_duty) = on_duty().filter(|_| post.is_ours()) {
-        if !on_duty {
-            resting = None;
-        } else if resting.is_none_or(|since| since.elapsed() >= LOOK_AGAIN) {
-            let step = match rules::next(context, agent) {
-                // Nobody would notice that we had left, and the lock may yet come free.
-                Err(error) if error.code == Code::Busy => Step::Hold,
-                step => step?,
-            };
-            context.take_warnings();
-            resting = (step == Step::Rest).then(Instant::now);
-            if step == Step::Go && wake()? {
-                return Ok(true);
-            }
-        }
-        let concerns = |change: &Change| match change {
-            Change::Document { path, .. } => !path.starts_with("tasks/"),
-            other => *other == Change::Rescan,
-        };
-        if watcher.wait(TICK).iter().any(concerns) {
-            resting = None;
-            // A storm of changes must not keep us listing the inbox without pause.
-            std::thread::sleep(TICK / 10);
-        }
-    }
-    Ok(false)
-}
-
 /// Waits inside a tool's hook, and says whether the session is to be woken. `false` means that it
 /// ended, that its process `tool` is gone, or that a later hook has taken over.
 pub(crate) fn wait_in_hook(
@@ -116,16 +72,21 @@ pub(crate) fn wait_in_hook(
     own: &ToolSession,
     tool: Option<i32>,
 ) -> Result<bool> {
-    let (started, parent) = (Instant::now(), platform::parent_id());
-    let on_duty = || {
-        session::of(context, agent).filter(|session| session.is_of(own))?;
+    let started = Instant::now();
+    let parent = platform::parent_id();
+    let duty = || {
+        let is_open = session::of(context, agent).is_some_and(|session| session.is_of(own));
         // A shell may stand between us and the tool, and outlive it.
         let orphaned = platform::parent_id() != parent || tool.is_some_and(platform::has_ended);
-        (started.elapsed() < LONGEST_WAIT && !orphaned).then(|| {
-            matches!(way(context, agent, &rules::settings(context, agent)), Some(Way::Hook))
-        })
+        if !is_open || orphaned || started.elapsed() >= LONGEST_WAIT {
+            return Duty::Leave;
+        }
+        match way(context, agent, &rules::settings(context, agent)) {
+            Some(Way::Hook) => Duty::Wake,
+            _ => Duty::StandBy,
+        }
     };
-    watch(context, agent, Sentry::Hook, on_duty, || {
+    waiter::wait(context, agent, Waiter::Hook, duty, || {
         rules::finish(context, agent, Attempt::Delivered).map(|()| true)
     })
 }
@@ -133,16 +94,17 @@ pub(crate) fn wait_in_hook(
 /// Wakes `agent` whenever the rules say so, for as long as it has a route that needs a process.
 pub(crate) fn serve(context: &Context, agent: &AgentId) -> Result<()> {
     let started = Instant::now();
-    let on_duty = || {
+    let duty = || {
         let settings = rules::settings(context, agent);
         match way(context, agent, &settings) {
-            Some(Way::Armed(_)) => Some(true),
-            Some(Way::Queue(_)) if started.elapsed() < LONGEST_WAIT => Some(true),
-            _ => (settings.enabled && settings.route.is_some()).then_some(false),
+            Some(Way::Armed(_)) => Duty::Wake,
+            Some(Way::Queue(_)) if started.elapsed() < LONGEST_WAIT => Duty::Wake,
+            _ if settings.enabled && settings.route.is_some() => Duty::StandBy,
+            _ => Duty::Leave,
         }
     };
     let wake = || rules::finish(context, agent, deliver(context, agent)).map(|()| false);
-    watch(context, agent, Sentry::Waker, on_duty, wake).map(drop)
+    waiter::wait(context, agent, Waiter::Background, duty, wake).map(drop)
 }
 
 fn deliver(context: &Context, agent: &AgentId) -> Attempt {
@@ -182,7 +144,7 @@ fn deliver(context: &Context, agent: &AgentId) -> Attempt {
 /// Starts `collab wake run AGENT` in the background if its route needs that. Without `afresh`, one
 /// that is running stays. With it, this returns once one is waiting, so that a report says so.
 pub(crate) fn start_waker(context: &Context, agent: &AgentId, afresh: bool) -> Result<()> {
-    if !afresh && is_manned(context, agent, Sentry::Waker) {
+    if !afresh && is_waiting(context, agent, Waiter::Background) {
         return Ok(());
     }
     let settings = rules::settings(context, agent);
@@ -196,7 +158,7 @@ pub(crate) fn start_waker(context: &Context, agent: &AgentId, afresh: bool) -> R
     let mut waker = waker.map_err(|error| Error::io("start the waker", &error))?;
     let started = Instant::now();
     while afresh
-        && !is_manned(context, agent, Sentry::Waker)
+        && !is_waiting(context, agent, Waiter::Background)
         && matches!(waker.try_wait(), Ok(None))
         && started.elapsed() < LONGEST_START
     {
@@ -255,10 +217,10 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
     let Settings { settle, gap, timeout, max_wakes, .. } = settings;
     Report {
         agent_id: agent.clone(),
-        waiting: is_manned(
+        waiting: is_waiting(
             context,
             agent,
-            if route == RouteKind::Hook { Sentry::Hook } else { Sentry::Waker },
+            if route == RouteKind::Hook { Waiter::Hook } else { Waiter::Background },
         ),
         streak: progress.streak,
         last_attempt: last.map(Time::at),

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    pass::{Evidence, Kind, Pass},
+    Topic,
+    cache::{Cached, Sources},
     remind, without_end_tags,
 };
 use crate::{
@@ -159,9 +160,9 @@ fn digest(context: &Context, agent: &AgentId, items: &[&Item], budget: usize) ->
     out + &foot
 }
 
-/// What a pass of [`Kind::News`] remembers.
+/// What is cached about news: that there was none for this agent, in this phase of its session.
 #[derive(Serialize, Deserialize)]
-struct Calm {
+struct NothingNew {
     agent: String,
     phase: Phase,
 }
@@ -192,15 +193,16 @@ pub(crate) fn nothing_new(
     occasion: Occasion,
 ) -> Option<AgentId> {
     let store = context.store();
-    let valid = || Pass::<Calm>::valid(store, session, Kind::News);
-    let Calm { agent, phase } = valid()?.facts;
-    let agent = AgentId::written(&agent);
-    if phase != occasion.phase() {
+    let name = Topic::News.cache_name(session);
+    let cached = Cached::<NothingNew>::load(store, &name)?;
+    let agent = AgentId::written(&cached.answer.agent);
+    if cached.answer.phase != occasion.phase() {
         let _lock = store.lock().ok()?;
-        let mut pass = valid()?;
+        // The session may have lost its agent while we waited for the lock.
+        let mut cached = Cached::<NothingNew>::load(store, &name)?;
         note(context, &agent, occasion);
-        pass.facts.phase = occasion.phase();
-        pass.grant(store, session, Kind::News);
+        cached.answer.phase = occasion.phase();
+        cached.save(store, &name);
     }
     Some(agent)
 }
@@ -215,17 +217,18 @@ pub(crate) fn note_only(context: &Context, agent: &AgentId, occasion: Occasion) 
     let _lock = context.store().lock();
     note(context, agent, occasion);
     if let Some(session) = &context.caller.session {
-        super::pass::revoke(context.store(), session);
+        super::forget_cached(context, session);
     }
 }
 
-fn evidence(store: &Store, agent: &AgentId) -> Evidence {
-    let mut evidence = Evidence::new(store);
-    evidence.folder(store, &inbox_format::folder_of(agent), 4);
-    evidence.folder(store, ROOMS, 8);
-    evidence.file(store, remind::FOLDER);
-    evidence.file(store, &badge::path_of(agent));
-    evidence
+/// The files whose change may mean news for the agent.
+fn sources_of_news(store: &Store, agent: &AgentId) -> Sources {
+    let mut sources = Sources::new(store);
+    sources.add_folder(store, &inbox_format::folder_of(agent), 4);
+    sources.add_folder(store, ROOMS, 8);
+    sources.add_file(store, remind::FOLDER);
+    sources.add_file(store, &badge::path_of(agent));
+    sources
 }
 
 /// What the actor has not been told, in at most `budget` bytes. From now on it counts as told.
@@ -237,38 +240,42 @@ pub(crate) fn take(context: &Context, occasion: Occasion, budget: usize) -> Resu
         note(context, &me.id, Occasion::Working);
         return welcome(context).map(Some);
     }
-    let evidence = evidence(context.store(), &me.id);
+    let sources = sources_of_news(context.store(), &me.id);
     let items = unread(context, &me.id)?;
     let new: Vec<_> = items.iter().filter(|item| !before.has(item)).collect();
-    if occasion == Occasion::Stopping && new.iter().all(|item| item.priority == Priority::P3) {
+
+    // A turn that is ending goes on only for news that cannot wait. The rest stays untold.
+    let is_stopping = occasion == Occasion::Stopping;
+    if is_stopping && new.iter().all(|item| item.priority == Priority::P3) {
         note_only(context, &me.id, occasion);
         if new.is_empty() {
-            grant(context, &me, evidence, Phase::Idle);
+            cache_nothing_new(context, &me, sources, Phase::Idle);
         }
         return Ok(None);
     }
-    let mut told =
-        Told { keys: items.iter().map(|item| item.key.clone()).collect(), ..before.clone() };
+
+    // Only what is still unread is remembered, so the record does not grow with the years.
+    let keys = items.iter().map(|item| item.key.clone()).collect();
+    let mut told = Told { keys, ..before.clone() };
     let woken = occasion == Occasion::Prompt { by_person: false };
     let reminder = remind::give(context, me.role, &mut told.reminder, woken).unwrap_or_default();
-    let news = (!new.is_empty())
-        .then(|| digest(context, &me.id, &new, budget.saturating_sub(reminder.len())));
+    let mut text = String::new();
+    if !new.is_empty() {
+        text = digest(context, &me.id, &new, budget.saturating_sub(reminder.len()));
+    }
+    text += &reminder;
     if told != before {
         told.save(context, &me.id)?;
     }
-    note(
-        context,
-        &me.id,
-        if occasion == Occasion::Stopping { Occasion::Working } else { occasion },
-    );
-    grant(context, &me, evidence, Phase::Busy);
-    Ok(Some(news.unwrap_or_default() + &reminder).filter(|text| !text.is_empty()))
+    note(context, &me.id, if is_stopping { Occasion::Working } else { occasion });
+    cache_nothing_new(context, &me, sources, Phase::Busy);
+    Ok(if text.is_empty() { None } else { Some(text) })
 }
 
-fn grant(context: &Context, me: &Actor, evidence: Evidence, phase: Phase) {
+fn cache_nothing_new(context: &Context, me: &Actor, sources: Sources, phase: Phase) {
     if let Some(session) = &context.caller.session {
-        let facts = Calm { agent: me.id.to_string(), phase };
-        Pass { evidence, facts }.grant(context.store(), session, Kind::News);
+        let answer = NothingNew { agent: me.id.to_string(), phase };
+        Cached { sources, answer }.save(context.store(), &Topic::News.cache_name(session));
     }
 }
 
@@ -277,7 +284,8 @@ pub(crate) fn welcome(context: &Context) -> Result<String> {
     let _lock = context.store().lock()?;
     let me = context.actor()?;
     // Listed first: mail that comes during the briefing is better told twice than never.
-    let (items, before) = (unread(context, &me.id)?, Told::load(context, &me.id));
+    let items = unread(context, &me.id)?;
+    let before = Told::load(context, &me.id);
     let is_told = |item: &Item| matches!(item.source, Source::Mail(_)) || before.has(item);
     let keys = items.into_iter().filter(is_told).map(|item| item.key).collect();
     let briefing = without_end_tags(&briefing::handshake(context, None)?.text);

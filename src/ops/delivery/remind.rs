@@ -102,8 +102,12 @@ pub(crate) fn set(
 pub(crate) fn clear(context: &Context, role: Role) -> Result<bool> {
     let actor = context.allowed(Permission::AssignTasks)?;
     context.store().write(&actor.id, |tx| {
-        let there = tx.read_bytes(&path_of(role))?.is_some();
-        if there { tx.remove(&path_of(role)).map(|()| true) } else { Ok(false) }
+        let path = path_of(role);
+        if tx.read_bytes(&path)?.is_none() {
+            return Ok(false);
+        }
+        tx.remove(&path)?;
+        Ok(true)
     })
 }
 
@@ -122,9 +126,11 @@ pub(super) fn give(
 ) -> Option<String> {
     let reminder = of(context, role)?;
     let key = text::serial_of(&[&reminder.text]);
-    (regardless || key != given.key || is_due(context, role, given.at)).then(|| {
-        *given = Given { key, at: millis(context) };
-        let text = without_end_tags(&text::line(&reminder.text, TEXT_BYTES));
-        format!("[collab] The team's standing reminder for {role}: {text}\n")
-    })
+    let is_new = key != given.key;
+    if !(regardless || is_new || is_due(context, role, given.at)) {
+        return None;
+    }
+    *given = Given { key, at: millis(context) };
+    let text = without_end_tags(&text::line(&reminder.text, TEXT_BYTES));
+    Some(format!("[collab] The team's standing reminder for {role}: {text}\n"))
 }

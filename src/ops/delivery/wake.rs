@@ -68,14 +68,15 @@ impl Default for Settings {
     }
 }
 
-/// How waking one agent has gone. Times are milliseconds since 1970.
+/// How state one agent has gone. Times are milliseconds since 1970.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Progress {
     /// The news that it was woken for already.
     handled: HashSet<String>,
     burst: Option<Burst>,
-    flight: Option<Flight>,
+    #[serde(alias = "flight")]
+    pending: Option<Pending>,
     pub last: i64,
     pub streak: u32,
     failures: u32,
@@ -83,6 +84,7 @@ pub(crate) struct Progress {
     halted: bool,
 }
 
+/// News that is still coming in. Waiting for its end lets one turn answer all of it.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Burst {
     first: i64,
@@ -92,7 +94,7 @@ struct Burst {
 
 /// A wake that has begun and is not yet known to have worked.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Flight {
+struct Pending {
     keys: Vec<String>,
     since: i64,
     deadline: i64,
@@ -111,7 +113,7 @@ pub(crate) enum Step {
     Go,
 }
 
-/// How one try at waking went.
+/// How one try at state went.
 pub(crate) enum Attempt {
     Delivered,
     /// Not now, through nobody's fault: a person is typing.
@@ -161,12 +163,13 @@ pub(crate) fn configure(
         context,
         agent,
         "progress",
-        &Progress { handled, flight: old.flight, ..Progress::default() },
+        &Progress { handled, pending: old.pending, ..Progress::default() },
     )?;
     save(context, agent, "settings", &settings)
 }
 
-struct Waking<'a> {
+/// All that decides on one agent's next wake.
+struct WakeState<'a> {
     context: &'a Context,
     agent: &'a AgentId,
     settings: Settings,
@@ -175,52 +178,52 @@ struct Waking<'a> {
     now: i64,
 }
 
-fn with<T>(
+/// Loads the agent's state under the lock, lets `act` work on it, and saves what changed.
+fn with_state<T>(
     context: &Context,
     agent: &AgentId,
-    act: impl FnOnce(&mut Waking) -> Result<T>,
+    act: impl FnOnce(&mut WakeState) -> Result<T>,
 ) -> Result<T> {
     let _lock = context.store().lock()?;
     let before = progress(context, agent);
-    let (settings, session) = (settings(context, agent), session::latest(context, agent));
-    let mut waking = Waking {
+    let mut state = WakeState {
         context,
         agent,
-        settings,
+        settings: settings(context, agent),
         progress: before.clone(),
-        session,
+        session: session::latest(context, agent),
         now: millis(context),
     };
-    let result = act(&mut waking)?;
-    if waking.progress != before {
-        save(context, agent, "progress", &waking.progress)?;
+    let result = act(&mut state)?;
+    if state.progress != before {
+        save(context, agent, "progress", &state.progress)?;
     }
     Ok(result)
 }
 
 /// Decides whether to wake `agent` now.
 pub(crate) fn next(context: &Context, agent: &AgentId) -> Result<Step> {
-    with(context, agent, |waking| waking.next())
+    with_state(context, agent, |state| state.next())
 }
 
 /// Records how the wake that [`next`] called for went.
 pub(crate) fn finish(context: &Context, agent: &AgentId, attempt: Attempt) -> Result<()> {
-    with(context, agent, |waking| {
-        let Some(flight) = waking.progress.flight.take() else { return Ok(()) };
-        let is_command = matches!(waking.settings.route, Some(Route::Command(_)));
-        let listening = waking
+    with_state(context, agent, |state| {
+        let Some(pending) = state.progress.pending.take() else { return Ok(()) };
+        let is_command = matches!(state.settings.route, Some(Route::Command(_)));
+        let listening = state
             .session
             .as_ref()
-            .is_some_and(|s| s.phase == Phase::Idle && s.turn_at < flight.since);
+            .is_some_and(|s| s.phase == Phase::Idle && s.turn_at < pending.since);
         match attempt {
             Attempt::Later => {}
-            Attempt::Failed(why) => waking.fail(flight, why)?,
+            Attempt::Failed(why) => state.fail(pending, why)?,
             Attempt::Delivered if listening && !is_command => {
-                let patience = ANSWER_MILLIS.min(seconds(waking.settings.timeout));
-                waking.progress.flight =
-                    Some(Flight { sent: true, deadline: waking.now + patience, ..flight });
+                let patience = ANSWER_MILLIS.min(seconds(state.settings.timeout));
+                state.progress.pending =
+                    Some(Pending { sent: true, deadline: state.now + patience, ..pending });
             }
-            Attempt::Delivered => waking.succeed(flight),
+            Attempt::Delivered => state.succeed(pending),
         }
         Ok(())
     })
@@ -230,35 +233,36 @@ fn seconds(count: u32) -> i64 {
     i64::from(count) * 1000
 }
 
-impl Waking<'_> {
+impl WakeState<'_> {
     fn next(&mut self) -> Result<Step> {
-        if let Some(flight) = self.progress.flight.take() {
-            if flight.sent && self.session.as_ref().is_some_and(|s| s.turn_at >= flight.since) {
-                self.succeed(flight);
-            } else if self.now < flight.deadline {
-                self.progress.flight = Some(flight);
+        if let Some(pending) = self.progress.pending.take() {
+            if pending.sent && self.session.as_ref().is_some_and(|s| s.turn_at >= pending.since) {
+                self.succeed(pending);
+            } else if self.now < pending.deadline {
+                self.progress.pending = Some(pending);
                 return Ok(Step::Hold);
             } else {
-                self.fail(flight, "the agent did not start a turn".to_owned())?;
+                self.fail(pending, "the agent did not start a turn".to_owned())?;
             }
         }
         if !self.settings.enabled || self.is_busy() {
             self.progress.burst = None;
             return Ok(Step::Hold);
         }
-        let keys = self.pending()?;
+        let keys = self.reasons_to_wake()?;
         if keys.is_empty() {
-            (self.progress.burst, self.progress.failures) = (None, 0);
+            self.progress.burst = None;
+            self.progress.failures = 0;
             return Ok(Step::Rest);
         }
         if self.progress.streak >= self.settings.max_wakes {
             return self.halt().map(|()| Step::Rest);
         }
-        if !self.has_settled(keys.len()) || self.now < self.earliest() {
+        if !self.burst_is_over(keys.len()) || self.now < self.earliest() {
             return Ok(Step::Hold);
         }
         let deadline = self.now + seconds(self.settings.timeout) + ANSWER_MILLIS;
-        self.progress.flight = Some(Flight { keys, since: self.now, deadline, sent: false });
+        self.progress.pending = Some(Pending { keys, since: self.now, deadline, sent: false });
         Ok(Step::Go)
     }
 
@@ -271,8 +275,9 @@ impl Waking<'_> {
     }
 
     /// The keys of what is worth a wake. A word from a person ends the streak.
-    fn pending(&mut self) -> Result<Vec<String>> {
-        let (context, progress) = (self.context, &mut self.progress);
+    fn reasons_to_wake(&mut self) -> Result<Vec<String>> {
+        let context = self.context;
+        let progress = &mut self.progress;
         let role = roster::badge(context, self.agent)?.role;
         let told = Told::load(context, self.agent);
         let mut items = news::unread(context, self.agent)?;
@@ -283,17 +288,18 @@ impl Waking<'_> {
         });
         let prompted = self.session.as_ref().is_some_and(|s| s.prompted_at > progress.last);
         if prompted || items.iter().any(|item| item.from.is_user()) {
-            (progress.streak, progress.halted) = (0, false);
+            progress.streak = 0;
+            progress.halted = false;
         }
-        let reminder = remind::is_due(context, role, told.reminder.at.max(progress.last));
-        Ok(items
-            .into_iter()
-            .map(|item| item.key)
-            .chain(reminder.then(|| "reminder".to_owned()))
-            .collect())
+        let mut keys: Vec<_> = items.into_iter().map(|item| item.key).collect();
+        if remind::is_due(context, role, told.reminder.at.max(progress.last)) {
+            keys.push("reminder".to_owned());
+        }
+        Ok(keys)
     }
 
-    fn has_settled(&mut self, size: usize) -> bool {
+    /// Notes that `size` items now wait, and says whether that number has stood for long enough.
+    fn burst_is_over(&mut self, size: usize) -> bool {
         let fresh = Burst { first: self.now, latest: self.now, size };
         let burst = self.progress.burst.get_or_insert(fresh);
         if burst.size != size {
@@ -303,31 +309,38 @@ impl Waking<'_> {
         self.now - burst.latest >= settle || self.now - burst.first >= settle * LONGEST_BURST
     }
 
+    /// When the next wake may begin. Each failure in a row lengthens the pause.
     fn earliest(&self) -> i64 {
         let gap = seconds(self.settings.gap);
-        let failures = i64::from(self.progress.failures);
+        let backoff = gap.max(1000) * i64::from(self.progress.failures);
         // A clock that was set back must not hold everything up.
-        let last = Some(self.progress.last).filter(|last| *last <= self.now).unwrap_or(0);
-        last + gap.max(gap.max(1000) * failures)
+        let last = if self.progress.last <= self.now { self.progress.last } else { 0 };
+        last + gap.max(backoff)
     }
 
-    fn succeed(&mut self, flight: Flight) {
+    fn succeed(&mut self, pending: Pending) {
         let progress = &mut self.progress;
-        progress.handled.extend(flight.keys);
-        (progress.last, progress.streak) = (flight.since, progress.streak + 1);
-        (progress.burst, progress.failures, progress.error) = (None, 0, None);
+        progress.handled.extend(pending.keys);
+        progress.last = pending.since;
+        progress.streak += 1;
+        progress.burst = None;
+        progress.failures = 0;
+        progress.error = None;
     }
 
-    fn fail(&mut self, flight: Flight, why: String) -> Result<()> {
+    fn fail(&mut self, pending: Pending, why: String) -> Result<()> {
         let progress = &mut self.progress;
-        (progress.last, progress.failures) = (self.now, progress.failures + 1);
+        progress.last = self.now;
+        progress.failures += 1;
         progress.error = Some(why.clone());
         if progress.failures < ATTEMPTS {
             return Ok(());
         }
-        progress.handled.extend(flight.keys);
+        progress.handled.extend(pending.keys);
+        progress.burst = None;
+        progress.failures = 0;
         // A run that fails may still have written to another agent, so it counts towards the limit.
-        (progress.burst, progress.failures, progress.streak) = (None, 0, progress.streak + 1);
+        progress.streak += 1;
         let agent = self.agent;
         self.report(
             format!("{agent} could not be woken"),
@@ -336,10 +349,12 @@ impl Waking<'_> {
     }
 
     fn halt(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.progress.halted, true) {
+        if self.progress.halted {
             return Ok(());
         }
-        let (agent, streak) = (self.agent, self.progress.streak);
+        self.progress.halted = true;
+        let agent = self.agent;
+        let streak = self.progress.streak;
         self.report(
             format!("{agent} is no longer being woken"),
             format!(

@@ -8,7 +8,8 @@ pub(crate) use faults::faults;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    pass::{Evidence, Kind, Pass},
+    Topic,
+    cache::{Cached, Sources},
     without_end_tags,
 };
 use crate::{
@@ -21,9 +22,9 @@ use crate::{
     store::root,
 };
 
-/// What a pass of [`Kind::Edits`] remembers. Only an agent with no scope gets one.
+/// What is cached about edits. It is kept only for an agent whose scope is everything.
 #[derive(Serialize, Deserialize)]
-struct Elsewhere {
+struct OthersClaims {
     /// The paths and globs in other agents' claims.
     claimed: Vec<String>,
 }
@@ -41,11 +42,13 @@ pub(crate) fn surely_allowed(
     folder: &Path,
     places: &[PathBuf],
 ) -> bool {
-    let Some(pass) = Pass::<Elsewhere>::valid(context.store(), session, Kind::Edits) else {
+    let name = Topic::Edits.cache_name(session);
+    let Some(cached) = Cached::<OthersClaims>::load(context.store(), &name) else {
         return false;
     };
     // Taken as a folder, a name covers all that it could mean.
-    let claimed = pass.facts.claimed.iter().filter_map(|text| Pattern::new(text, |_| false).ok());
+    let claimed =
+        cached.answer.claimed.iter().filter_map(|text| Pattern::new(text, |_| false).ok());
     let claimed: Vec<_> = claimed.collect();
     let is_named = |place: &Path| {
         let file = claim::relative(context, folder, place).map(|path| Pattern::file(&path));
@@ -62,22 +65,9 @@ pub(crate) fn refusal(
     folder: &Path,
     places: &[PathBuf],
 ) -> Result<Option<String>> {
-    let store = context.store();
-    let _lock = store.lock()?;
-    let checked = context.actor().and_then(|me| {
-        let mut evidence = Evidence::new(store);
-        evidence.file(store, &badge::path_of(&me.id));
-        evidence.folder(store, CLAIMS, 8);
-        // Read again, now that any later change to the badge is sure to show.
-        let me = context.actor()?;
-        if let Some(session) = context.caller.session.as_ref().filter(|_| me.scope == ["**"]) {
-            let others =
-                store.scan::<Claim>(CLAIMS)?.items.into_iter().filter(|c| c.agent != me.id);
-            let claimed = others.flat_map(|claim| claim.paths).collect();
-            Pass { evidence, facts: Elsewhere { claimed } }.grant(store, session, Kind::Edits);
-        }
-        places.iter().try_for_each(|place| check(context, &me, folder, place))
-    });
+    let _lock = context.store().lock()?;
+    let checked = actor_for_edits(context)
+        .and_then(|me| places.iter().try_for_each(|place| check(context, &me, folder, place)));
     match checked {
         Ok(()) => Ok(None),
         Err(Error { code: Code::Denied | Code::Held, message, hint, .. }) => {
@@ -86,6 +76,25 @@ pub(crate) fn refusal(
         }
         Err(error) => Err(error),
     }
+}
+
+/// The actor. On the way it caches what lets [`surely_allowed`] answer for the session's next edits.
+fn actor_for_edits(context: &Context) -> Result<Actor> {
+    let store = context.store();
+    let mut sources = Sources::new(store);
+    sources.add_file(store, &badge::path_of(&context.actor()?.id));
+    sources.add_folder(store, CLAIMS, 8);
+    // Read again, now that any later change to the badge is sure to show.
+    let me = context.actor()?;
+    if let Some(session) = &context.caller.session
+        && me.scope == ["**"]
+    {
+        let claims = store.scan::<Claim>(CLAIMS)?.items;
+        let others = claims.into_iter().filter(|claim| claim.agent != me.id);
+        let answer = OthersClaims { claimed: others.flat_map(|claim| claim.paths).collect() };
+        Cached { sources, answer }.save(store, &Topic::Edits.cache_name(session));
+    }
+    Ok(me)
 }
 
 fn check(context: &Context, me: &Actor, folder: &Path, place: &Path) -> Result<()> {
