@@ -13,7 +13,7 @@ use crate::{
     },
     model::{Badge, Code, Error, Permission, Result, Role, Time, is_document},
     store::{
-        history::{Event, Record, Shelf},
+        history::{Event, HistoryFile, Record},
         root,
     },
 };
@@ -53,16 +53,17 @@ fn readable(bytes: &[u8]) -> String {
     decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
 }
 
-/// The record at `position` on its shelf, unless its text is damaged.
-fn revision(shelf: &Shelf, position: usize) -> Option<Revision> {
-    let record = shelf.records.get(position)?;
-    let earlier = shelf
-        .records
-        .get(..position)?
-        .iter()
-        .rfind(|r| r.path == record.path && (r.event.stood() || r.event == Event::Deleted));
-    let (old, new) =
-        (earlier.and_then(|earlier| shelf.text(earlier)).unwrap_or_default(), shelf.text(record)?);
+/// The record at `position` on its history file, unless its text is damaged.
+fn revision(history: &HistoryFile, position: usize) -> Option<Revision> {
+    let record = history.records.get(position)?;
+    let earlier =
+        history.records.get(..position)?.iter().rfind(|r| {
+            r.path == record.path && (r.event.is_accepted() || r.event == Event::Deleted)
+        });
+    let (old, new) = (
+        earlier.and_then(|earlier| history.text(earlier)).unwrap_or_default(),
+        history.text(record)?,
+    );
     Some(Revision {
         rev: rev_of(if record.event == Event::Deleted { &old } else { &new }),
         at: Time::at(record.at),
@@ -92,8 +93,11 @@ fn path_of(context: &Context, name: &str) -> Result<String> {
     if let Ok(task) = task::find(context, name) {
         return Ok(task.item.path);
     }
-    let mut known: Vec<_> =
-        store.shelves().flat_map(|shelf| shelf.records).map(|record| record.path).collect();
+    let mut known: Vec<_> = store
+        .history_files()
+        .flat_map(|history| history.records)
+        .map(|record| record.path)
+        .collect();
     known.sort_unstable();
     known.dedup();
     let mut by_id = known.iter().filter(|known| crate::model::id_in_name(known) == path);
@@ -108,7 +112,7 @@ pub fn log(context: &Context, path: Option<&str>, limit: Option<usize>) -> Resul
     context.may_read()?;
     let store = context.store();
     // Looking at a file is what enters a direct edit or a deletion in its history.
-    let shelves: Vec<Shelf> = match path.map(|name| path_of(context, name)).transpose()? {
+    let histories: Vec<HistoryFile> = match path.map(|name| path_of(context, name)).transpose()? {
         Some(path) => {
             if matches!(store.read_bytes(&path), Ok(None)) {
                 store.note_deleted(&path);
@@ -119,36 +123,38 @@ pub fn log(context: &Context, path: Option<&str>, limit: Option<usize>) -> Resul
             let mut present: Vec<_> = store.walk()?.into_iter().map(|(path, _)| path).collect();
             present.sort_unstable();
             store.read_many(&present, |_, _| ());
-            for shelf in store.shelves() {
+            for history in store.history_files() {
                 let gone = |record: &&Record| present.binary_search(&record.path).is_err();
                 let unnoted = |record: &&Record| {
-                    shelf
+                    history
                         .of(&record.path)
                         .next_back()
                         .is_some_and(|last| last.event != Event::Deleted)
                 };
-                shelf
+                history
                     .records
                     .iter()
                     .filter(gone)
                     .filter(unnoted)
                     .for_each(|record| store.note_deleted(&record.path));
             }
-            store.shelves().collect()
+            store.history_files().collect()
         }
     };
-    let mut order: Vec<_> = shelves
+    let mut order: Vec<_> = histories
         .iter()
-        .flat_map(|shelf| (0..shelf.records.len()).rev().map(move |position| (shelf, position)))
+        .flat_map(|history| {
+            (0..history.records.len()).rev().map(move |position| (history, position))
+        })
         .collect();
-    if shelves.len() > 1 {
-        order.sort_by_key(|(shelf, position)| {
-            Reverse(shelf.records.get(*position).map(|record| record.at))
+    if histories.len() > 1 {
+        order.sort_by_key(|(history, position)| {
+            Reverse(history.records.get(*position).map(|record| record.at))
         });
     }
     Ok(order
         .into_iter()
-        .filter_map(|(shelf, position)| revision(shelf, position))
+        .filter_map(|(history, position)| revision(history, position))
         .take(limit.unwrap_or(usize::MAX))
         .collect())
 }
@@ -170,7 +176,11 @@ pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revis
     let intact = current.is_some();
     let history = store.history_of(&path);
     let texts = history.records.iter().rev().filter(|record| {
-        if rev.is_some() { record.event != Event::Deleted } else { record.event.stood() && !intact }
+        if rev.is_some() {
+            record.event != Event::Deleted
+        } else {
+            record.event.is_accepted() && !intact
+        }
     });
     let texts = texts.filter_map(|record| history.text(record)).map(|text| (rev_of(&text), text));
     let mut matching =

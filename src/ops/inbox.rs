@@ -275,7 +275,7 @@ pub fn reply(
 /// The conversation that a message in any inbox belongs to, oldest first. Nothing is marked read.
 pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
     context.may_read()?;
-    let mut all = Listing { items: Vec::new(), broken: Vec::new(), doubts: Vec::new() };
+    let mut all = Listing { items: Vec::new(), broken: Vec::new(), warnings: Vec::new() };
     for agent in folders(context) {
         let inbox = context.store().scan::<Message>(&inbox::folder_of(&agent))?;
         all.items.extend(inbox.items);

@@ -29,7 +29,7 @@ pub(super) fn breach(
 fn status_before_direct_edit(context: &Context, task: &Task) -> Option<Option<Status>> {
     let history = context.store().history_of(&task.path);
     let mut direct = true;
-    for record in history.records.iter().rev().filter(|record| record.event.stood()) {
+    for record in history.records.iter().rev().filter(|record| record.event.is_accepted()) {
         let old = history
             .text(record)
             .and_then(|text| Task::of(&task.path, &Document::parse(&text).ok()?).ok());

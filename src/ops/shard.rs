@@ -116,7 +116,7 @@ pub(super) fn save(
 /// The refusal for a writer who last saw `version`, with what has changed since.
 fn stale(context: &Context, shard: &Open<Shard>, version: u64) -> Error {
     let history = context.store().history_of(PATH);
-    let kept = history.records.iter().filter(|record| record.event.stood());
+    let kept = history.records.iter().filter(|record| record.event.is_accepted());
     let mut documents = kept.filter_map(|record| Document::parse(&history.text(record)?).ok());
     let seen = documents
         .find(|document| Shard::of(PATH, document).is_ok_and(|old| old.version == version));

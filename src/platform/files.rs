@@ -101,11 +101,11 @@ pub(crate) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<F
 
 #[cfg(not(unix))]
 pub(crate) fn open_plain(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
-    if path.is_symlink() { Err(linked()) } else { patiently(|| options.open(path)) }
+    if path.is_symlink() { Err(linked()) } else { retry_while_open(|| options.open(path)) }
 }
 
 /// Windows refuses to replace or open a file while a scanner or editor has it open, usually briefly.
-pub(crate) fn patiently<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn retry_while_open<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
     let mut pause = Duration::from_millis(1);

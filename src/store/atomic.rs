@@ -10,7 +10,7 @@ use crate::platform;
 
 /// How a file is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Care {
+pub(crate) enum Durability {
     /// It survives a power cut.
     Durable,
     /// The same, and only its owner may read it.
@@ -20,10 +20,10 @@ pub(crate) enum Care {
     /// The same, and only its owner may read it.
     UnflushedSecret,
     /// Readers never see half of it, but a power cut may leave it empty.
-    Passing,
+    Volatile,
 }
 
-impl Care {
+impl Durability {
     fn is_durable(self) -> bool {
         matches!(self, Self::Durable | Self::Secret)
     }
@@ -41,9 +41,14 @@ pub(crate) struct Staged {
 
 impl Staged {
     /// `temp` must be on the same file system as `target`.
-    pub fn new(temp: PathBuf, target: PathBuf, bytes: &[u8], care: Care) -> io::Result<Self> {
+    pub fn new(
+        temp: PathBuf,
+        target: PathBuf,
+        bytes: &[u8],
+        durability: Durability,
+    ) -> io::Result<Self> {
         let mut options =
-            if care.is_secret() { platform::owner_only() } else { OpenOptions::new() };
+            if durability.is_secret() { platform::owner_only() } else { OpenOptions::new() };
         options.write(true).create_new(true);
         let create = || options.open(&temp);
         // A killed process may have left one behind.
@@ -55,11 +60,11 @@ impl Staged {
             // A rename would override the owner's wish.
             Some(old) if old.readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
             // Some shared folders have no permissions to set.
-            Some(old) if !care.is_secret() => drop(file.set_permissions(old)),
+            Some(old) if !durability.is_secret() => drop(file.set_permissions(old)),
             _ => {}
         }
         file.write_all(bytes)?;
-        if care.is_durable() {
+        if durability.is_durable() {
             platform::flush(&file)?;
         }
         Ok(staged)
@@ -68,7 +73,7 @@ impl Staged {
     /// Puts the file in place. To make that durable, flush its folder.
     pub fn publish(&mut self) -> io::Result<()> {
         if let Some(temp) = &self.temp {
-            platform::patiently(|| fs::rename(temp, &self.target))?;
+            platform::retry_while_open(|| fs::rename(temp, &self.target))?;
             self.temp = None;
         }
         Ok(())
@@ -102,22 +107,22 @@ pub(super) fn make_folders(folder: &Path) -> io::Result<()> {
 /// Replaces or creates a file that is not one of the tree's documents, whole or not at all.
 pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     make_folders(folder_of(path))?;
-    replace_with(path, bytes, Care::Durable)
+    replace_with(path, bytes, Durability::Durable)
 }
 
 /// As [`replace_file`], in a folder that exists.
-pub(crate) fn replace_with(path: &Path, bytes: &[u8], care: Care) -> io::Result<()> {
+pub(crate) fn replace_with(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
     // Not the process id: sandboxed agents each have a numbering of their own.
     let temp = path.with_file_name(format!(
         ".{:x}.tmp",
         getrandom::u64().map_err(|e| io::Error::other(e.to_string()))?
     ));
-    let mut staged = Staged::new(temp.clone(), path.to_owned(), bytes, care)?;
+    let mut staged = Staged::new(temp.clone(), path.to_owned(), bytes, durability)?;
     // After a swap the temporary name holds the old content, which goes when `staged` is dropped.
-    if care != Care::Passing || platform::swap(&temp, path).is_err() {
+    if durability != Durability::Volatile || platform::swap(&temp, path).is_err() {
         staged.publish()?;
     }
-    if care.is_durable() { platform::flush_folder(folder_of(path)) } else { Ok(()) }
+    if durability.is_durable() { platform::flush_folder(folder_of(path)) } else { Ok(()) }
 }
 
 #[cfg(test)]
@@ -125,11 +130,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_passing_file_is_made_and_replaced_with_nothing_left_beside_it() {
+    fn a_volatile_file_is_made_and_replaced_with_nothing_left_beside_it() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("state");
         for text in ["first", "second"] {
-            replace_with(&path, text.as_bytes(), Care::Passing).unwrap();
+            replace_with(&path, text.as_bytes(), Durability::Volatile).unwrap();
             assert_eq!(fs::read_to_string(&path).unwrap(), text);
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         }

@@ -62,7 +62,7 @@ impl Part {
 
     /// Puts the file at `target`, in place of any that is there.
     pub fn replace(self, target: &Path) -> io::Result<()> {
-        platform::patiently(|| fs::rename(&self.place, target))
+        platform::retry_while_open(|| fs::rename(&self.place, target))
     }
 
     /// Puts the file at `target`, unless anything is there.

@@ -14,7 +14,7 @@ impl Store {
     /// What `judge` makes of the extract of each Markdown file in `folder`. Extracts
     /// are cached under `purpose`, which must therefore change whenever `extract` does. A broken
     /// file is named in a warning.
-    pub fn sift<T: Send>(
+    pub fn scan_texts<T: Send>(
         &self,
         folder: &str,
         purpose: &str,

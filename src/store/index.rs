@@ -9,13 +9,13 @@ const VERSION: &str = concat!("collab index ", env!("CARGO_PKG_VERSION"), "\n");
 
 /// What is known of one file.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
+pub(super) struct Cached<'a> {
     pub name: &'a [u8],
     stat: &'a [u8],
     pub packed: &'a [u8],
 }
 
-impl Entry<'_> {
+impl Cached<'_> {
     pub fn is_of(&self, name: &str, stat: Stat) -> bool {
         self.name == name.as_bytes() && self.stat == stat.to_bytes()
     }
@@ -47,10 +47,10 @@ impl Index {
     }
 
     /// Sorted by name.
-    pub fn entries(&self) -> Vec<Entry<'_>> {
+    pub fn entries(&self) -> Vec<Cached<'_>> {
         let mut packed = Packed(self.0.get(VERSION.len()..).unwrap_or_default());
         let next = || {
-            Some(Entry { name: packed.bytes()?, stat: packed.bytes()?, packed: packed.bytes()? })
+            Some(Cached { name: packed.bytes()?, stat: packed.bytes()?, packed: packed.bytes()? })
         };
         std::iter::from_fn(next).collect()
     }

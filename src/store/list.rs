@@ -4,7 +4,7 @@ use std::{cell::OnceCell, time::SystemTime};
 
 use super::{
     Store, digest, in_parallel,
-    index::{Entry, Index},
+    index::{Cached, Index},
     parallel::side_by_side,
     survey::{self, Row},
 };
@@ -19,12 +19,12 @@ pub(crate) struct Listing<E> {
     /// The files that could not be listed.
     pub broken: Vec<(String, Fault)>,
     /// Oddities in files that were listed all the same.
-    pub doubts: Vec<Warning>,
+    pub warnings: Vec<Warning>,
 }
 
 impl<E: Entity> Listing<E> {
     fn with_capacity(items: usize) -> Self {
-        Self { items: Vec::with_capacity(items), broken: Vec::new(), doubts: Vec::new() }
+        Self { items: Vec::with_capacity(items), broken: Vec::new(), warnings: Vec::new() }
     }
 
     fn add(&mut self, path: &str, packed: &[u8]) {
@@ -33,13 +33,13 @@ impl<E: Entity> Listing<E> {
             Ok(item) => self.items.push(item),
             Err(fault) => self.broken.push((path.to_owned(), fault)),
         }
-        self.doubts.extend(fields.into_doubts().iter().map(|doubt| doubt.warning(path)));
+        self.warnings.extend(fields.into_doubts().iter().map(|doubt| doubt.warning(path)));
     }
 
     fn append(&mut self, more: Self) {
         self.items.extend(more.items);
         self.broken.extend(more.broken);
-        self.doubts.extend(more.doubts);
+        self.warnings.extend(more.warnings);
     }
 
     /// Each item whose id an earlier one has too, with that earlier one.
@@ -76,7 +76,7 @@ impl Store {
             ));
         }
         listing.broken.iter().for_each(|(path, fault)| self.warn(fault.warning(path)));
-        listing.doubts.into_iter().for_each(|doubt| self.warn(doubt));
+        listing.warnings.into_iter().for_each(|warning| self.warn(warning));
         Ok(listing.items)
     }
 
@@ -116,7 +116,7 @@ impl Store {
 fn recall<'a, E: Entity>(
     folder: &str,
     index: &'a Index,
-) -> (Vec<Entry<'a>>, Vec<bool>, Listing<E>) {
+) -> (Vec<Cached<'a>>, Vec<bool>, Listing<E>) {
     let entries = index.entries();
     let mut listing = Listing::with_capacity(entries.len() + entries.len() / 100);
     let mut listed = Vec::with_capacity(entries.len());

@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     Stat, Store,
-    atomic::{Care, replace_with},
+    atomic::{Durability, replace_with},
 };
 use crate::{
     model::{Error, Result},
@@ -44,7 +44,8 @@ impl Store {
 
     /// Replaces a file of the tree that is a secret and not a document, such as `peers.yaml`.
     pub fn write_secret(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        let written = self.locate(path).and_then(|place| replace_with(&place, bytes, Care::Secret));
+        let written =
+            self.locate(path).and_then(|place| replace_with(&place, bytes, Durability::Secret));
         written.map_err(|error| Error::io(format!("write {path}"), &error))
     }
 }
@@ -119,7 +120,7 @@ impl Local<'_> {
 
     /// Replaces a file atomically, but does not wait for the disk.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        replace_with(&self.path(name)?, bytes, Care::Unflushed)
+        replace_with(&self.path(name)?, bytes, Durability::Unflushed)
     }
 
     /// The value in a file; `None` if it is missing or damaged.
@@ -132,8 +133,8 @@ impl Local<'_> {
     }
 
     /// As [`Self::write_json`] but quicker, for a value that means nothing after a power cut.
-    pub fn write_passing(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        replace_with(&self.path(name)?, &serde_json::to_vec(value)?, Care::Passing)
+    pub fn write_volatile(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        replace_with(&self.path(name)?, &serde_json::to_vec(value)?, Durability::Volatile)
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {

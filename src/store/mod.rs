@@ -31,7 +31,7 @@ use std::{
     thread::ThreadId,
 };
 
-pub(crate) use atomic::{Care, Staged, replace_file, replace_with};
+pub(crate) use atomic::{Durability, Staged, replace_file, replace_with};
 use chrono::{DateTime, Utc};
 pub(crate) use find::Open;
 pub(crate) use list::Listing;

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Store,
-    atomic::{Care, replace_with},
+    atomic::{Durability, replace_with},
 };
 use crate::{
     model::{Error, Result, limits},
@@ -35,7 +35,7 @@ impl Store {
             .map_err(failed)?;
         match shrink(&bytes)? {
             Some(rest) if self.stat(path) == Some(before) => {
-                replace_with(&place, rest.as_bytes(), Care::Durable).map_err(failed)
+                replace_with(&place, rest.as_bytes(), Durability::Durable).map_err(failed)
             }
             _ => Ok(()),
         }

@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     Store, Tx,
-    history::{Additions, Event, Shelf, shelf_of, stamp_of},
+    history::{Additions, Event, HistoryFile, file_number, stamp_of},
     in_parallel, split,
     stale::{CheckedOut, Verdict},
 };
@@ -80,7 +80,7 @@ impl Store {
 
     /// The bytes of any file of the tree, even one that does not parse.
     pub fn read_bytes(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.settle(path, &CheckedOut::default()).map_err(|fault| fault.error(path))
+        self.read_merged(path, &CheckedOut::default()).map_err(|fault| fault.error(path))
     }
 
     /// A document. One that is broken is an error that names the line.
@@ -94,19 +94,19 @@ impl Store {
         path: &str,
         meaning: impl FnOnce(Document) -> Result<T, Fault>,
     ) -> Option<T> {
-        let found = self.settle(path, &CheckedOut::default());
+        let found = self.read_merged(path, &CheckedOut::default());
         let read = found
             .and_then(|bytes| bytes.map(|bytes| meaning(Document::parse(&bytes)?)).transpose());
         read.map_err(|fault| self.warn(fault.warning(path))).ok().flatten()
     }
 
-    fn settle(&self, path: &str, git: &CheckedOut) -> Found<Vec<u8>> {
+    fn read_merged(&self, path: &str, git: &CheckedOut) -> Found<Vec<u8>> {
         let mut lock = None;
         let mut attempts = 0;
         loop {
             let Some(bytes) = self.read_raw(path)? else { return Ok(None) };
-            let shelf = self.history_of(path);
-            if !is_document(path) || shelf.is_current(path, &bytes) {
+            let history = self.history_of(path);
+            if !is_document(path) || history.is_current(path, &bytes) {
                 return Ok(Some(bytes));
             }
             // A writer may be half way; look again once it is done. A tree that cannot be locked
@@ -117,10 +117,10 @@ impl Store {
             let content = Content::of(bytes);
             let mut additions = Additions::default();
             let Verdict::Stale { base, current } =
-                self.take_in(&shelf, path, &content, git, &mut additions)
+                self.take_in(&history, path, &content, git, &mut additions)
             else {
-                if self.is_locked() && self.append(&shelf, &additions).is_ok() {
-                    self.thin(shelf);
+                if self.is_locked() && self.append(&history, &additions).is_ok() {
+                    self.thin(history);
                 }
                 return Ok(Some(content.bytes));
             };
@@ -149,7 +149,7 @@ impl Store {
     /// Decides about a text that history does not end with, and notes it if it stands.
     fn take_in(
         &self,
-        shelf: &Shelf,
+        history: &HistoryFile,
         path: &str,
         content: &Content,
         git: &CheckedOut,
@@ -158,7 +158,7 @@ impl Store {
         let (event, rev) = match &content.document {
             _ if !is_markdown(path) => (Event::Seen, None),
             Err(_) => (Event::Broken, None),
-            Ok(document) => match self.judge(shelf, path, &content.bytes, document, git) {
+            Ok(document) => match self.judge(history, path, &content.bytes, document, git) {
                 Verdict::Stands => (Event::Seen, document.text("rev")),
                 stale => return stale,
             },
@@ -193,49 +193,49 @@ impl Store {
         let bulk = paths.len() >= BULK;
         let _lock = bulk.then(|| self.lock());
         let (locked, git) = (self.is_locked(), CheckedOut::default());
-        let mut shelves: BTreeMap<u8, Vec<(usize, &str)>> = BTreeMap::new();
+        let mut histories: BTreeMap<u8, Vec<(usize, &str)>> = BTreeMap::new();
         let mut folders = BTreeMap::new();
         for (position, path) in paths.iter().map(AsRef::as_ref).enumerate() {
-            shelves.entry(shelf_of(path)).or_default().push((position, path));
+            histories.entry(file_number(path)).or_default().push((position, path));
             let folder = split(path).0;
             folders.entry(folder).or_insert_with(|| self.locate_folder(folder).ok());
         }
-        // `None` leaves a file to `settle`, which may lock, merge and explain.
-        let read_one = |shelf: &Shelf, path: &str, additions: &mut Additions| {
+        // `None` leaves a file to `read_merged`, which may lock, merge and explain.
+        let read_one = |history: &HistoryFile, path: &str, additions: &mut Additions| {
             let (folder, name) = split(path);
             let plain = is_document(path) && !name.contains(['\\', ':']);
             let place = folders.get(folder)?.as_ref().filter(|_| plain)?.join(name);
             let content = Content::of(read_place(&place).ok()??);
-            let known = shelf.is_current(path, &content.bytes)
+            let known = history.is_current(path, &content.bytes)
                 || bulk
                     && matches!(
-                        self.take_in(shelf, path, &content, &git, additions),
+                        self.take_in(history, path, &content, &git, additions),
                         Verdict::Stands
                     );
             known.then(|| keep(path, content))
         };
-        let read_shelves = |part: &[(u8, Vec<(usize, &str)>)]| {
+        let read_groups = |part: &[(u8, Vec<(usize, &str)>)]| {
             let mut results = Vec::new();
             for (number, files) in part {
-                let shelf = self.shelf(*number, files.iter().map(|(_, path)| *path));
+                let history = self.history_file(*number, files.iter().map(|(_, path)| *path));
                 let mut additions = Additions::default();
                 results.extend(
-                    files.iter().map(|(at, path)| (*at, read_one(&shelf, path, &mut additions))),
+                    files.iter().map(|(at, path)| (*at, read_one(&history, path, &mut additions))),
                 );
-                if locked && self.append(&shelf, &additions).is_ok() {
-                    self.thin(shelf);
+                if locked && self.append(&history, &additions).is_ok() {
+                    self.thin(history);
                 }
             }
             results
         };
-        let shelves: Vec<_> = shelves.into_iter().collect();
+        let histories: Vec<_> = histories.into_iter().collect();
         let mut results: Vec<_> =
-            in_parallel(&shelves, paths.len(), read_shelves).into_iter().flatten().collect();
+            in_parallel(&histories, paths.len(), read_groups).into_iter().flatten().collect();
         results.sort_unstable_by_key(|(position, _)| *position);
         let finish = |((_, kept), path): ((usize, Option<T>), &P)| match kept {
             Some(kept) => Ok(Some(kept)),
             None => Ok(self
-                .settle(path.as_ref(), &git)?
+                .read_merged(path.as_ref(), &git)?
                 .map(|bytes| keep(path.as_ref(), Content::of(bytes)))),
         };
         results.into_iter().zip(paths).map(finish).collect()
@@ -244,13 +244,13 @@ impl Store {
     /// Notes in history that a file which it knows is gone.
     pub fn note_deleted(&self, path: &str) {
         let Ok(_lock) = self.lock() else { return };
-        let shelf = self.history_of(path);
+        let history = self.history_of(path);
         if self.stat(path).is_none()
-            && shelf.records.last().is_some_and(|last| last.event != Event::Deleted)
+            && history.records.last().is_some_and(|last| last.event != Event::Deleted)
         {
             let mut additions = Additions::default();
             additions.add(Event::Deleted, self.now(), "", path, "", &[]);
-            let _ = self.append(&shelf, &additions);
+            let _ = self.append(&history, &additions);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::OnceLock};
 
 use super::{
     Store, digest, git,
-    history::{Event, Record, Shelf, stamp_of},
+    history::{Event, HistoryFile, Record, stamp_of},
 };
 use crate::{
     format::{
@@ -36,18 +36,20 @@ impl CheckedOut {
 impl Store {
     pub(super) fn judge(
         &self,
-        shelf: &Shelf,
+        history: &HistoryFile,
         path: &str,
         bytes: &[u8],
         document: &Document,
         git: &CheckedOut,
     ) -> Verdict {
-        let last = shelf.of(path).rfind(|r| r.event.stood() || r.event == Event::Deleted);
-        let Some(head) = last.filter(|last| last.event.stood()) else { return Verdict::Stands };
+        let last = history.of(path).rfind(|r| r.event.is_accepted() || r.event == Event::Deleted);
+        let Some(head) = last.filter(|last| last.event.is_accepted()) else {
+            return Verdict::Stands;
+        };
         let stamp = stamp_of(document.text("rev"));
         let is_base =
-            |r: &&Record| r.stamp == stamp && (r.event.stood() || r.event == Event::Stale);
-        let mut bases: Vec<_> = shelf.of(path).filter(is_base).collect();
+            |r: &&Record| r.stamp == stamp && (r.event.is_accepted() || r.event == Event::Stale);
+        let mut bases: Vec<_> = history.of(path).filter(is_base).collect();
         let same_stamp = stamp == head.stamp;
         if same_stamp {
             // Direct edits leave `rev` alone, and so does sync when it brings one from elsewhere.
@@ -59,7 +61,7 @@ impl Store {
                 return Verdict::Stands;
             }
         }
-        let Some(current) = shelf.text(head).filter(|text| Document::parse(text).is_ok()) else {
+        let Some(current) = history.text(head).filter(|text| Document::parse(text).is_ok()) else {
             return Verdict::Stands;
         };
         let (Ok(incoming), Ok(current_text)) = (decode(bytes), decode(&current)) else {
@@ -68,7 +70,7 @@ impl Store {
 
         // Of equally close texts the oldest is safest: it turns doubt into additions, not removals.
         let measure = |record: &&Record| {
-            let base = shelf.text(record)?;
+            let base = history.text(record)?;
             let text = decode(&base).ok()?;
             let kin =
                 !stamp.is_empty() || merge::dropped(&text, &incoming) * 2 <= line_count(&text);

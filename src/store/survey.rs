@@ -4,7 +4,7 @@ use std::{borrow::Cow, fs, io, time::SystemTime};
 
 use super::{
     Stat, Store, in_parallel,
-    index::{Entry, Index},
+    index::{Cached, Index},
     join,
 };
 use crate::{
@@ -26,7 +26,7 @@ pub(super) struct Row<'a> {
 }
 
 /// Pairs each file with its entry if that still holds. Both are sorted by name.
-pub(super) fn rows<'a>(files: &'a Files, entries: &[Entry<'a>]) -> Vec<Row<'a>> {
+pub(super) fn rows<'a>(files: &'a Files, entries: &[Cached<'a>]) -> Vec<Row<'a>> {
     let mut entries = entries.iter().enumerate().peekable();
     let row = |(name, stat): &'a (String, Option<Stat>)| {
         while entries.next_if(|(_, entry)| entry.name < name.as_bytes()).is_some() {}

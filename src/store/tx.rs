@@ -11,9 +11,9 @@ use std::{
 
 use super::{
     Store,
-    atomic::{Care, Staged, make_folders},
+    atomic::{Durability, Staged, make_folders},
     digest,
-    history::{Additions, Event, shelf_of, stamp_of},
+    history::{Additions, Event, file_number, stamp_of},
     read, split,
 };
 use crate::{
@@ -193,7 +193,7 @@ impl<'a> Tx<'a> {
         });
         writes.sort_by_key(|write| (write.bytes.is_none(), self.before(&write.path).is_some()));
         let batch = platform::CAN_FLUSH_VOLUME && writes.len() >= BATCH;
-        let care = if batch { Care::Unflushed } else { Care::Durable };
+        let durability = if batch { Durability::Unflushed } else { Durability::Durable };
         let flush_all = || {
             platform::flush_volume(self.store.root())
                 .map_err(|error| Error::io("flush the tree", &error))
@@ -204,20 +204,20 @@ impl<'a> Tx<'a> {
         for (serial, write) in writes.iter().enumerate() {
             steps.push((
                 write,
-                self.write_aside(write, serial, care, &mut folders)
+                self.write_aside(write, serial, durability, &mut folders)
                     .map_err(|e| failed(write, &e))?,
             ));
         }
         if batch {
             flush_all()?;
-            // New files need no order among themselves, so each shelf is opened once for them.
+            // New files need no order among themselves, so each history file is opened once for them.
             let new =
                 steps.iter().take_while(|(write, _)| self.before(&write.path).is_none()).count();
-            let mut shelves: BTreeMap<u8, Vec<_>> = BTreeMap::new();
-            steps
-                .drain(..new)
-                .for_each(|step| shelves.entry(shelf_of(&step.0.path)).or_default().push(step));
-            for steps in shelves.values_mut() {
+            let mut histories: BTreeMap<u8, Vec<_>> = BTreeMap::new();
+            steps.drain(..new).for_each(|step| {
+                histories.entry(file_number(&step.0.path)).or_default().push(step)
+            });
+            for steps in histories.values_mut() {
                 if !self.publish(steps, false)? {
                     return Ok(false);
                 }
@@ -240,7 +240,7 @@ impl<'a> Tx<'a> {
         &self,
         write: &'w Write,
         serial: usize,
-        care: Care,
+        durability: Durability,
         made: &mut HashSet<&'w str>,
     ) -> io::Result<Option<Staged>> {
         let Some(bytes) = &write.bytes else { return Ok(None) };
@@ -250,15 +250,15 @@ impl<'a> Tx<'a> {
         if made.insert(split(&write.path).0) {
             make_folders(target.parent().unwrap_or(&target))?;
         }
-        Staged::new(temp, target, bytes, care).map(Some)
+        Staged::new(temp, target, bytes, durability).map(Some)
     }
 
-    /// Puts files of one shelf in place. History goes first: should the process die between the
+    /// Puts files of one history file in place. History goes first: should the process die between the
     /// two, the old file looks stale and the next reader completes the write.
     fn publish(&self, steps: &mut [(&Write, Option<Staged>)], flush: bool) -> Result<bool> {
         let Some((first, _)) = steps.first() else { return Ok(true) };
         let (store, now) = (self.store, self.store.now());
-        let shelf = store.shelf(shelf_of(&first.path), []);
+        let history = store.history_file(file_number(&first.path), []);
         let mut additions = Additions::default();
         for (write, _) in steps.iter() {
             if let Some(stale) = &write.stale {
@@ -282,16 +282,16 @@ impl<'a> Tx<'a> {
             );
         }
         // Without history a stale copy cannot be merged, but the document matters more.
-        let recorded = store.append(&shelf, &additions).is_ok();
+        let recorded = store.append(&history, &additions).is_ok();
         for (write, staged) in steps {
             let done = self.is_unchanged(write).then(|| match staged {
                 Some(staged) => staged.publish(),
                 None => store
                     .locate(&write.path)
-                    .and_then(|place| platform::patiently(|| fs::remove_file(&place))),
+                    .and_then(|place| platform::retry_while_open(|| fs::remove_file(&place))),
             });
             if !matches!(done, Some(Ok(()))) {
-                let _ = recorded.then(|| store.take_back(&shelf));
+                let _ = recorded.then(|| store.take_back(&history));
                 return done
                     .unwrap_or(Ok(()))
                     .map(|()| false)
@@ -305,7 +305,7 @@ impl<'a> Tx<'a> {
                 }
             }
         }
-        store.thin(shelf);
+        store.thin(history);
         Ok(true)
     }
 }

@@ -13,9 +13,9 @@ use super::{
     disk::{Disk, Outcome},
     exclusive::Exclusive,
     journal::Journal,
+    pending::{DOUBT, Pending, Verdict, judge},
     random,
     replica::{Edit, MANIFEST, Replica},
-    suspense::{DOUBT, Suspense, Verdict, judge},
 };
 use crate::{
     format,
@@ -50,7 +50,7 @@ pub(crate) struct Folder {
     disk: Disk,
     replica: Replica,
     journal: Journal,
-    suspense: Suspense,
+    pending: Pending,
     /// When the whole tree is to be listed ahead of the next round.
     rescan: Option<Instant>,
     /// Paths whose incoming version waits for what is on disk to be sorted out.
@@ -80,7 +80,7 @@ impl Folder {
             disk: Disk::new(context.clone()),
             replica,
             journal,
-            suspense: Suspense::default(),
+            pending: Pending::default(),
             rescan: None,
             blocked: BTreeSet::new(),
             held: BTreeMap::new(),
@@ -137,14 +137,14 @@ impl Folder {
     pub fn touch(&mut self, change: store::Change) {
         let now = Instant::now();
         match change {
-            store::Change::Document { path, renamed } => self.suspense.touch(path, renamed, now),
+            store::Change::Document { path, renamed } => self.pending.touch(path, renamed, now),
             store::Change::Rescan => self.rescan = self.rescan.or(Some(now + RESCAN_DELAY)),
             store::Change::Presence => {}
         }
     }
 
     pub fn next_look(&self) -> Option<Instant> {
-        self.suspense.next_due().into_iter().chain(self.rescan).min()
+        self.pending.next_due().into_iter().chain(self.rescan).min()
     }
 
     /// Reads a batch of the changed files that are due. Says whether there were any.
@@ -153,7 +153,7 @@ impl Folder {
         if self.rescan.take_if(|due| *due <= now).is_some() {
             self.scan()?;
         }
-        let paths = self.suspense.due(now, BATCH_FILES);
+        let paths = self.pending.due(now, BATCH_FILES);
         if paths.is_empty() {
             return Ok(false);
         }
@@ -188,17 +188,17 @@ impl Folder {
                         }
                         // It may be `init` run over an emptied tree, which the deletes will show.
                         _ if is_template && known.is_some() => false,
-                        Verdict::Doubtful => self.suspense.is_finished(&path),
+                        Verdict::Doubtful => self.pending.is_finished(&path),
                         Verdict::Sound => true,
                     }
                 }
                 None => false,
             };
-            if !is_certain && !self.suspense.has_lasted(&path, digest, now) {
+            if !is_certain && !self.pending.has_lasted(&path, digest, now) {
                 return None;
             }
         }
-        self.suspense.clear(&path);
+        self.pending.clear(&path);
         self.held.remove(&path);
         if let Some(path) = self.blocked.take(&path) {
             self.replica.retry(path);
@@ -207,7 +207,7 @@ impl Folder {
     }
 
     fn hold(&mut self, path: &str, why: String) {
-        self.suspense.clear(path);
+        self.pending.clear(path);
         if self.held.get(path) != Some(&why) {
             self.warnings.push(Warning::about(path, format!("not synced until mended: {why}")));
             self.held.insert(path.to_owned(), why);
@@ -227,8 +227,8 @@ impl Folder {
         let is_old = |modified: SystemTime| modified.elapsed().is_ok_and(|age| age > DOUBT);
         let changed = changed.map(|file| (file.path, is_old(file.modified)));
         for (path, is_finished) in changed.chain(gone) {
-            if !self.suspense.contains(&path) {
-                self.suspense.touch(path, is_finished, now);
+            if !self.pending.contains(&path) {
+                self.pending.touch(path, is_finished, now);
             }
         }
         Ok(())
@@ -296,8 +296,8 @@ impl Folder {
                     continue;
                 }
                 Outcome::Failed(error) => self.hold(path, error.message),
-                Outcome::Changed if self.suspense.contains(path) => {}
-                Outcome::Changed => self.suspense.touch(path.clone(), false, Instant::now()),
+                Outcome::Changed if self.pending.contains(path) => {}
+                Outcome::Changed => self.pending.touch(path.clone(), false, Instant::now()),
             }
             self.blocked.insert(write.path);
         }
@@ -318,7 +318,7 @@ impl Folder {
     /// Once all that arrived is on disk, settles the tasks and paths that were claimed twice while
     /// apart. Says whether it may have edited the tree.
     pub fn settle_claims(&mut self) -> bool {
-        let is_coming = |path: &String| self.suspense.contains(path);
+        let is_coming = |path: &String| self.pending.contains(path);
         if self.contested.is_empty() || self.backlog() > 0 || self.blocked.iter().any(is_coming) {
             return false;
         }

@@ -12,7 +12,7 @@ use super::{encode, replica::Record};
 use crate::{
     model::{Code, Error, Result},
     platform,
-    store::{Care, Staged},
+    store::{Durability, Staged},
 };
 
 const MAGIC: &[u8] = b"collab replica ";
@@ -72,7 +72,7 @@ impl Journal {
     pub fn create(path: &Path, records: &[Record]) -> Result<Self> {
         let bytes = [HEADER, &frames(records)].concat();
         // Under a fixed name, what a killed process left is reused, not piled up.
-        Staged::new(path.with_extension("new"), path.to_owned(), &bytes, Care::Durable)
+        Staged::new(path.with_extension("new"), path.to_owned(), &bytes, Durability::Durable)
             .and_then(|mut draft| draft.publish())
             .map_err(|error| failed(path, &error))?;
         Self::resume(path, bytes.len() as u64, bytes.len() as u64)

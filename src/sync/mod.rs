@@ -7,10 +7,10 @@ mod exclusive;
 mod folder;
 pub(crate) mod git;
 mod journal;
+mod pending;
 pub(crate) mod private_file;
 mod replica;
 mod spelling;
-mod suspense;
 
 pub(crate) use blob::{Blob, Digest, encode, random};
 pub(crate) use clock::{Actor, Change, Clock, Mark, batches};

@@ -108,7 +108,7 @@ impl Findings {
             );
         }
         listing.broken.iter().for_each(|(path, fault)| self.add_broken(fault.warning(path)));
-        listing.doubts.into_iter().for_each(|doubt| self.add_broken(doubt));
+        listing.warnings.into_iter().for_each(|warning| self.add_broken(warning));
         Ok(listing.items)
     }
 

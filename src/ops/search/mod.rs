@@ -79,8 +79,9 @@ pub fn search(context: &Context, words: &str, limit: Option<usize>) -> Result<Ve
         let page = Page::unpack(packed)?;
         Some((page.folded.len() as f64, candidate(&query, path, &page)))
     };
-    let sift = |folder: &String| context.store().sift(folder, page::PURPOSE, page::pack, judge);
-    let files: Vec<_> = folders(context).iter().flat_map(sift).collect();
+    let search_folder =
+        |folder: &String| context.store().scan_texts(folder, page::PURPOSE, page::pack, judge);
+    let files: Vec<_> = folders(context).iter().flat_map(search_folder).collect();
 
     let total = files.len() as f64;
     let usual_length = (files.iter().map(|(length, _)| length).sum::<f64>() / total).max(1.0);

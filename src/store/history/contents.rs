@@ -1,7 +1,7 @@
-//! A shelf's table of contents: a disposable cache of where each record starts, so that finding
+//! A history file's table of contents: a disposable cache of where each record starts, so that finding
 //! one file's past costs the same among 100,000 files as among ten.
 //!
-//! A shelf only grows, is cut back, or is rewritten shorter. So a table still holds for the records
+//! A history file only grows, is cut back, or is rewritten shorter. So a table still holds for the records
 //! that it lists if the last of them is where the table says.
 
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ use crate::store::digest;
 pub(super) type Key = u32;
 
 pub(super) fn key_of(path: &str) -> Key {
-    // The low bits chose the shelf.
+    // The low bits chose the history file.
     (digest(path.as_bytes()) >> 32) as Key
 }
 
@@ -35,7 +35,7 @@ impl Contents {
         self.last == digest(head.line.as_bytes())
     }
 
-    /// The size of each file's newest record together, in a shelf that ends at `end`.
+    /// The size of each file's newest record together, in a history file that ends at `end`.
     pub fn newest_bytes(&self, end: u64) -> u64 {
         let ends = self.rows.iter().skip(1).map(|(_, start)| *start).chain([end]);
         let sizes = self.rows.iter().zip(ends).map(|((key, start), end)| (*key, end - start));

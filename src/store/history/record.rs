@@ -1,4 +1,4 @@
-//! One kept text as a shelf holds it: a line of tab-separated fields, then the text and a newline.
+//! One kept text as a history file holds it: a line of tab-separated fields, then the text and a newline.
 
 use std::io::Write;
 
@@ -35,7 +35,7 @@ impl Event {
     }
 
     /// Whether the text was the file's accepted content.
-    pub fn stood(self) -> bool {
+    pub fn is_accepted(self) -> bool {
         matches!(self, Self::Written | Self::Seen)
     }
 }
@@ -54,7 +54,7 @@ pub(crate) struct Record {
     pub(super) place: Place,
 }
 
-/// Where in its shelf a record starts, its text starts, and it ends.
+/// Where in its history file a record starts, its text starts, and it ends.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
     pub start: u64,
@@ -105,7 +105,7 @@ pub(in crate::store) fn stamp_of(rev: Option<&str>) -> String {
     rev.unwrap_or_default().chars().filter(char::is_ascii_alphanumeric).take(32).collect()
 }
 
-/// Records that wait to be appended to one shelf.
+/// Records that wait to be appended to one history file.
 #[derive(Default)]
 pub(in crate::store) struct Additions(pub(super) Vec<u8>);
 

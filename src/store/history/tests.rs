@@ -2,18 +2,18 @@ use std::fs;
 
 use super::*;
 
-const SHELF: u8 = 7;
+const NUMBER: u8 = 7;
 
-fn add(store: &Store, path: &str, text: &str) -> Shelf {
-    let (before, mut additions) = (store.shelf(SHELF, []), Additions::default());
+fn add(store: &Store, path: &str, text: &str) -> HistoryFile {
+    let (before, mut additions) = (store.history_file(NUMBER, []), Additions::default());
     additions.add(Event::Written, store.now(), "user", path, "", text.as_bytes());
     store.append(&before, &additions).unwrap();
     before
 }
 
 fn texts(store: &Store, path: &str) -> Vec<String> {
-    let shelf = store.shelf(SHELF, [path]);
-    let texts = shelf.records.iter().map(|record| shelf.text(record).unwrap());
+    let history = store.history_file(NUMBER, [path]);
+    let texts = history.records.iter().map(|record| history.text(record).unwrap());
     texts.map(|text| String::from_utf8(text).unwrap()).collect()
 }
 
@@ -37,7 +37,7 @@ fn a_table_of_contents_never_changes_an_answer() {
             }
             // It holds the file open, which some Windows file systems then cannot replace.
             drop(before);
-            store.thin(store.shelf(SHELF, []));
+            store.thin(store.history_file(NUMBER, []));
             tables.extend(fs::read(&table));
             if random.u8(..5) == 0 {
                 // As a slow reader leaves it, or a version that keeps no table.
@@ -45,7 +45,7 @@ fn a_table_of_contents_never_changes_an_answer() {
             }
             assert_eq!(texts(&store, &path), expected[file], "seed {seed}, step {step}");
         }
-        assert!(tables.len() > 100 && store.shelf(SHELF, []).thinned > 0);
+        assert!(tables.len() > 100 && store.history_file(NUMBER, []).thinned > 0);
     }
 }
 
@@ -55,24 +55,24 @@ fn a_damaged_record_does_not_hide_those_listed_after_it() {
     let (store, long) = (Store::new(folder.path().into()), "line\n".repeat(4000));
     add(&store, "a.md", "first");
     add(&store, "b.md", &long);
-    let shelf = store.local().path(&name_of(SHELF)).unwrap();
-    let mut bytes = fs::read(&shelf).unwrap();
+    let history = store.local().path(&name_of(NUMBER)).unwrap();
+    let mut bytes = fs::read(&history).unwrap();
     bytes[..10].fill(0xff);
-    fs::write(shelf, bytes).unwrap();
+    fs::write(history, bytes).unwrap();
     add(&store, "a.md", "second");
     assert_eq!(texts(&store, "a.md"), ["second"]);
     assert_eq!(texts(&store, "b.md"), [long]);
 }
 
 #[test]
-fn a_shelf_of_newest_texts_alone_is_not_rewritten() {
+fn a_history_file_of_newest_texts_alone_is_not_rewritten() {
     let folder = tempfile::tempdir().unwrap();
     let (store, long) = (Store::new(folder.path().into()), "line\n".repeat(4000));
     let fill = || (0..20).for_each(|file| drop(add(&store, &format!("{file}.md"), &long)));
     fill();
-    store.thin(store.shelf(SHELF, []));
-    assert_eq!(store.shelf(SHELF, []).thinned, 0);
+    store.thin(store.history_file(NUMBER, []));
+    assert_eq!(store.history_file(NUMBER, []).thinned, 0);
     fill();
-    store.thin(store.shelf(SHELF, []));
-    assert!(store.shelf(SHELF, []).thinned > 0);
+    store.thin(store.history_file(NUMBER, []));
+    assert!(store.history_file(NUMBER, []).thinned > 0);
 }

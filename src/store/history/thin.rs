@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 
 use super::{
-    Event, Shelf,
-    shelf::{THINNED, Wanted, name_of},
+    Event, HistoryFile,
+    file::{THINNED, Wanted, name_of},
 };
 use crate::store::Store;
 
@@ -25,19 +25,19 @@ struct Tally {
 }
 
 /// Whether it is large, has doubled since the last time, and is at least half older texts.
-fn is_worth_thinning(shelf: &Shelf) -> bool {
-    shelf.end >= THIN_FROM
-        && shelf.end / 2 >= shelf.thinned
-        && shelf.end / 2 >= shelf.contents.newest_bytes(shelf.end)
+fn is_worth_thinning(history: &HistoryFile) -> bool {
+    history.end >= THIN_FROM
+        && history.end / 2 >= history.thinned
+        && history.end / 2 >= history.contents.newest_bytes(history.end)
 }
 
 impl Store {
-    /// Drops what is past keeping, if the shelf has grown enough to be worth rewriting.
-    pub(in crate::store) fn thin(&self, shelf: Shelf) {
-        if !is_worth_thinning(&shelf) {
+    /// Drops what is past keeping, if the history file has grown enough to be worth rewriting.
+    pub(in crate::store) fn thin(&self, history: HistoryFile) {
+        if !is_worth_thinning(&history) {
             return;
         }
-        let whole = self.read_shelf(shelf.number, &Wanted::ALL);
+        let whole = self.read_history_file(history.number, &Wanted::ALL);
         let oldest = self.now() - TimeDelta::days(KEEP_DAYS);
         let mut tallies: HashMap<&str, Tally> = HashMap::new();
         let mut kept = Vec::new();
@@ -52,7 +52,7 @@ impl Store {
                 && tally.bytes <= KEEP_BYTES;
             // However old, a file's last text is the base for its next merge, or what a restore
             // brings back.
-            let last = record.event.stood() && !std::mem::replace(&mut tally.has_last, true);
+            let last = record.event.is_accepted() && !std::mem::replace(&mut tally.has_last, true);
             if recent || last && !tally.long_deleted {
                 kept.push(record.place);
             }
@@ -62,10 +62,10 @@ impl Store {
         for place in kept.iter().rev() {
             bytes.extend(whole.bytes_at(place.start, place.end).unwrap_or_default());
         }
-        let name = name_of(shelf.number);
+        let name = name_of(history.number);
         // On Windows, some file systems cannot replace a file that is open.
-        drop((shelf, whole));
-        // If this fails, the shelf only stays long.
+        drop((history, whole));
+        // If this fails, the history file only stays long.
         let _ = self.local().write(&name, &bytes);
     }
 }

@@ -1,4 +1,4 @@
-//! Reading a shelf.
+//! Reading a history file.
 
 use std::{
     fs::File,
@@ -11,15 +11,15 @@ use super::{
 };
 use crate::store::{Store, digest};
 
-/// Starts a thinned shelf, before its size at that time.
+/// Starts a thinned history file, before its size at that time.
 pub(super) const THINNED: &str = "thinned\t";
-/// This much of a shelf is quicker to go through than to list in a table of contents.
+/// This much of a history file is quicker to go through than to list in a table of contents.
 pub(super) const UNLISTED_BYTES: u64 = 16 << 10;
 const LINE_BYTES: u64 = 8 << 10;
 
-/// One shelf, with the records of the paths that were asked for, oldest first.
+/// One history file, with the records of the paths that were asked for, oldest first.
 #[derive(Default)]
-pub(crate) struct Shelf {
+pub(crate) struct HistoryFile {
     pub(super) number: u8,
     file: Option<File>,
     pub records: Vec<Record>,
@@ -29,8 +29,8 @@ pub(crate) struct Shelf {
     pub(super) thinned: u64,
 }
 
-pub(super) fn name_of(shelf: u8) -> String {
-    format!("history/{shelf:02x}")
+pub(super) fn name_of(history: u8) -> String {
+    format!("history/{history:02x}")
 }
 
 /// Whose records to read: these paths', or all.
@@ -81,42 +81,42 @@ impl Reader<'_> {
 }
 
 impl Store {
-    pub(super) fn read_shelf(&self, number: u8, wanted: &Wanted) -> Shelf {
-        let mut shelf = Shelf { number, ..Shelf::default() };
-        let Ok(file) = self.local().open(&name_of(number)) else { return shelf };
+    pub(super) fn read_history_file(&self, number: u8, wanted: &Wanted) -> HistoryFile {
+        let mut history = HistoryFile { number, ..HistoryFile::default() };
+        let Ok(file) = self.local().open(&name_of(number)) else { return history };
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         let buffered = BufReader::with_capacity(size.min(LINE_BYTES) as usize, &file);
         let mut reader = Reader { file: buffered, size, position: 0, line: String::new() };
         if let Some(line) = reader.line_at(0)
             && let Some(Ok(size)) = line.strip_prefix(THINNED).map(|size| size.trim_end().parse())
         {
-            (shelf.thinned, shelf.end) = (size, line.len() as u64);
+            (history.thinned, history.end) = (size, line.len() as u64);
         }
         let table = || format!("{}.contents", name_of(number));
         if size > UNLISTED_BYTES
             && let Some(contents) =
                 self.local().read(&table()).and_then(|b| Contents::from_bytes(&b))
         {
-            shelf.read_listed(&mut reader, contents, wanted);
+            history.read_listed(&mut reader, contents, wanted);
         }
-        let listed = shelf.end;
+        let listed = history.end;
         // Damage ends this; what came before it stays usable.
-        while let Some(head) = reader.head_at(shelf.end) {
+        while let Some(head) = reader.head_at(history.end) {
             let key = key_of(head.path);
-            shelf.records.extend(wanted.record(key, &head));
-            shelf.contents.add(key, &head);
-            shelf.end = head.place.end;
+            history.records.extend(wanted.record(key, &head));
+            history.contents.add(key, &head);
+            history.end = head.place.end;
         }
-        if shelf.end - listed > UNLISTED_BYTES {
+        if history.end - listed > UNLISTED_BYTES {
             // If this fails, the next reader only takes as long.
-            let _ = self.local().write(&table(), &shelf.contents.to_bytes());
+            let _ = self.local().write(&table(), &history.contents.to_bytes());
         }
-        Shelf { file: Some(file), ..shelf }
+        HistoryFile { file: Some(file), ..history }
     }
 }
 
-impl Shelf {
-    /// Takes in the records that `contents` lists, unless it is of an earlier state of the shelf.
+impl HistoryFile {
+    /// Takes in the records that `contents` lists, unless it is of an earlier state of the history file.
     fn read_listed(&mut self, reader: &mut Reader, contents: Contents, wanted: &Wanted) {
         let last = contents.rows.last().and_then(|(_, start)| reader.head_at(*start));
         let Some(last) = last.filter(|last| contents.ends_with(last)) else { return };
@@ -148,7 +148,8 @@ impl Shelf {
     pub(in crate::store) fn is_current(&self, path: &str, bytes: &[u8]) -> bool {
         let last = self.of(path).next_back();
         last.is_some_and(|last| {
-            (last.event.stood() || last.event == Event::Broken) && last.digest == digest(bytes)
+            (last.event.is_accepted() || last.event == Event::Broken)
+                && last.digest == digest(bytes)
         })
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn judge(path: &str, text: &[u8], before: Option<&[u8]>) -> Verdict {
     if has_lost_its_end { Verdict::Doubtful } else { Verdict::Sound }
 }
 
-struct Pending {
+struct PendingFile {
     since: Instant,
     due: Instant,
     is_finished: bool,
@@ -59,16 +59,16 @@ struct Pending {
 
 /// The files that are to be looked at, and when.
 #[derive(Default)]
-pub(super) struct Suspense {
-    pending: HashMap<String, Pending>,
+pub(super) struct Pending {
+    files: HashMap<String, PendingFile>,
     last_vanished: Option<Instant>,
 }
 
-impl Suspense {
+impl Pending {
     /// `is_finished` says that the file came whole, by a rename, or has long been left alone.
     pub fn touch(&mut self, path: String, is_finished: bool, now: Instant) {
-        let fresh = Pending { since: now, due: now, is_finished, doubt: None };
-        let pending = self.pending.entry(path).or_insert(fresh);
+        let fresh = PendingFile { since: now, due: now, is_finished, doubt: None };
+        let pending = self.files.entry(path).or_insert(fresh);
         if pending.doubt.is_some() {
             pending.since = now;
         }
@@ -77,33 +77,33 @@ impl Suspense {
     }
 
     pub fn contains(&self, path: &str) -> bool {
-        self.pending.contains_key(path)
+        self.files.contains_key(path)
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.pending.values().map(|pending| pending.due).min()
+        self.files.values().map(|pending| pending.due).min()
     }
 
     pub fn due(&self, now: Instant, limit: usize) -> Vec<String> {
-        let due = self.pending.iter().filter(|(_, pending)| pending.due <= now);
+        let due = self.files.iter().filter(|(_, pending)| pending.due <= now);
         due.map(|(path, _)| path.clone()).take(limit).collect()
     }
 
     pub fn clear(&mut self, path: &str) {
-        self.pending.remove(path);
-        if self.pending.is_empty() {
+        self.files.remove(path);
+        if self.files.is_empty() {
             // The first look at a tree holds every file.
-            self.pending.shrink_to_fit();
+            self.files.shrink_to_fit();
         }
     }
 
     pub fn is_finished(&self, path: &str) -> bool {
-        self.pending.get(path).is_some_and(|pending| pending.is_finished)
+        self.files.get(path).is_some_and(|pending| pending.is_finished)
     }
 
     /// Says whether the file has held `digest`, or been absent, for long enough. If not, it comes due again.
     pub fn has_lasted(&mut self, path: &str, digest: Option<Digest>, now: Instant) -> bool {
-        let Some(pending) = self.pending.get_mut(path) else { return true };
+        let Some(pending) = self.files.get_mut(path) else { return true };
         let until = match pending.doubt {
             Some((doubted, until)) if doubted == digest => until,
             _ if digest.is_some() => now + DOUBT,
@@ -139,13 +139,13 @@ mod tests {
 
     #[test]
     fn a_delete_waits_while_other_files_keep_vanishing() {
-        let (mut suspense, start) = (Suspense::default(), Instant::now());
+        let (mut pending, start) = (Pending::default(), Instant::now());
         let at = |ms| start + Duration::from_millis(ms);
-        suspense.touch("a".into(), false, at(0));
-        suspense.touch("b".into(), false, at(0));
-        assert!(!suspense.has_lasted("a", None, at(50)));
-        assert!(!suspense.has_lasted("b", None, at(900)));
-        assert!(!suspense.has_lasted("a", None, at(1100)));
-        assert!(suspense.has_lasted("a", None, at(1900)));
+        pending.touch("a".into(), false, at(0));
+        pending.touch("b".into(), false, at(0));
+        assert!(!pending.has_lasted("a", None, at(50)));
+        assert!(!pending.has_lasted("b", None, at(900)));
+        assert!(!pending.has_lasted("a", None, at(1100)));
+        assert!(pending.has_lasted("a", None, at(1900)));
     }
 }
