@@ -6,6 +6,7 @@ mod arguments;
 mod badge;
 mod batch;
 mod claim;
+mod config;
 mod conflict;
 mod discover;
 mod doctor;
@@ -119,6 +120,7 @@ enum Command {
     Setup(setup::Args),
     Install(install::Install),
     Uninstall(install::Uninstall),
+    Config(config::Args),
     Discover(discover::Args),
     Template(template::Args),
     #[command(subcommand)]
@@ -173,6 +175,7 @@ impl Command {
             Self::Setup(command) => command.run(app),
             Self::Install(command) => command.run(app),
             Self::Uninstall(command) => command.run(app),
+            Self::Config(command) => command.run(app),
             Self::Discover(command) => command.run(app),
             Self::Template(command) => command.run(app),
             Self::Wake(command) => command.run(app),

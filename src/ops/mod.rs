@@ -6,6 +6,7 @@ pub mod badge;
 pub mod batch;
 pub mod briefing;
 pub mod claim;
+pub(crate) mod config;
 pub mod conflict;
 mod context;
 pub(crate) mod delivery;
@@ -30,6 +31,7 @@ pub mod status;
 pub mod task;
 pub(crate) mod team;
 pub mod tree;
+pub(crate) mod trust;
 pub mod wait;
 
 pub(crate) use actor::{Actor, Caller, ToolSession};

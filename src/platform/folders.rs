@@ -21,3 +21,13 @@ pub(crate) fn keys_folder() -> Result<PathBuf> {
             .with_hint(format!("set {variable} to an absolute path"))
     })
 }
+
+/// The folder of what this user has approved. It is the same on every platform.
+pub(crate) fn state_folder() -> Result<PathBuf> {
+    let named = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
+    let in_home = || Some(std::env::home_dir()?.join(".local/state"));
+    let state = named.filter(|folder| folder.is_absolute()).or_else(in_home);
+    state.map(|state| state.join("collab")).ok_or_else(|| {
+        Error::invalid("there is no home folder to record the approval in").with_hint("set HOME")
+    })
+}

@@ -1,11 +1,10 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 mod files;
-#[cfg(feature = "cli")]
 mod folders;
+mod job;
 #[cfg(feature = "cli")]
 mod memory;
-#[cfg(feature = "cli")]
 mod programs;
 #[cfg(feature = "cli")]
 mod signals;
@@ -14,6 +13,6 @@ mod sockets;
 #[cfg(feature = "cli")]
 mod terminal;
 
-pub(crate) use self::files::*;
+pub(crate) use self::{files::*, folders::*, job::*, programs::*};
 #[cfg(feature = "cli")]
-pub(crate) use self::{folders::*, memory::*, programs::*, signals::*, sockets::*, terminal::*};
+pub(crate) use self::{memory::*, signals::*, sockets::*, terminal::*};

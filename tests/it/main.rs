@@ -8,6 +8,7 @@ mod batch;
 mod briefing;
 mod claim;
 mod command_line;
+mod config;
 mod direct_edits;
 mod doctor;
 mod faults;
