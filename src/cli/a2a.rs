@@ -11,7 +11,8 @@ use serde_json::json;
 use super::App;
 use crate::{
     model::{AgentId, Error, Result},
-    node::{Clients, Device, Endpoint},
+    node::{Device, Endpoint},
+    ops::a2a,
 };
 
 #[derive(clap::Args)]
@@ -79,14 +80,15 @@ pub(in crate::cli) enum Command {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
-        let clients = Clients(&context);
+
         match self {
             Self::Add { agent } => {
-                let (client, token) = clients.add(&agent)?;
+                let (client, token) = a2a::add(&context, &agent)?;
                 let status = Device::new(context.clone(), None).and_then(|device| device.status());
                 let url = status.ok().and_then(|status| status.a2a);
                 let mut answer = json!(client);
-                (answer["token"], answer["url"]) = (json!(token), json!(url));
+                answer["token"] = json!(token);
+                answer["url"] = json!(url);
                 app.out.one(&answer, |_| token);
                 if !app.out.json {
                     app.out.note("Keep that token secret; it is shown only this once.");
@@ -96,11 +98,11 @@ impl Command {
                     ));
                 }
             }
-            Self::List => app.out.list(&clients.list()?, "No A2A clients.", |client| {
+            Self::List => app.out.list(&a2a::list(&context)?, "No A2A clients.", |client| {
                 let role = client.role.map_or("no valid badge", |role| role.as_str());
                 [client.agent_id.to_string(), role.to_owned(), client.created_at.clone()]
             }),
-            Self::Revoke { agent } => app.out.one(&clients.revoke(&agent)?, |client| {
+            Self::Revoke { agent } => app.out.one(&a2a::revoke(&context, &agent)?, |client| {
                 format!("The token of {} no longer works.", client.agent_id)
             }),
         }

@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::courier::Fetched;
+use super::fetcher::Fetched;
 use crate::{
     model::{Code, Error, Result},
     sync::{Change, Clock, Trade, Trader, encode, private_file, random},

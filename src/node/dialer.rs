@@ -9,12 +9,12 @@ use std::{
 use tokio::{sync::mpsc, task::JoinSet, time::interval};
 
 use super::{
+    connections::Connections,
     discovery::Sighting,
     handshake::{Link, Reason, Refusal},
     http,
     identity::DeviceId,
     invite::Address,
-    switchboard::Switchboard,
     wire::{PULSE, SILENCE},
 };
 
@@ -58,19 +58,20 @@ impl Target {
 }
 
 pub(super) struct Dialer {
-    board: Arc<Switchboard>,
+    connections: Arc<Connections>,
     given: Vec<Address>,
     targets: HashMap<Address, Target>,
     dials: JoinSet<(Address, Result<Link, Refusal>)>,
 }
 
 impl Dialer {
-    pub fn new(board: Arc<Switchboard>, given: Vec<Address>) -> Self {
-        Self { board, given, targets: HashMap::new(), dials: JoinSet::new() }
+    pub fn new(connections: Arc<Connections>, given: Vec<Address>) -> Self {
+        Self { connections, given, targets: HashMap::new(), dials: JoinSet::new() }
     }
 
     pub async fn run(mut self, mut sightings: mpsc::Receiver<Sighting>) {
-        let (mut tick, mut reread) = (interval(TICK), interval(Duration::from_secs(1)));
+        let mut tick = interval(TICK);
+        let mut reread = interval(Duration::from_secs(1));
         for timer in [&mut tick, &mut reread] {
             timer.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         }
@@ -87,7 +88,7 @@ impl Dialer {
 
     /// Picks up edits to `peers.yaml`, and addresses that a `join` has added.
     fn reread(&mut self) {
-        let device = &self.board.door.device;
+        let device = &self.connections.local.device;
         let remembered = device.addresses().into_iter().map(|(id, at)| (at, Some(id)));
         let named = self
             .given
@@ -122,10 +123,14 @@ impl Dialer {
     fn dial(&mut self) {
         let now = Instant::now();
         let is_due = |target: &Target| {
-            let claimed = target.claimed.filter(|_| target.is_heard()).map(|(id, _, _)| id);
+            let claimed = match target.claimed {
+                Some((id, _, _)) if target.is_heard() => Some(id),
+                _ => None,
+            };
             let mut devices = target.proven.into_iter().chain(claimed).peekable();
             let is_served = devices.peek().is_some()
-                && devices.all(|id| id == self.board.door.id || self.board.is_linked(id));
+                && devices
+                    .all(|id| id == self.connections.local.id || self.connections.is_linked(id));
             !is_served && target.due.is_some_and(|due| due <= now)
         };
         let mut due: Vec<_> = self.targets.iter_mut().filter(|(_, t)| is_due(t)).collect();
@@ -133,9 +138,10 @@ impl Dialer {
         due.sort_by_key(|(_, target)| (std::cmp::Reverse(target.source), target.due));
         for (address, target) in due.into_iter().take(DIALS_AT_ONCE - self.dials.len()) {
             target.due = None;
-            let (door, address) = (Arc::clone(&self.board.door), address.clone());
+            let local = Arc::clone(&self.connections.local);
+            let address = address.clone();
             self.dials.spawn(async move {
-                let outcome = http::dial(&door, &address).await;
+                let outcome = http::dial(&local, &address).await;
                 (address, outcome)
             });
         }
@@ -143,33 +149,38 @@ impl Dialer {
 
     fn dialled(&mut self, address: Address, outcome: Result<Link, Refusal>) {
         let Some(target) = self.targets.get_mut(&address) else { return };
-        let door = &self.board.door;
+        let local = &self.connections.local;
         let backoff = LEAST_PAUSE.saturating_mul(1 << target.failures.min(16));
         let pause = match outcome {
             Ok(link) => {
-                (target.proven, target.failures) = (Some(link.peer.channel.peer), 0);
+                target.proven = Some(link.peer.channel.peer);
+                target.failures = 0;
                 target.claimed = None;
-                if let Err(error) = door.device.remember(link.peer.channel.peer, &address) {
-                    self.board.report(address.to_string(), error.into(), true);
+                if let Err(error) = local.device.remember(link.peer.channel.peer, &address) {
+                    self.connections.report(address.to_string(), error.into(), true);
                 }
-                let board = Arc::clone(&self.board);
-                tokio::spawn(async move { board.carry(link).await });
+                let connections = Arc::clone(&self.connections);
+                tokio::spawn(async move { connections.carry(link).await });
                 Duration::from_secs(1)
             }
             Err(refusal) => {
                 target.failures += 1;
                 // A member that has not yet heard of this device soon will.
                 let id = target.claimed.map(|(id, _, _)| id).or(target.proven);
-                let is_member = id.is_some_and(|id| door.device.is_member(id));
+                let is_member = id.is_some_and(|id| local.device.is_member(id));
                 let pause = match refusal {
-                    Refusal::Oneself | Refusal::Unpaired(_, Reason::WeWereRemoved) => {
+                    Refusal::Oneself | Refusal::Unpaired(_, _, Reason::WeWereRemoved) => {
                         STRANGER_PAUSE
                     }
                     Refusal::Unpaired(..) if is_member => (backoff * 4).min(STRANGER_PAUSE),
                     Refusal::Unpaired(..) => (backoff * 40).min(STRANGER_PAUSE),
                     Refusal::Unreachable(_) | Refusal::Failed(_) => backoff.min(PULSE),
                 };
-                self.board.report(address.to_string(), refusal, target.source == Source::User);
+                self.connections.report(
+                    address.to_string(),
+                    refusal,
+                    target.source == Source::User,
+                );
                 pause
             }
         };

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use socket2::{Domain, Socket, Type};
 use tokio::{net::UdpSocket, sync::mpsc, time::interval};
 
-use super::{handshake::Door, identity::DeviceId, throttle::Throttle, wire::PULSE};
+use super::{handshake::LocalNode, identity::DeviceId, throttle::Throttle, wire::PULSE};
 use crate::platform;
 
 pub(super) const DISCOVERY_PORT: u16 = 9528;
@@ -70,30 +70,30 @@ pub(super) fn interfaces(bind: Option<IpAddr>) -> Vec<Interface> {
 }
 
 pub(super) struct Discovery {
-    door: Arc<Door>,
+    local: Arc<LocalNode>,
     /// On the shared port, to hear broadcasts.
-    ear: UdpSocket,
+    receiver: UdpSocket,
     /// On a port of its own, so that an answer reaches this node and not another on the machine.
-    mouth: UdpSocket,
+    sender: UdpSocket,
 }
 
 impl Discovery {
-    pub fn open(door: Arc<Door>) -> io::Result<Self> {
-        let (ear, mouth) = match door.bind {
+    pub fn open(local: Arc<LocalNode>) -> io::Result<Self> {
+        let (receiver, sender) = match local.bind {
             None => (Ipv4Addr::UNSPECIFIED, Ipv4Addr::UNSPECIFIED),
-            Some(_) => match interfaces(door.bind).as_slice() {
+            Some(_) => match interfaces(local.bind).as_slice() {
                 [Interface { ip, broadcast: Some(broadcast) }, ..] => {
                     (platform::ear(*ip, *broadcast), *ip)
                 }
                 _ => return Err(io::Error::other("the --bind address has no IPv4 broadcast")),
             },
         };
-        Ok(Self { door, ear: udp(ear, DISCOVERY_PORT)?, mouth: udp(mouth, 0)? })
+        Ok(Self { local, receiver: udp(receiver, DISCOVERY_PORT)?, sender: udp(sender, 0)? })
     }
 
     /// Announces this device and reports others, until `sightings` is closed.
     pub async fn run(self, sightings: mpsc::Sender<Sighting>) {
-        let is_looking = self.door.port == 0;
+        let is_looking = self.local.is_visitor();
         let mut pulse = interval(if is_looking { Duration::from_secs(1) } else { PULSE });
         pulse.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         let answers = Throttle::new(20, Duration::from_millis(200));
@@ -107,18 +107,18 @@ impl Discovery {
                     is_new = is_looking;
                     continue;
                 }
-                received = self.ear.recv_from(&mut heard) => (received, &heard),
-                received = self.mouth.recv_from(&mut answered) => (received, &answered),
+                received = self.receiver.recv_from(&mut heard) => (received, &heard),
+                received = self.sender.recv_from(&mut answered) => (received, &answered),
             };
             let Ok((len, from)) = received else { continue };
             let beacon = serde_json::from_slice::<Beacon>(buffer.get(..len).unwrap_or_default());
             let Some(beacon) =
-                beacon.ok().filter(|b| b.r#type == KIND && b.node_id != self.door.id)
+                beacon.ok().filter(|b| b.r#type == KIND && b.node_id != self.local.id)
             else {
                 continue;
             };
             if beacon.is_new && !is_looking && answers.take(from.ip(), Instant::now()) {
-                let _ = self.mouth.send_to(&self.beacon(false), from).await;
+                let _ = self.sender.send_to(&self.beacon(false), from).await;
             }
             if beacon.api_port != 0 {
                 // The packet's source is the one address of the sender that is known to reach here.
@@ -132,18 +132,18 @@ impl Discovery {
     /// Interfaces are listed anew each time, since they come and go and change address.
     async fn announce(&self, is_new: bool) {
         let beacon = self.beacon(is_new);
-        for broadcast in interfaces(self.door.bind).into_iter().filter_map(|i| i.broadcast) {
-            let _ = self.mouth.send_to(&beacon, (broadcast, DISCOVERY_PORT)).await;
+        for broadcast in interfaces(self.local.bind).into_iter().filter_map(|i| i.broadcast) {
+            let _ = self.sender.send_to(&beacon, (broadcast, DISCOVERY_PORT)).await;
         }
     }
 
     fn beacon(&self, is_new: bool) -> Vec<u8> {
         let beacon = Beacon {
             r#type: KIND.to_owned(),
-            node_id: self.door.id,
-            agents: self.door.profile.agents.iter().take(LISTED_AGENTS).cloned().collect(),
-            api_port: self.door.port,
-            run: self.door.run,
+            node_id: self.local.id,
+            agents: self.local.profile.agents.iter().take(LISTED_AGENTS).cloned().collect(),
+            api_port: self.local.port,
+            run: self.local.run,
             is_new,
         };
         serde_json::to_vec(&beacon).unwrap_or_default()

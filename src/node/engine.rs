@@ -10,9 +10,9 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     control::{Answer, Request},
-    courier::Courier,
     exchange::Exchange,
-    handshake::{Door, Peer, Refusal},
+    fetcher::Fetcher,
+    handshake::{LocalNode, Peer, Refusal},
     link::{LinkId, Outbox},
     reporter::Reporter,
     roster::{Roster, Standing},
@@ -20,8 +20,7 @@ use super::{
 };
 use crate::{
     model::{Code, Error, Result, Warning},
-    ops::presence,
-    store,
+    ops::{presence, watch::Change},
     sync::{Blob, Folder, Trader},
 };
 
@@ -32,7 +31,7 @@ const ROUND: Duration = Duration::from_secs(10);
 const EVENTS_AT_ONCE: usize = 4096;
 
 pub(super) enum Event {
-    Touched(store::Change),
+    Touched(Change),
     Opened(LinkId, Peer, Outbox),
     Received(LinkId, Message, OwnedSemaphorePermit),
     Closed(LinkId, Option<io::Error>),
@@ -41,11 +40,11 @@ pub(super) enum Event {
 }
 
 pub(super) struct Engine<'a> {
-    door: Arc<Door>,
+    local: Arc<LocalNode>,
     folder: Folder,
     reporter: &'a mut Reporter,
     exchange: Exchange,
-    courier: Courier,
+    fetcher: Fetcher,
     roster: Roster,
     is_stopping: bool,
     is_status_stale: bool,
@@ -53,16 +52,21 @@ pub(super) struct Engine<'a> {
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(door: Arc<Door>, mut folder: Folder, reporter: &'a mut Reporter) -> Result<Self> {
+    pub fn new(
+        local: Arc<LocalNode>,
+        mut folder: Folder,
+        reporter: &'a mut Reporter,
+    ) -> Result<Self> {
         folder.settle()?;
         folder.recall_claims();
-        let (roster, exchange) = (door.device.roster()?, Exchange::default());
+        let roster = local.device.roster()?;
+        let exchange = Exchange::default();
         Ok(Self {
-            door,
+            local,
             folder,
             reporter,
             exchange,
-            courier: Courier::default(),
+            fetcher: Fetcher::default(),
             roster,
             is_stopping: false,
             is_status_stale: true,
@@ -72,7 +76,8 @@ impl<'a> Engine<'a> {
 
     /// Serves until it is told to stop, or the tree can no longer be synced.
     pub fn serve(mut self, events: &Receiver<Event>) -> Result<()> {
-        let (mut tick, mut round) = (Instant::now(), Instant::now() + ROUND);
+        let mut tick = Instant::now();
+        let mut round = Instant::now() + ROUND;
         while !self.is_stopping {
             self.step(events, tick)?;
             let now = Instant::now();
@@ -80,10 +85,11 @@ impl<'a> Engine<'a> {
                 round = now + ROUND;
                 self.folder.round()?;
                 // The dialer reads the file all the while, and goes on without it in silence.
-                if let Err(error) = self.door.device.hosts() {
+                if let Err(error) = self.local.device.hosts() {
                     self.reporter.warn(&Warning::new(error.message));
                 }
-                (self.is_status_stale, self.is_presence_stale) = (true, true);
+                self.is_status_stale = true;
+                self.is_presence_stale = true;
             }
             if now >= tick {
                 tick = now + TICK;
@@ -116,13 +122,18 @@ impl<'a> Engine<'a> {
         Ok(self.folder)
     }
 
+    /// During a long transfer the disk is left alone, so that it does not pass through old states.
+    fn can_write_backlog(&self) -> bool {
+        self.folder.backlog() > 0 && self.exchange.progress().is_none()
+    }
+
+    /// Waits for events, at most `until`, and then reads, sends and writes what there is to.
     fn step(&mut self, events: &Receiver<Event>, until: Instant) -> Result<()> {
-        let can_write = |engine: &Self| engine.exchange.progress().is_none();
-        let wait = match self.folder.next_look() {
-            _ if self.folder.backlog() > 0 && can_write(self) => Duration::ZERO,
-            due => {
-                due.map_or(until, |due| due.min(until)).saturating_duration_since(Instant::now())
-            }
+        let wait = if self.can_write_backlog() {
+            Duration::ZERO
+        } else {
+            let due = self.folder.next_look().map_or(until, |look| look.min(until));
+            due.saturating_duration_since(Instant::now())
         };
         let first = events.recv_timeout(wait).ok();
         let has_events = first.is_some();
@@ -131,22 +142,23 @@ impl<'a> Engine<'a> {
         for event in first.into_iter().chain(waiting) {
             self.handle(event)?;
         }
-        let has_worked = self.folder.look()? || has_events;
+        let has_read = self.folder.look()?;
         self.exchange.publish(&mut self.folder);
-        if has_worked || self.folder.backlog() > 0 {
+        if has_read || has_events || self.folder.backlog() > 0 {
             self.reporter.progress(self.exchange.progress(), self.folder.backlog());
             self.is_status_stale = true;
         }
-        if self.folder.backlog() > 0 && can_write(self) {
+        if self.can_write_backlog() {
             self.folder.write_batch()?;
             self.exchange.publish(&mut self.folder);
             if self.folder.backlog() == 0 {
                 self.reporter.progress(None, 0);
             }
         }
+        let has_written = self.folder.settle_claims();
         // A visitor has no watcher to tell it what that wrote.
-        if self.folder.settle_claims() && self.door.port == 0 {
-            self.folder.touch(store::Change::Rescan);
+        if has_written && self.local.is_visitor() {
+            self.folder.touch(Change::Rescan);
         }
         for warning in self.folder.warnings() {
             self.reporter.warn(&warning);
@@ -156,14 +168,14 @@ impl<'a> Engine<'a> {
 
     fn tick(&mut self) -> Result<()> {
         self.folder.check_present()?;
-        self.courier.tick(&self.door, &self.exchange);
-        for (request, reply) in self.door.device.control().take_requests() {
+        self.fetcher.tick(&self.local, &self.exchange);
+        for (request, reply) in self.local.device.control().take_requests() {
             let answer = match request {
                 Request::Stop => self.handle(Event::Stop).map(|()| Answer::Done),
                 Request::Reload => self.reload_roster().map(|()| Answer::Done),
                 Request::Clock => self.folder.settled_clock().map(Answer::Clock),
                 Request::Fetch(wanted) => {
-                    self.courier.poll(wanted, &self.door, &self.exchange).map(Answer::Fetched)
+                    self.fetcher.poll(wanted, &self.local, &self.exchange).map(Answer::Fetched)
                 }
                 Request::Trade(changes, theirs) => {
                     self.folder.trade(changes, &theirs).map(Answer::Trade)
@@ -173,7 +185,8 @@ impl<'a> Engine<'a> {
             self.save_status();
             reply.send(answer);
         }
-        if std::mem::take(&mut self.is_presence_stale) && self.exchange.nodes().next().is_some() {
+        let is_presence_stale = std::mem::take(&mut self.is_presence_stale);
+        if is_presence_stale && self.exchange.nodes().next().is_some() {
             let presence = self.presence();
             self.exchange.nodes().for_each(|partner| partner.send(&presence));
         }
@@ -186,19 +199,19 @@ impl<'a> Engine<'a> {
     /// It holds what came from other devices too, so presence relays as changes do.
     fn presence(&self) -> Message {
         Message::Presence(Blob(presence::export(
-            self.door.device.context(),
-            &self.door.profile.name,
+            self.local.device.context(),
+            &self.local.profile.name,
         )))
     }
 
     fn save_status(&mut self) {
         self.is_status_stale = false;
-        self.reporter.save(&self.door, &self.roster, Some((&self.folder, &self.exchange)));
+        self.reporter.save(&self.local, &self.roster, Some((&self.folder, &self.exchange)));
     }
 
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
-            Event::Touched(store::Change::Presence) => self.is_presence_stale = true,
+            Event::Touched(Change::Presence) => self.is_presence_stale = true,
             Event::Touched(touch) => self.folder.touch(touch),
             Event::Opened(id, peer, outbox) => {
                 self.reload_roster()?;
@@ -228,7 +241,7 @@ impl<'a> Engine<'a> {
             }
             Event::Closed(id, cause) => {
                 // A visitor has no other link to wait for.
-                self.is_stopping |= self.door.port == 0;
+                self.is_stopping |= self.local.is_visitor();
                 if let Some(peer) = self.exchange.close(id)
                     && self.exchange.links_where(|other| other == peer.channel.peer).is_empty()
                 {
@@ -238,7 +251,7 @@ impl<'a> Engine<'a> {
                 }
             }
             Event::Refused { address, refusal, is_wanted } => {
-                self.reporter.refused(&self.door, address, &refusal, is_wanted);
+                self.reporter.refused(&self.local, address, &refusal, is_wanted);
             }
             Event::Stop => self.is_stopping = true,
         }
@@ -256,18 +269,18 @@ impl<'a> Engine<'a> {
                 self.exchange.on_changes(id, changes, left, is_answer, &mut self.folder)?;
             }
             Message::Roster(theirs) if theirs != self.roster => {
-                self.door.device.learn(&theirs)?;
+                self.local.device.learn(&theirs)?;
                 self.reload_roster()?;
             }
             Message::Roster(_) => {}
             Message::Presence(Blob(theirs)) => {
-                match presence::import(self.door.device.context(), &theirs) {
+                match presence::import(self.local.device.context(), &theirs) {
                     Ok(is_news) => self.is_presence_stale |= is_news,
                     Err(error) => self.reporter.warn(&Warning::new(error.message)),
                 }
             }
             Message::Parcel(parcel) => {
-                self.courier.receive(parcel, from, &self.door, &self.exchange)
+                self.fetcher.receive(parcel, from, &self.local, &self.exchange)
             }
         }
         Ok(())
@@ -275,7 +288,7 @@ impl<'a> Engine<'a> {
 
     /// Shuts out whoever has been removed, and passes any news on.
     fn reload_roster(&mut self) -> Result<()> {
-        let roster = self.door.device.roster()?;
+        let roster = self.local.device.roster()?;
         if roster != self.roster {
             for id in self.exchange.links_where(|id| roster.standing(id) != Standing::Member) {
                 if let Some(peer) = self.exchange.close(id) {

@@ -21,7 +21,7 @@ use crate::{
 
 const BATCH_BYTES: usize = 1 << 20;
 /// After this long without progress, another peer is asked instead.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const ACTORS: usize = 1_000_000;
 
 pub(super) struct Partner {
@@ -108,7 +108,7 @@ impl Exchange {
 
     /// The partners that are running nodes, rather than visitors.
     pub fn nodes(&self) -> impl Iterator<Item = &Partner> {
-        self.partners().filter(|partner| partner.peer.address.port() != 0)
+        self.partners().filter(|partner| !partner.peer.is_visitor())
     }
 
     pub fn partner(&self, id: LinkId) -> Option<&Partner> {
@@ -125,7 +125,9 @@ impl Exchange {
             Some((twin, false)) => drop(self.close(twin)),
             None => {}
         }
-        let (sent, told, heard) = (Clock::default(), ours.clone(), Instant::now());
+        let sent = Clock::default();
+        let told = ours.clone();
+        let heard = Instant::now();
         let partner =
             Partner { peer, outbox, has: None, sent, told, heard, waiting: Vec::new(), applied: 0 };
         partner.send(&Message::Have(ours.clone()));
@@ -207,7 +209,7 @@ impl Exchange {
                 partner.send(&Message::Have(news));
             }
         }
-        self.transfer.take_if(|transfer| transfer.progressed.elapsed() > PATIENCE);
+        self.transfer.take_if(|transfer| transfer.progressed.elapsed() > TIMEOUT);
         if self.transfer.is_none() {
             let is_ahead = |p: &Partner| p.has.as_ref().is_some_and(|has| has.lead(ours) > 0);
             let ahead = self.partners.iter().filter(|(_, partner)| is_ahead(partner));

@@ -55,6 +55,13 @@ pub(super) struct Peer {
     pub address: SocketAddr,
 }
 
+impl Peer {
+    /// Whether it only syncs once and leaves, so that it cannot be dialled or asked for attachments.
+    pub fn is_visitor(&self) -> bool {
+        self.address.port() == 0
+    }
+}
+
 /// Why a connection did not become a link.
 #[derive(Debug)]
 pub(super) enum Refusal {
@@ -62,7 +69,7 @@ pub(super) enum Refusal {
     /// The address leads back to this device.
     Oneself,
     /// A node answered, but the two devices are not in one team.
-    Unpaired(Profile, Reason),
+    Unpaired(DeviceId, Profile, Reason),
     Failed(Error),
 }
 
@@ -100,7 +107,7 @@ impl Refusal {
                 return Error::new(Code::Network, format!("cannot reach {address}: {error}"))
                     .with_hint("check that `collab node start` runs there, and any firewall");
             }
-            Self::Unpaired(profile, reason) => (profile, reason),
+            Self::Unpaired(_, profile, reason) => (profile, reason),
         };
         let invite = "run `collab node invite` on a device of the team, and use the line it prints";
         let (why, hint) = match reason {
@@ -119,7 +126,7 @@ impl Refusal {
 }
 
 /// This device as others meet it.
-pub(super) struct Door {
+pub(super) struct LocalNode {
     pub device: Device,
     pub id: DeviceId,
     pub profile: Profile,
@@ -132,7 +139,7 @@ pub(super) struct Door {
     guesses: Throttle,
 }
 
-impl Door {
+impl LocalNode {
     pub fn new(
         device: Device,
         identity: &Identity,
@@ -150,6 +157,11 @@ impl Door {
             port,
             bind,
         })
+    }
+
+    /// Whether this is a one-off `node join` or `node pull`, which listens on no port.
+    pub fn is_visitor(&self) -> bool {
+        self.port == 0
     }
 
     /// Both ends run this. Unless each already knows the other, they pair by token.
@@ -173,7 +185,7 @@ impl Door {
         };
         let theirs = wire::swap(&mut stream, &ours, GREETING_BYTES).await?;
         let profile = theirs.profile.tidied();
-        let is_new = (ours.standing, theirs.standing) != (Standing::Member, Standing::Member);
+        let is_new = ours.standing != Standing::Member || theirs.standing != Standing::Member;
         let refusal = match token {
             _ if ours.standing == Standing::Removed => Some(Reason::TheyWereRemoved),
             _ if theirs.standing == Standing::Removed => Some(Reason::WeWereRemoved),
@@ -186,7 +198,7 @@ impl Door {
             Some(token) => self.pair(&mut stream, &channel, remote.ip(), &token).await?,
         };
         if let Some(reason) = refusal {
-            return Err(Refusal::Unpaired(profile, reason));
+            return Err(Refusal::Unpaired(channel.peer, profile, reason));
         }
 
         let known: Roster = wire::swap(&mut stream, &roster, FRAME_BYTES).await?;
@@ -217,7 +229,8 @@ impl Door {
     ) -> io::Result<Option<Reason>> {
         // The turn is taken first, since hanging up halfway would otherwise be a free guess.
         let is_willing = self.guesses.take(ip, Instant::now());
-        if !(wire::swap(stream, &is_willing, GREETING_BYTES).await? && is_willing) {
+        let is_other_willing = wire::swap(stream, &is_willing, GREETING_BYTES).await?;
+        if !is_willing || !is_other_willing {
             if is_willing {
                 self.guesses.give_back(ip);
             }

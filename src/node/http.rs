@@ -19,29 +19,29 @@ use tokio::{
 };
 
 use super::{
-    handshake::{Door, HANDSHAKE_TIME, Link, Refusal},
+    handshake::{HANDSHAKE_TIME, Link, LocalNode, Refusal},
     invite::Address,
     wire::{GREETING_BYTES, LINK_PATH, PROTOCOL},
 };
 
 const CONNECT_TIME: Duration = Duration::from_secs(4);
 
-pub(super) async fn dial(door: &Door, address: &Address) -> Result<Link, Refusal> {
-    let tcp = connect(door, address).await?;
+pub(super) async fn dial(local: &LocalNode, address: &Address) -> Result<Link, Refusal> {
+    let tcp = connect(local, address).await?;
     let remote = tcp.peer_addr()?;
     let open = async {
-        let (tls, channel) = door.tls.connect(tcp).await?;
+        let (tls, channel) = local.tls.connect(tcp).await?;
         let upgraded = request_upgrade(TokioIo::new(tls)).await.map_err(io::Error::other)?;
-        door.greet(TokioIo::new(upgraded), channel, remote).await
+        local.greet(TokioIo::new(upgraded), channel, remote).await
     };
     timeout(HANDSHAKE_TIME, open).await.map_err(io::Error::from)?
 }
 
-async fn connect(door: &Door, address: &Address) -> io::Result<TcpStream> {
+async fn connect(local: &LocalNode, address: &Address) -> io::Result<TcpStream> {
     let mut failure = io::Error::other("it has no address that --bind can reach");
     for remote in timeout(CONNECT_TIME, lookup_host((&*address.host, address.port))).await?? {
         let socket = if remote.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        if let Some(ip) = door.bind {
+        if let Some(ip) = local.bind {
             if ip.is_ipv4() != remote.is_ipv4() || (ip.is_loopback() && !remote.ip().is_loopback())
             {
                 continue;
@@ -78,10 +78,10 @@ async fn request_upgrade(
     Ok(tokio::try_join!(upgrade, drive)?.0)
 }
 
-pub(super) async fn answer(door: &Door, tcp: TcpStream) -> Result<Link, Refusal> {
+pub(super) async fn answer(local: &LocalNode, tcp: TcpStream) -> Result<Link, Refusal> {
     let remote = tcp.peer_addr()?;
     let open = async {
-        let (tls, channel) = door.tls.accept(tcp).await?;
+        let (tls, channel) = local.tls.accept(tcp).await?;
         let (sender, mut upgrades) = mpsc::channel(1);
         let routes = Router::new().route(LINK_PATH, get(grant_upgrade)).with_state(sender);
         server::conn::http1::Builder::new()
@@ -92,7 +92,7 @@ pub(super) async fn answer(door: &Door, tcp: TcpStream) -> Result<Link, Refusal>
             .map_err(io::Error::other)?;
         let upgrade = upgrades.try_recv().map_err(|_| io::Error::other("it asked for no link"))?;
         let upgraded = upgrade.await.map_err(io::Error::other)?;
-        door.greet(TokioIo::new(upgraded), channel, remote).await
+        local.greet(TokioIo::new(upgraded), channel, remote).await
     };
     timeout(HANDSHAKE_TIME, open).await.map_err(io::Error::from)?
 }

@@ -17,13 +17,13 @@ use super::{
     control::{Request, already_running},
     device::Device,
     engine::Engine,
-    handshake::{Door, Link, Reason, Refusal},
+    handshake::{Link, LocalNode, Reason, Refusal},
     http,
     identity::Identity,
     invite::Address,
     link,
     reporter::{Log, Note, Reporter},
-    serve::{Options, beside, discover, runtime},
+    serve::{Options, discover, runtime, with_network},
 };
 use crate::{
     model::{Code, Error, Result},
@@ -33,7 +33,7 @@ use crate::{
 /// Long enough to hear a node's regular beacon, should its answer be lost.
 const SEARCH_TIME: Duration = Duration::from_secs(7);
 /// How much longer to listen once a node has refused; the right one answers as quickly.
-const AFTERTHOUGHT: Duration = Duration::from_millis(1500);
+const GRACE_TIME: Duration = Duration::from_millis(1500);
 const CANDIDATES: usize = 256;
 
 #[derive(Serialize)]
@@ -51,14 +51,14 @@ pub(crate) fn join(device: Device, keys: &Path, options: Options, mut log: Log) 
     let runtime = runtime()?;
     let profile = device.profile(options.name.as_deref(), options.agents.as_deref())?;
     let visit = |identity: &Identity| {
-        let door = Door::new(device.clone(), identity, profile.clone(), 0, options.bind)?;
-        let door = Arc::new(door);
-        runtime.block_on(search(&door, &options)).map(|(address, link)| (door, address, link))
+        let local = LocalNode::new(device.clone(), identity, profile.clone(), 0, options.bind)?;
+        let local = Arc::new(local);
+        runtime.block_on(search(&local, &options)).map(|(address, link)| (local, address, link))
     };
-    let (door, address, link) =
+    let (local, address, link) =
         match device.identity(keys)?.map(|known| visit(&known)).transpose()? {
             // A removed key stays removed, but a live token admits the machine under a new one.
-            None | Some((_, _, Err(Refusal::Unpaired(_, Reason::WeWereRemoved)))) => {
+            None | Some((_, _, Err(Refusal::Unpaired(_, _, Reason::WeWereRemoved)))) => {
                 if device.control().is_running() {
                     return Err(already_running());
                 }
@@ -75,7 +75,8 @@ pub(crate) fn join(device: Device, keys: &Path, options: Options, mut log: Log) 
     device.remember(link.peer.channel.peer, &address)?;
     device.keep_token(link.peer.is_newly_paired)?;
     device.keep_name(options.name.as_deref())?;
-    let (name, peer) = (profile.name.clone(), link.peer.profile.name.clone());
+    let name = profile.name.clone();
+    let peer = link.peer.profile.name.clone();
     let joined = |files| Joined { name, peer, address: address.to_string(), files };
     if device.control().ask(&Request::Reload)?.is_some() {
         return Ok(joined(None));
@@ -87,35 +88,39 @@ pub(crate) fn join(device: Device, keys: &Path, options: Options, mut log: Log) 
         Note::Info(_) => {}
         note => log(note),
     };
-    let mut reporter = Reporter::new(&door, Box::new(quiet));
-    let files = beside(&runtime, || {
+    let mut reporter = Reporter::new(&local, Box::new(quiet));
+    let files = with_network(&runtime, || {
         let mut folder = Folder::open(device.context())?;
         folder.refill()?;
-        Engine::new(door, folder, &mut reporter)?.visit(&inbox).map(|folder| folder.files())
+        Engine::new(local, folder, &mut reporter)?.visit(&inbox).map(|folder| folder.files())
     });
     runtime.shutdown_background();
     Ok(joined(Some(files?)))
 }
 
 /// The first node that admits this device, or else the most telling refusal.
-async fn search(door: &Arc<Door>, options: &Options) -> Result<(Address, Result<Link, Refusal>)> {
+async fn search(
+    local: &Arc<LocalNode>,
+    options: &Options,
+) -> Result<(Address, Result<Link, Refusal>)> {
     let mut candidates = options.peers.clone();
     if candidates.is_empty() {
-        candidates.extend(door.device.hosts()?);
-        candidates.extend(door.device.addresses().into_iter().map(|(_, address)| address));
+        candidates.extend(local.device.hosts()?);
+        candidates.extend(local.device.addresses().into_iter().map(|(_, address)| address));
     }
-    let mut sightings = match discover(door, options.has_discovery) {
-        Err(_) if !candidates.is_empty() => discover(door, false)?,
+    let mut sightings = match discover(local, options.has_discovery) {
+        Err(_) if !candidates.is_empty() => discover(local, false)?,
         sightings => sightings?,
     };
     let mut deadline = Instant::now() + SEARCH_TIME;
-    let (mut tried, mut dials) = (BTreeSet::new(), JoinSet::new());
+    let mut tried = BTreeSet::new();
+    let mut dials = JoinSet::new();
     let mut best: Option<(u8, Address, Refusal)> = None;
     loop {
         for address in candidates.drain(..) {
             if tried.len() < CANDIDATES && tried.insert(address.clone()) {
-                let door = Arc::clone(door);
-                dials.spawn(async move { (http::dial(&door, &address).await, address) });
+                let local = Arc::clone(local);
+                dials.spawn(async move { (http::dial(&local, &address).await, address) });
             }
         }
         let is_listening = !sightings.is_closed() && Instant::now() < deadline;
@@ -133,7 +138,7 @@ async fn search(door: &Arc<Door>, options: &Options) -> Result<(Address, Result<
                 if best.as_ref().is_none_or(|(most, ..)| weight > *most) {
                     best = Some((weight, address, refusal));
                 }
-                deadline = deadline.min(Instant::now() + AFTERTHOUGHT);
+                deadline = deadline.min(Instant::now() + GRACE_TIME);
             }
             else => break,
         }
@@ -148,7 +153,7 @@ async fn search(door: &Arc<Door>, options: &Options) -> Result<(Address, Result<
 /// A node that was only heard may belong to another team, so its wrong token says least.
 fn weight(refusal: &Refusal, is_named: bool) -> u8 {
     match refusal {
-        Refusal::Unpaired(_, Reason::WeWereRemoved) => 6,
+        Refusal::Unpaired(_, _, Reason::WeWereRemoved) => 6,
         Refusal::Failed(_) | Refusal::Unpaired(..) if is_named => 5,
         Refusal::Oneself if is_named => 4,
         Refusal::Unreachable(_) if is_named => 3,

@@ -12,7 +12,7 @@ use tokio::{
     sync::Semaphore,
 };
 
-use super::{http, switchboard::Switchboard, throttle::Throttle};
+use super::{connections::Connections, http, throttle::Throttle};
 use crate::model::{Code, Error, Result};
 
 const UNPROVEN_CONNECTIONS: usize = 256;
@@ -48,7 +48,7 @@ pub(super) async fn next(listener: &TcpListener) -> (TcpStream, SocketAddr) {
     }
 }
 
-pub(super) async fn accept(listener: TcpListener, board: Arc<Switchboard>) {
+pub(super) async fn accept(listener: TcpListener, connections: Arc<Connections>) {
     // At this rate, one address cannot fill the unproven connections before they time out.
     let rate = Throttle::new(100, Duration::from_millis(100));
     let unproven = Arc::new(Semaphore::new(UNPROVEN_CONNECTIONS));
@@ -58,13 +58,13 @@ pub(super) async fn accept(listener: TcpListener, board: Arc<Switchboard>) {
             continue;
         }
         let Ok(place) = Arc::clone(&unproven).try_acquire_owned() else { continue };
-        let board = Arc::clone(&board);
+        let connections = Arc::clone(&connections);
         tokio::spawn(async move {
-            let answered = http::answer(&board.door, tcp).await;
+            let answered = http::answer(&connections.local, tcp).await;
             drop(place);
             match answered {
-                Ok(link) => board.carry(link).await,
-                Err(refusal) => board.report(remote.ip().to_string(), refusal, false),
+                Ok(link) => connections.carry(link).await,
+                Err(refusal) => connections.report(remote.ip().to_string(), refusal, false),
             }
         });
     }

@@ -2,17 +2,18 @@
 //!
 //! `discovery`, `dialer` and `listener` make connections; `http`, `tls`, `handshake` and `pairing`
 //! turn them into links to members; `engine` and `exchange` decide what goes over the links, and
-//! `courier` fetches attachments over them. `a2a` serves agents that have no tree.
+//! `fetcher` fetches attachments over them. `a2a` serves agents that have no tree.
 //! Commands reach a running node through `control`, and read its `status`.
 
 mod a2a;
+mod connections;
 mod control;
-mod courier;
 mod device;
 mod dialer;
 mod discovery;
 mod engine;
 mod exchange;
+mod fetcher;
 mod handshake;
 mod http;
 mod identity;
@@ -25,12 +26,11 @@ mod reporter;
 mod roster;
 mod serve;
 mod status;
-mod switchboard;
 mod throttle;
 mod tls;
 mod wire;
 
-pub(crate) use a2a::{Clients, Endpoint};
+pub(crate) use a2a::Endpoint;
 pub(crate) use control::already_running;
 pub(crate) use device::Device;
 pub(crate) use invite::{Address, Invite, check_token};

@@ -52,7 +52,8 @@ mod tests {
             binding: [session; 32],
             is_dialer,
         };
-        let (out, back) = (channel(dialer.1, true), channel(listener.1, false));
+        let out = channel(dialer.1, true);
+        let back = channel(listener.1, false);
         tokio::try_join!(prove(&mut a, &out, dialer.0), prove(&mut b, &back, listener.0)).unwrap()
     }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     exchange::Exchange,
-    handshake::{Door, Peer, Reason, Refusal},
+    handshake::{LocalNode, Peer, Reason, Refusal},
+    identity::DeviceId,
     roster::Roster,
     status::{self, Held, LastError, Status, Unpaired},
 };
@@ -42,26 +43,34 @@ pub(super) struct Reporter {
     saved: Option<Status>,
     /// The last thing said about each address, which is not said again.
     complaints: HashMap<String, String>,
-    unpaired: BTreeMap<String, Unpaired>,
+    /// By device, since names need not differ: by default each is its machine's.
+    unpaired: BTreeMap<DeviceId, Unpaired>,
     warned: HashSet<Warning>,
     largest_backlog: usize,
 }
 
 impl Reporter {
-    pub fn new(door: &Door, log: Log) -> Self {
+    pub fn new(local: &LocalNode, log: Log) -> Self {
         let status = Status {
             running: true,
-            name: door.profile.name.clone(),
-            id: Some(door.id),
-            agents: door.profile.agents.clone(),
+            name: local.profile.name.clone(),
+            id: Some(local.id),
+            agents: local.profile.agents.clone(),
             pid: Some(std::process::id()),
-            bind: Some(door.bind.map_or("0.0.0.0".to_owned(), |ip| ip.to_string())),
-            port: Some(door.port),
-            peers: door.device.status().map(|status| status.peers).unwrap_or_default(),
+            bind: Some(local.bind.map_or("0.0.0.0".to_owned(), |ip| ip.to_string())),
+            port: Some(local.port),
+            peers: local.device.status().map(|status| status.peers).unwrap_or_default(),
             ..Status::default()
         };
-        let (complaints, unpaired, warned) = Default::default();
-        Self { log, status, saved: None, complaints, unpaired, warned, largest_backlog: 0 }
+        Self {
+            log,
+            status,
+            saved: None,
+            complaints: HashMap::new(),
+            unpaired: BTreeMap::new(),
+            warned: HashSet::new(),
+            largest_backlog: 0,
+        }
     }
 
     pub fn serves_a2a(&mut self, url: String) {
@@ -93,26 +102,37 @@ impl Reporter {
     }
 
     pub fn linked(&mut self, peer: &Peer) {
-        self.unpaired.retain(|_, other| other.name != peer.profile.name);
+        self.unpaired.remove(&peer.channel.peer);
         self.complaints.remove(&peer.address.to_string());
         self.say(format!("{} is online at {}", peer.profile.name, peer.address.ip()));
     }
 
-    pub fn refused(&mut self, door: &Door, address: String, refusal: &Refusal, is_wanted: bool) {
+    pub fn refused(
+        &mut self,
+        local: &LocalNode,
+        address: String,
+        refusal: &Refusal,
+        is_wanted: bool,
+    ) {
         let mut error = refusal.error(&address);
-        if self.complaints.get(&address) == Some(&error.message) {
-            return;
-        }
         if self.complaints.len() >= REMEMBERED {
             self.complaints.clear();
+        }
+        if self.unpaired.len() >= REMEMBERED {
             self.unpaired.clear();
         }
-        self.complaints.insert(address.clone(), error.message.clone());
-        let Refusal::Unpaired(profile, reason) = refusal else { return self.problem(error) };
-        self.unpaired
-            .insert(profile.name.clone(), Unpaired { name: profile.name.clone(), address });
+        // Two devices may share an address and a name, so each is listed even if the log has its words.
+        if let Refusal::Unpaired(id, profile, _) = refusal {
+            let other = Unpaired { name: profile.name.clone(), address: address.clone() };
+            self.unpaired.insert(*id, other);
+        }
+        let last_said = self.complaints.insert(address, error.message.clone());
+        if last_said.as_ref() == Some(&error.message) {
+            return;
+        }
+        let Refusal::Unpaired(_, _, reason) = refusal else { return self.problem(error) };
         if matches!(reason, Reason::WrongToken | Reason::TheirTokenRetired)
-            && let Ok(Some(invite)) = door.device.current_invite(door.bind, door.port)
+            && let Ok(Some(invite)) = local.device.current_invite(local.bind, local.port)
         {
             error.hint = Some(format!("to pair them, run there: {}", invite.command()));
         }
@@ -137,7 +157,12 @@ impl Reporter {
     }
 
     /// Brings the status file up to date. `state` is `None` until the tree has been read.
-    pub fn save(&mut self, door: &Door, roster: &Roster, state: Option<(&Folder, &Exchange)>) {
+    pub fn save(
+        &mut self,
+        local: &LocalNode,
+        roster: &Roster,
+        state: Option<(&Folder, &Exchange)>,
+    ) {
         self.status.list_members(roster);
         self.status.unpaired = self.unpaired.values().cloned().collect();
         if let Some((folder, exchange)) = state {
@@ -150,16 +175,18 @@ impl Reporter {
             for partner in exchange.nodes() {
                 let id = partner.peer.channel.peer;
                 if let Some(peer) = self.status.peers.iter_mut().find(|peer| peer.id == id) {
-                    (peer.online, peer.last_seen) = (true, None);
+                    peer.online = true;
+                    peer.last_seen = None;
                     peer.address = Some(partner.peer.address.to_string());
                     peer.lag = partner.lag(folder.clock());
                 }
             }
         }
+        if self.saved.as_ref() == Some(&self.status) {
+            return;
+        }
         // A failure to write the status is not worth stopping for; it is tried again at the next change.
-        if self.saved.as_ref() != Some(&self.status)
-            && door.device.save_status(&self.status).is_ok()
-        {
+        if local.device.save_status(&self.status).is_ok() {
             self.saved = Some(self.status.clone());
         }
     }

@@ -127,7 +127,8 @@ mod tests {
 
     #[test]
     fn an_older_roster_does_not_bring_a_removed_device_back() {
-        let (mut newer, mut older) = (roster(&["a", "b"]), roster(&["a", "b"]));
+        let mut newer = roster(&["a", "b"]);
+        let mut older = roster(&["a", "b"]);
         newer.remove(DeviceId([1; 32]));
         assert!(!newer.include(&older));
         assert!(older.include(&newer));

@@ -10,20 +10,21 @@ use tokio::runtime::Runtime;
 
 use super::{
     a2a::{self, Endpoint},
+    connections::Connections,
     device::Device,
     dialer::Dialer,
     discovery::{DISCOVERY_PORT, Discovery, Sighting},
     engine::{Engine, Event},
-    handshake::Door,
+    handshake::LocalNode,
     identity::Identity,
     invite::Address,
     listener,
     reporter::{Log, Reporter},
     status::Status,
-    switchboard::Switchboard,
 };
 use crate::{
     model::{Code, Error, Result},
+    ops::watch,
     platform,
     sync::Folder,
 };
@@ -52,28 +53,39 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     let a2a = options.a2a.map(|at| runtime.block_on(a2a::Server::open(&at, device.context())));
     let a2a = a2a.transpose()?;
     let advice = device.adopt_token()?;
+    // A mistake in `peers.yaml` is refused now, since the dialer would pass over it.
     device.hosts()?;
     device.keep_name(options.name.as_deref())?;
     let identity = match device.identity(keys)? {
         Some(identity) => identity,
         None => {
-            Identity::generate().and_then(|new| device.set_identity(&new, keys).map(|()| new))?
+            let new = Identity::generate()?;
+            device.set_identity(&new, keys)?;
+            new
         }
     };
     let profile = device.profile(None, options.agents.as_deref())?;
-    let door = Arc::new(Door::new(device, &identity, profile, address.port(), options.bind)?);
+    let local = Arc::new(LocalNode::new(device, &identity, profile, address.port(), options.bind)?);
 
-    let mut reporter = Reporter::new(&door, log);
-    reporter.save(&door, &door.device.roster()?, None);
-    reporter.say(format!("{} ({}) is listening on {address}", door.profile.name, door.id.short()));
-    advice.into_iter().for_each(|advice| reporter.say(advice));
+    let mut reporter = Reporter::new(&local, log);
+    reporter.save(&local, &local.device.roster()?, None);
+    reporter.say(format!(
+        "{} ({}) is listening on {address}",
+        local.profile.name,
+        local.id.short()
+    ));
+    if let Some(advice) = advice {
+        reporter.say(advice);
+    }
 
     let (events, inbox) = mpsc::channel();
     let touched = events.clone();
-    let store = door.device.context().store();
-    let bell = a2a.as_ref().map(a2a::Server::bell);
-    let watcher = store.watch_with(move |change| {
-        bell.iter().for_each(|bell| bell.ring(&change));
+
+    let signal = a2a.as_ref().map(a2a::Server::signal);
+    let watcher = watch::on_change(local.device.context(), move |change| {
+        if let Some(signal) = &signal {
+            signal.notify(&change);
+        }
         let _ = touched.send(Event::Touched(change));
     });
     if let Some(server) = a2a {
@@ -83,27 +95,27 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     if watcher.is_none() {
         reporter.say("the tree cannot be watched; changes are found every ten seconds".to_owned());
     }
-    let sightings = discover(&door, options.has_discovery).unwrap_or_else(|error| {
+    let sightings = discover(&local, options.has_discovery).unwrap_or_else(|error| {
         reporter.problem(error);
         tokio::sync::mpsc::channel(1).1
     });
-    let board = Switchboard::new(Arc::clone(&door), events.clone());
-    runtime.spawn(listener::accept(socket, Arc::clone(&board)));
-    runtime.spawn(Dialer::new(board, options.peers).run(sightings));
+    let connections = Connections::new(Arc::clone(&local), events.clone());
+    runtime.spawn(listener::accept(socket, Arc::clone(&connections)));
+    runtime.spawn(Dialer::new(connections, options.peers).run(sightings));
     runtime.spawn(async move {
         platform::interrupted().await;
         let _ = events.send(Event::Stop);
     });
 
-    let outcome = beside(&runtime, || {
-        Engine::new(Arc::clone(&door), Folder::open(door.device.context())?, &mut reporter)?
+    let outcome = with_network(&runtime, || {
+        Engine::new(Arc::clone(&local), Folder::open(local.device.context())?, &mut reporter)?
             .serve(&inbox)
     });
     match &outcome {
         Ok(()) => reporter.say("stopped".to_owned()),
         Err(error) => reporter.keep_error(error),
     }
-    reporter.save(&door, &door.device.roster().unwrap_or_default(), None);
+    reporter.save(&local, &local.device.roster().unwrap_or_default(), None);
     drop(entered);
     // A name that is still being looked up must not hold up the exit.
     runtime.shutdown_background();
@@ -116,7 +128,7 @@ pub(super) fn runtime() -> Result<Runtime> {
 }
 
 /// Does `work` on this thread while another drives the network.
-pub(super) fn beside<T>(runtime: &Runtime, work: impl FnOnce() -> T) -> T {
+pub(super) fn with_network<T>(runtime: &Runtime, work: impl FnOnce() -> T) -> T {
     std::thread::scope(|scope| {
         let (_working, finished) = tokio::sync::oneshot::channel::<()>();
         scope.spawn(|| runtime.block_on(finished));
@@ -126,12 +138,12 @@ pub(super) fn beside<T>(runtime: &Runtime, work: impl FnOnce() -> T) -> T {
 
 /// Starts discovery, if it is wanted, on the current runtime.
 pub(super) fn discover(
-    door: &Arc<Door>,
+    local: &Arc<LocalNode>,
     is_wanted: bool,
 ) -> Result<tokio::sync::mpsc::Receiver<Sighting>> {
     let (sender, sightings) = tokio::sync::mpsc::channel(256);
     if is_wanted {
-        let discovery = Discovery::open(Arc::clone(door)).map_err(|error| {
+        let discovery = Discovery::open(Arc::clone(local)).map_err(|error| {
             Error::new(Code::Network, format!("no discovery on UDP port {DISCOVERY_PORT}: {error}"))
                 .with_hint("name the other devices with --peer HOST:PORT")
         })?;

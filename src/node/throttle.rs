@@ -1,7 +1,8 @@
-//! A limit on how often something may happen, for each address and for all together.
+//! A limit on how often something may happen, for each address or client and for all together.
 
 use std::{
     collections::HashMap,
+    hash::Hash,
     net::IpAddr,
     sync::{Mutex, PoisonError},
     time::{Duration, Instant},
@@ -10,25 +11,27 @@ use std::{
 /// All addresses together get this many times the allowance of one.
 const CROWD: u32 = 4;
 
-pub(super) struct Throttle {
+pub(super) struct Throttle<Key = IpAddr> {
     burst: u32,
     interval: Duration,
     /// When each address, and under `None` the crowd, will have its whole allowance again.
-    recovered: Mutex<HashMap<Option<IpAddr>, Instant>>,
+    recovered: Mutex<HashMap<Option<Key>, Instant>>,
 }
 
-impl Throttle {
+impl<Key: Clone + Eq + Hash> Throttle<Key> {
     /// An address may go `burst` times at once, and then once each `interval`.
     pub fn new(burst: u32, interval: Duration) -> Self {
         Self { burst, interval, recovered: Mutex::default() }
     }
 
     /// Takes one turn, if there is one to take.
-    pub fn take(&self, ip: IpAddr, now: Instant) -> bool {
+    pub fn take(&self, who: Key, now: Instant) -> bool {
         let mut recovered = self.recovered.lock().unwrap_or_else(PoisonError::into_inner);
         recovered.retain(|_, at| *at > now);
-        let after =
-            self.costs(ip).map(|(key, cost)| (key, *recovered.get(&key).unwrap_or(&now) + cost));
+        let after = self.costs(who).map(|(key, cost)| {
+            let at = *recovered.get(&key).unwrap_or(&now) + cost;
+            (key, at)
+        });
         let is_allowed = after.iter().all(|(_, at)| *at <= now + self.interval * self.burst);
         if is_allowed {
             recovered.extend(after);
@@ -37,15 +40,15 @@ impl Throttle {
     }
 
     /// Returns a turn that was used well.
-    pub fn give_back(&self, ip: IpAddr) {
+    pub fn give_back(&self, who: Key) {
         let mut recovered = self.recovered.lock().unwrap_or_else(PoisonError::into_inner);
-        for (key, cost) in self.costs(ip) {
+        for (key, cost) in self.costs(who) {
             recovered.entry(key).and_modify(|at| *at = at.checked_sub(cost).unwrap_or(*at));
         }
     }
 
-    fn costs(&self, ip: IpAddr) -> [(Option<IpAddr>, Duration); 2] {
-        [(Some(ip), self.interval), (None, self.interval / CROWD)]
+    fn costs(&self, who: Key) -> [(Option<Key>, Duration); 2] {
+        [(Some(who), self.interval), (None, self.interval / CROWD)]
     }
 }
 
@@ -55,7 +58,8 @@ mod tests {
 
     #[test]
     fn a_burst_is_followed_by_a_steady_rate() {
-        let (throttle, now) = (Throttle::new(3, Duration::from_secs(4)), Instant::now());
+        let throttle = Throttle::new(3, Duration::from_secs(4));
+        let now = Instant::now();
         let ip = IpAddr::from([10, 0, 0, 1]);
         assert_eq!((0..9).filter(|_| throttle.take(ip, now)).count(), 3);
         assert_eq!((0..9).filter(|_| throttle.take(ip, now + Duration::from_secs(4))).count(), 1);
@@ -65,7 +69,8 @@ mod tests {
 
     #[test]
     fn many_addresses_share_one_allowance() {
-        let (throttle, now) = (Throttle::new(3, Duration::from_secs(4)), Instant::now());
+        let throttle = Throttle::new(3, Duration::from_secs(4));
+        let now = Instant::now();
         let allowed = (0..100).filter(|n| throttle.take(IpAddr::from([10, 0, 0, *n]), now));
         assert_eq!(allowed.count(), 12);
     }

@@ -8,7 +8,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{courier::Parcel, roster::Roster};
+use super::{fetcher::Parcel, roster::Roster};
 use crate::sync::{Blob, Change, Clock, encode};
 
 /// The HTTP request that opens a link asks for this path and this upgrade.

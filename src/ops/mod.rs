@@ -1,16 +1,21 @@
 //! The operations, one module per noun. Every rule is checked here; front ends only translate.
 
+#[cfg(feature = "cli")]
+pub(crate) mod a2a;
 mod actor;
 mod archive;
 pub mod badge;
 pub mod batch;
+pub(crate) mod blob;
 pub mod briefing;
 pub mod claim;
 pub(crate) mod config;
 pub mod conflict;
 mod context;
 pub(crate) mod delivery;
+pub(crate) mod device;
 pub mod doctor;
+pub(crate) mod document;
 pub mod file;
 pub mod handoff;
 pub mod history;
@@ -33,6 +38,7 @@ pub(crate) mod team;
 pub mod tree;
 pub(crate) mod trust;
 pub mod wait;
+pub(crate) mod watch;
 
 pub(crate) use actor::{Actor, Caller, ToolSession};
 pub use context::Context;

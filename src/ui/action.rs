@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use super::live::apart;
 use crate::{
     model::{Result, Status},
     ops::{
@@ -56,7 +55,8 @@ pub(super) struct Action {
 impl Action {
     /// Acts, and says in a sentence what came of it.
     pub fn perform(&self, context: &Context) -> Result<String> {
-        let (context, Self { id, text, .. }) = (&apart(context), self);
+        let context = &context.with_own_warnings();
+        let Self { id, text, .. } = self;
         let update = |status| {
             let task = task::update(context, id, status, Some(text))?;
             Ok(format!("{} is {}.", task.id, task.status))

@@ -57,7 +57,8 @@ impl Board {
         let filter = filter.to_lowercase();
         let matches = |task: &&Task| {
             let assignee = task.assignee.as_ref().map_or("", AgentId::as_str);
-            let (status, priority) = (task.status.as_str(), task.priority.as_str());
+            let status = task.status.as_str();
+            let priority = task.priority.as_str();
             let facts = [&task.title, task.id.as_str(), assignee, status, priority];
             let facts = facts.join(" ").to_lowercase();
             filter.split_whitespace().all(|word| facts.contains(word))

@@ -14,7 +14,7 @@ use crate::{
         text::printable,
     },
     model::{ConflictStatus, Result},
-    ops::{Context, conflict},
+    ops::{Context, conflict, document},
 };
 
 #[derive(Serialize)]
@@ -47,7 +47,8 @@ pub(super) struct Piece {
 }
 
 fn sides(Dispute { place, kept, other }: &Dispute) -> Sides {
-    let (kept, other) = (printable(kept.trim_matches('\n')), printable(other.trim_matches('\n')));
+    let kept = printable(kept.trim_matches('\n'));
+    let other = printable(other.trim_matches('\n'));
     let mut config = TextDiff::configure();
     let diff = config.timeout(Duration::from_millis(200)).diff_words(&*kept, &*other);
     let without = |absent| {
@@ -90,10 +91,10 @@ pub(super) fn of(context: &Context, id: &str) -> Result<Comparison> {
         (false, ConflictStatus::Open) => "",
         (false, ConflictStatus::Resolved) => RULING.content(&record.body).unwrap_or_default(),
     };
-    let aside = context.store().stat(&collision::other_side_path(&record.id));
+    let has_file_aside = document::exists(context, &collision::other_side_path(&record.id));
     Ok(Comparison {
         places: disputes.iter().map(sides).collect(),
-        has_other: !disputes.is_empty() || aside.is_some(),
+        has_other: !disputes.is_empty() || has_file_aside,
         draft: collision::leading(&disputes).first().copied().map(draft).unwrap_or_default(),
         remarks: remarks.to_owned(),
         id: record.item.id,

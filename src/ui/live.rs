@@ -9,12 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::snapshot::{Camera, Snapshot};
+use super::snapshot::{Reader, Snapshot};
 use crate::{
     model::{Error, Result},
-    ops::Context,
+    ops::{Context, watch},
     platform,
-    store::Store,
 };
 
 /// One command writes several files; this lets it finish.
@@ -33,7 +32,7 @@ pub(super) enum Event {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Order {
+enum Request {
     Look,
     LookAndStop,
     Quit,
@@ -46,40 +45,40 @@ pub(crate) struct Live {
     pub(super) first: Arc<Snapshot>,
     pub(super) events: Receiver<Event>,
     pub(super) sender: Sender<Event>,
-    orders: Sender<Order>,
+    requests: Sender<Request>,
     thread: Option<JoinHandle<()>>,
-}
-
-/// The same tree and caller with warnings of its own, so that they reach whoever caused them.
-pub(super) fn apart(context: &Context) -> Context {
-    Context::unchecked(Store::new(context.root().to_owned())).with_caller(context.caller.clone())
 }
 
 impl Live {
     /// Reads the tree and goes on following it. An interrupt now stops the view, not the program.
     pub fn start(context: &Context, demo: bool) -> Result<Self> {
-        let ((sender, events), (orders, inbox)) = (mpsc::channel(), mpsc::channel());
-        let (changed, interrupted) = (orders.clone(), sender.clone());
+        let (sender, events) = mpsc::channel();
+        let (requests, inbox) = mpsc::channel();
+        let changed = requests.clone();
+        let interrupted = sender.clone();
         platform::on_interrupt(move || drop(interrupted.send(Event::Stop)))
             .map_err(|error| Error::io("listen for signals", &error))?;
-        let watcher = context.store().watch_with(move |_| {
-            let _ = changed.send(Order::Look);
+        let watcher = watch::on_change(context, move |_| {
+            let _ = changed.send(Request::Look);
         });
-        let (mut camera, started) = (Camera::new(apart(context), demo), Instant::now());
-        let first = Arc::new(camera.take()?);
-        let (last, cost, view) = (Arc::clone(&first), started.elapsed(), sender.clone());
+        let mut reader = Reader::new(context.with_own_warnings(), demo);
+        let started = Instant::now();
+        let first = Arc::new(reader.read()?);
+        let last = Arc::clone(&first);
+        let cost = started.elapsed();
+        let view = sender.clone();
         let thread = thread::spawn(move || {
-            follow(camera, last, cost, &inbox, &view);
+            follow(reader, last, cost, &inbox, &view);
             drop(watcher);
         });
-        Ok(Self { context: context.clone(), first, events, sender, orders, thread: Some(thread) })
+        Ok(Self { context: context.clone(), first, events, sender, requests, thread: Some(thread) })
     }
 
     /// Something to call that stops the view once it has shown all that has happened by then.
     pub fn finisher(&self) -> impl FnOnce() + Send + 'static {
-        let orders = self.orders.clone();
+        let requests = self.requests.clone();
         move || {
-            let _ = orders.send(Order::LookAndStop);
+            let _ = requests.send(Request::LookAndStop);
         }
     }
 
@@ -94,39 +93,40 @@ impl Live {
 
 impl Drop for Live {
     fn drop(&mut self) {
-        let _ = self.orders.send(Order::Quit);
+        let _ = self.requests.send(Request::Quit);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
 fn follow(
-    mut camera: Camera,
+    mut reader: Reader,
     mut last: Arc<Snapshot>,
     mut cost: Duration,
-    orders: &Receiver<Order>,
+    requests: &Receiver<Request>,
     view: &Sender<Event>,
 ) {
     let mut looked = Instant::now();
     loop {
         let rest = (cost * REST).clamp(LEAST_REST, MOST_REST);
-        let first = orders.recv_timeout(rest).unwrap_or(Order::Look);
-        if first == Order::Look {
+        let first = requests.recv_timeout(rest).unwrap_or(Request::Look);
+        if first == Request::Look {
             // However busy the agents are, they keep most of the processor.
             let pause = (cost * 2).min(Duration::from_secs(1)).saturating_sub(looked.elapsed());
             thread::sleep(pause.max(SETTLE));
         }
-        let order = orders.try_iter().fold(first, Order::max);
-        if order == Order::Quit {
+        let order = requests.try_iter().fold(first, Request::max);
+        if order == Request::Quit {
             return;
         }
         let started = Instant::now();
-        let snapshot = camera.take().unwrap_or_else(|error| last.outdated(&error));
-        (cost, looked) = (started.elapsed(), Instant::now());
+        let snapshot = reader.read().unwrap_or_else(|error| last.outdated(&error));
+        cost = started.elapsed();
+        looked = Instant::now();
         if snapshot.differs_from(&last) {
             last = Arc::new(snapshot);
             let _ = view.send(Event::Changed(Arc::clone(&last)));
         }
-        if order == Order::LookAndStop {
+        if order == Request::LookAndStop {
             let _ = view.send(Event::Stop);
         }
     }

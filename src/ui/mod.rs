@@ -4,14 +4,14 @@
 mod action;
 mod board;
 mod comparison;
-mod conversation;
 pub(crate) mod dashboard;
 pub(crate) mod demo;
-mod dossier;
+mod detail;
 mod live;
 pub(crate) mod plain;
 mod rooms;
 mod snapshot;
 pub(crate) mod terminal;
+mod timeline;
 
 pub(crate) use live::Live;

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt};
 
 use serde::Serialize;
 
-use super::{Live, conversation::clock, snapshot::Snapshot};
+use super::{Live, snapshot::Snapshot, timeline::clock};
 use crate::{format::text, model::Time};
 
 /// How much of the earlier conversation is printed at the start.
@@ -53,7 +53,7 @@ fn state(snapshot: &Snapshot) -> Vec<(&'static str, String)> {
 
 /// Gives `print` each item, until it returns false or the view is stopped.
 pub(crate) fn run(live: &Live, mut print: impl FnMut(&Item) -> bool) {
-    let mut printed = live.first.conversation.iter().rev().nth(BACKLOG).map_or(0, |l| l.serial);
+    let mut printed = live.first.timeline.iter().rev().nth(BACKLOG).map_or(0, |l| l.serial);
     let mut before = HashSet::new();
     let mut next = Some(live.first.clone());
     while let Some(snapshot) = next {
@@ -68,7 +68,8 @@ pub(crate) fn run(live: &Live, mut print: impl FnMut(&Item) -> bool) {
         if !changed.chain(said).all(|item| print(&item)) {
             return;
         }
-        (before, printed) = (now.into_iter().collect(), snapshot.newest().max(printed));
+        before = now.into_iter().collect();
+        printed = snapshot.newest().max(printed);
         next = live.next();
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::conversation::{Channel, KEPT, Line};
+use super::timeline::{Channel, KEPT, Line};
 use crate::{
     model::{Entry, EntryKind, Result, RoomStatus, Time},
     ops::{Context, room},

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::{
     board::{Board, FLOW},
-    conversation::{Conversation, Line, as_time},
     rooms::{self, Room},
+    timeline::{Line, Timeline, as_time},
 };
 use crate::{
     format::text,
@@ -20,7 +20,7 @@ use crate::{
     ops::{
         Context, conflict,
         status::{self, Need, NeedKind, Overview},
-        task,
+        task, watch,
     },
 };
 
@@ -34,7 +34,7 @@ pub(super) struct Snapshot {
     pub team: Team,
     pub board: Arc<Board>,
     /// In the order of serials.
-    pub conversation: Vec<Arc<Line>>,
+    pub timeline: Vec<Arc<Line>>,
     /// Changes with any document, since a view may have one open.
     files: u64,
 }
@@ -83,13 +83,13 @@ pub(super) struct Batch {
 impl Snapshot {
     /// The serial of the last line.
     pub fn newest(&self) -> u64 {
-        self.conversation.last().map_or(0, |line| line.serial)
+        self.timeline.last().map_or(0, |line| line.serial)
     }
 
     /// The lines that arrived after the one with `serial`.
     pub fn since(&self, serial: u64) -> &[Arc<Line>] {
-        let start = self.conversation.partition_point(|line| line.serial <= serial);
-        self.conversation.get(start..).unwrap_or_default()
+        let start = self.timeline.partition_point(|line| line.serial <= serial);
+        self.timeline.get(start..).unwrap_or_default()
     }
 
     pub fn differs_from(&self, other: &Self) -> bool {
@@ -103,35 +103,35 @@ impl Snapshot {
         Self {
             team: Team { warnings, ..self.team.clone() },
             board: Arc::clone(&self.board),
-            conversation: self.conversation.clone(),
+            timeline: self.timeline.clone(),
             files: self.files,
         }
     }
 }
 
 /// Takes snapshots of one tree.
-pub(super) struct Camera {
+pub(super) struct Reader {
     context: Context,
     demo: bool,
-    conversation: Conversation,
+    timeline: Timeline,
 }
 
-impl Camera {
+impl Reader {
     pub fn new(context: Context, demo: bool) -> Self {
-        Self { context, demo, conversation: Conversation::default() }
+        Self { context, demo, timeline: Timeline::default() }
     }
 
-    pub fn take(&mut self) -> Result<Snapshot> {
-        let (context, now) = (&self.context, SystemTime::now());
-        context.may_read()?;
-        let files = context.store().walk()?;
+    pub fn read(&mut self) -> Result<Snapshot> {
+        let context = &self.context;
+        let now = SystemTime::now();
+        let files = watch::files(context)?;
         let digest = |file| {
             let mut hasher = DefaultHasher::new();
             Hash::hash(file, &mut hasher);
             hasher.finish()
         };
         let fingerprint = files.iter().map(digest).fold(0, u64::wrapping_add);
-        self.conversation.update(context, files, now);
+        self.timeline.update(context, files, now);
 
         let tasks = task::all(context)?;
         let overview = status::overview_of(context, &tasks)?;
@@ -158,12 +158,7 @@ impl Camera {
             focus: overview.focus,
         };
         let board = Arc::new(Board::new(tasks));
-        Ok(Snapshot {
-            team,
-            board,
-            conversation: self.conversation.lines.clone(),
-            files: fingerprint,
-        })
+        Ok(Snapshot { team, board, timeline: self.timeline.lines.clone(), files: fingerprint })
     }
 }
 

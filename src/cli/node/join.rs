@@ -37,7 +37,8 @@ impl Join {
         flags.peer.extend(self.invite.addresses);
         let (joined, context) = connect(app, Some(self.invite.token), &flags)?;
         // The name and the address that worked are remembered.
-        (flags.reach.name, flags.peer) = (None, Vec::new());
+        flags.reach.name = None;
+        flags.peer = Vec::new();
         let next = match joined.files {
             None => String::new(),
             Some(_) if self.detach => {

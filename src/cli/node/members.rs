@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{App, administered};
+use super::App;
 use crate::{model::Result, node::Device};
 
 /// Print the line with which another device joins
@@ -16,7 +16,7 @@ pub(in crate::cli) struct Invite {
 
 impl Invite {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let device = Device::new(administered(app)?, None)?;
+        let device = Device::new(app.context()?, None)?;
         let invite = device.invite(self.rotate)?;
         let addresses: Vec<_> = invite.addresses.iter().map(ToString::to_string).collect();
         let answer = json!({
@@ -46,7 +46,7 @@ pub(in crate::cli) struct Remove {
 
 impl Remove {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let (id, name) = Device::new(administered(app)?, None)?.remove(&self.device)?;
+        let (id, name) = Device::new(app.context()?, None)?.remove(&self.device)?;
         app.out.one(&json!({ "name": name, "id": id }), |_| {
             format!(
                 "Removed {name} ({}); the other devices shut it out as they hear of this.\n\

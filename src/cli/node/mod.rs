@@ -9,9 +9,8 @@ mod status;
 
 use super::App;
 use crate::{
-    format::manifest,
-    model::{Permission, Result},
-    ops::{Context, tree},
+    model::Result,
+    ops::{Context, device},
 };
 
 /// Sync the tree with other machines on the network
@@ -41,29 +40,11 @@ impl Command {
     }
 }
 
-/// The tree, if the caller may decide which devices share it.
-fn administered(app: &App) -> Result<Context> {
-    let context = app.context()?;
-    context.administrator(Permission::ManageManifest).map(|_| context)
-}
-
-/// Runs `connect` on the tree here, which is made if there is none, and unmade if nothing comes of it.
+/// Runs `connect` on the tree here, which is made if there is none.
 pub(super) fn with_any_tree<T>(
     app: &App,
     connect: impl FnOnce(&Context) -> Result<T>,
 ) -> Result<T> {
-    let root = app.root_to_make()?;
-    let is_new = !root.exists();
-    let context = app.adopt(&tree::make_root(&root)?).with_caller(app.caller(None)?);
-    if context.store().stat(manifest::PATH).is_some() {
-        context.administrator(Permission::ManageManifest)?;
-    }
-    let outcome = connect(&context);
-    let is_unused = || std::fs::read_dir(&root).is_ok_and(|entries| entries.count() <= 1);
-    if is_new && outcome.is_err() && is_unused() {
-        let _ = std::fs::remove_dir_all(&root);
-    } else if is_new {
-        tree::ignore(&context, false)?;
-    }
-    outcome
+    let as_caller = |context: &Context| Ok(app.adopt(context).with_caller(app.caller(None)?));
+    device::join(&app.root_to_make()?, as_caller, connect)
 }

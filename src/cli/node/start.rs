@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    App, administered,
+    App,
     flags::{self, Flags},
     log,
 };
@@ -47,13 +47,16 @@ pub(in crate::cli) struct Start {
 
 impl Start {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        // Anyone may start the node, but a token of one's own choosing admits devices.
-        let is_admitting = self.token.is_some() && !self.in_background;
-        let context = if is_admitting { administered(app) } else { app.context() }?;
+        let context = app.context()?;
+        let device = Device::new(context.clone(), self.token.clone())?;
+        // The process that `--detach` starts has no caller of its own; its parent was checked.
+        if !self.in_background {
+            device.check_given_token()?;
+        }
         if self.detach {
             let words = self.flags.words().into_iter().map(OsString::from).chain(self.a2a.words());
             let status = detach(&context, words, self.token.as_deref())?;
-            let log = Device::new(context, None)?.log_file();
+            let log = device.log_file();
             app.out.one(&status, |status| {
                 format!("{}\nIts log is {}", super::status::headline(status), log.display())
             });
@@ -63,7 +66,7 @@ impl Start {
             platform::leave_terminal();
         }
         app.show_warnings();
-        let device = Device::new(context, self.token)?;
+
         let options = Options { a2a: self.a2a.endpoint(), ..self.flags.options() };
         node::serve(device, &platform::keys_folder()?, options, log::to_stderr(true))
     }
@@ -100,14 +103,14 @@ pub(super) fn detach(
             return Ok(status);
         }
         if child.try_wait().map_err(failed)?.is_some() {
-            return Err(last_words(&log, old.len()));
+            return Err(exit_error(&log, old.len()));
         }
         std::thread::sleep(Duration::from_millis(10));
     }
 }
 
 /// The error with which a background node ended.
-fn last_words(log: &Path, start: usize) -> Error {
+fn exit_error(log: &Path, start: usize) -> Error {
     let bytes = fs::read(log).unwrap_or_default();
     let text = String::from_utf8_lossy(bytes.get(start..).unwrap_or_default());
     let last = |label| text.lines().rev().find_map(|line| line.trim().strip_prefix(label));

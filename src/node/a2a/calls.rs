@@ -6,19 +6,19 @@ use a2a::{
     A2AError, CancelTaskRequest, GetTaskRequest, ListTasksRequest, ListTasksResponse,
     SendMessageRequest, SubscribeToTaskRequest, TaskState, error_code, methods,
 };
-use serde::de::DeserializeOwned;
+
 use serde_json::{Value, json};
 
 use super::{
     follow::Follower,
+    params::parse,
     send::{self, Sent},
     session::{Outcome, Session},
-    view,
+    translate,
 };
 use crate::{
     model::{Code, Status, Task, WithBody},
-    ops::{Context, task},
-    store::Open,
+    ops::{self, Context, document, task},
 };
 
 const PAGE: usize = 50;
@@ -29,20 +29,18 @@ pub(super) enum Reply {
     Stream(Box<Follower>),
 }
 
-fn parse<T: DeserializeOwned>(params: Value) -> Outcome<T> {
-    serde_json::from_value(params).map_err(|error| A2AError::invalid_params(error.to_string()))
-}
-
 fn count(name: &str, number: Option<i32>) -> Outcome<Option<usize>> {
     let negative = |_| A2AError::invalid_params(format!("{name} cannot be negative"));
     number.map(usize::try_from).transpose().map_err(negative)
 }
 
+/// A task by its whole id. The starts and file names that a command takes name nothing in A2A.
 pub(super) fn find(context: &Context, id: &str) -> Outcome<WithBody<Task>> {
-    task::show(context, id).map_err(|error| match error.code {
-        Code::NotFound => A2AError::task_not_found(id),
-        _ => error.into(),
-    })
+    match task::show(context, id) {
+        Ok(task) if task.id.as_str() == id => Ok(task),
+        Err(error) if !matches!(error.code, Code::NotFound | Code::Ambiguous) => Err(error.into()),
+        _ => Err(A2AError::task_not_found(id)),
+    }
 }
 
 pub(super) async fn dispatch(session: Session, method: &str, params: Value) -> Outcome<Reply> {
@@ -61,7 +59,7 @@ pub(super) async fn dispatch(session: Session, method: &str, params: Value) -> O
             let history = count("historyLength", history_length)?;
             json!(
                 session
-                    .run(move |context, _| Ok(view::task(&find(context, &id)?, history)))
+                    .run(move |context, _| Ok(translate::task(&find(context, &id)?, history)))
                     .await?
             )
         }
@@ -92,7 +90,7 @@ async fn send_message(
         return Err(A2AError::push_notification_not_supported());
     }
     let history = count("historyLength", settings.as_ref().and_then(|given| given.history_length))?;
-    let is_impatient = settings.is_some_and(|given| given.return_immediately == Some(true));
+    let returns_at_once = settings.is_some_and(|given| given.return_immediately == Some(true));
     let task = match session.run(move |context, agent| send::send(context, agent, request)).await? {
         Sent::Receipt(message) => return Ok(Reply::Value(json!({ "message": message }))),
         Sent::Task(task) => task,
@@ -102,13 +100,22 @@ async fn send_message(
     if is_streaming {
         return Ok(Reply::Stream(follower.into()));
     }
-    while !is_impatient && follower.next().await.transpose()?.is_some() {}
-    Ok(Reply::Value(json!({ "task": view::task(&follower.task, history) })))
+    if !returns_at_once {
+        while let Some(update) = follower.next().await {
+            update?;
+        }
+    }
+    Ok(Reply::Value(json!({ "task": translate::task(&follower.task, history) })))
 }
 
 fn cancel(context: &Context, id: &str) -> Outcome<a2a::Task> {
-    match task::update(context, find(context, id)?.id.as_str(), Status::Cancelled, None) {
-        Ok(task) => Ok(view::task(&task, None)),
+    let task = find(context, id)?;
+    // A2A makes cancelling idempotent, so that a client may try again after a lost answer.
+    if task.status == Status::Cancelled {
+        return Ok(translate::task(&task, None));
+    }
+    match task::update(context, id, Status::Cancelled, None) {
+        Ok(task) => Ok(translate::task(&task, None)),
         Err(error) if matches!(error.code, Code::Denied | Code::InvalidTransition) => {
             Err(A2AError { code: error_code::TASK_NOT_CANCELABLE, ..error.into() })
         }
@@ -119,18 +126,23 @@ fn cancel(context: &Context, id: &str) -> Outcome<a2a::Task> {
 /// The latest changed come first. A page's token is the place in that order at which it starts.
 fn list(context: &Context, request: &ListTasksRequest) -> Outcome<ListTasksResponse> {
     let history = count("historyLength", request.history_length)?;
-    let size = count("pageSize", request.page_size)?.filter(|size| *size > 0).unwrap_or(PAGE);
-    let size = size.min(LARGEST_PAGE);
+    let size = count("pageSize", request.page_size)?.unwrap_or(PAGE);
+    if !(1..=LARGEST_PAGE).contains(&size) {
+        return Err(A2AError::invalid_params(format!("pageSize must be from 1 to {LARGEST_PAGE}")));
+    }
     let state = request.status.as_ref().filter(|state| **state != TaskState::Unspecified);
     let context_id = request.context_id.as_ref().filter(|id| !id.is_empty());
     let mut tasks = task::list(context, &task::Filter::default())?;
     tasks.retain(|task| {
-        state.is_none_or(|state| *state == view::state(task.status))
-            && context_id.is_none_or(|id| *id == view::context_id(task))
-            && view::changed_at(task) >= request.status_timestamp_after
+        state.is_none_or(|state| *state == translate::state(task.status))
+            && context_id.is_none_or(|id| *id == ops::a2a::context_id(task))
+            && translate::changed_at(task) >= request.status_timestamp_after
     });
     let place = |task: &Task| {
-        (Reverse(view::changed_at(task).map_or(0, |at| at.timestamp_millis())), task.path.clone())
+        (
+            Reverse(translate::changed_at(task).map_or(0, |at| at.timestamp_millis())),
+            task.path.clone(),
+        )
     };
     tasks.sort_by_cached_key(place);
     let start = match request.page_token.as_deref().unwrap_or_default() {
@@ -145,9 +157,11 @@ fn list(context: &Context, request: &ListTasksRequest) -> Outcome<ListTasksRespo
         }
     };
     let page = tasks.iter().skip(start).take(size).filter_map(|task| {
-        let task = context.store().open(&task.path).ok()?.map(Open::with_body)?;
-        let mut task = view::task(&task, history);
-        task.artifacts.take_if(|_| request.include_artifacts != Some(true));
+        let task = document::open(context, &task.path).ok()??;
+        let mut task = translate::task(&task, history);
+        if request.include_artifacts != Some(true) {
+            task.artifacts = None;
+        }
         Some(task)
     });
     let next = tasks.get(start + size).map(place);

@@ -16,15 +16,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    clients::Clients,
-    session::{Outcome, Session},
-    view,
+    session::{Outcome, Session, client_file},
+    translate,
 };
 use crate::{
-    format::{inbox as inbox_format, text::serial_of},
+    format::inbox as inbox_format,
     model::{AgentId, Result, Task, Time},
-    ops::{Context, inbox, task},
-    store::{Open, Stat},
+    ops::{
+        Context, document, inbox, task,
+        watch::{self, Stat},
+    },
     sync::{Exclusive, private_file, random},
 };
 
@@ -49,8 +50,7 @@ struct Ledger {
 impl Ledger {
     /// The agent's ledger, brought up to date with the tree.
     fn of(context: &Context, agent: &AgentId) -> Result<Self> {
-        let name = format!("feed-{}", serial_of(&[&agent.as_str().to_lowercase()]));
-        let file = Clients(context).file(&name)?;
+        let file = client_file(context, "feed", agent)?;
         let _lock = Exclusive::wait(&file.with_extension("lock"))?;
         let saved = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let epoch = u32::from_le_bytes(random()?);
@@ -66,12 +66,13 @@ impl Ledger {
                 || ledger.entries.contains_key(&task.path)
         };
         let tasks = task::all(context)?.into_iter().filter(is_its);
-        let tasks =
-            tasks.map(|t| (view::changed_at(&t), t.path.clone(), context.store().stat(&t.path)));
+        let tasks = tasks
+            .map(|t| (translate::changed_at(&t), t.path.clone(), watch::stat(context, &t.path)));
         let mut present: Vec<_> = letters.chain(tasks).collect();
         present.sort_by_key(|(at, ..)| *at);
 
-        let (before, mut old) = (ledger.last, std::mem::take(&mut ledger.entries));
+        let before = ledger.last;
+        let mut old = std::mem::take(&mut ledger.entries);
         for (_, path, stat) in present {
             let entry = old.remove(&path).filter(|(_, seen)| *seen == stat).unwrap_or_else(|| {
                 ledger.last += 1;
@@ -99,14 +100,12 @@ fn after(
     let due: BTreeMap<_, _> = due.map(|(path, (number, _))| (number, path)).collect();
     let mut events = VecDeque::new();
     for (number, path) in due.iter().take(BATCH) {
-        let store = context.store();
-        let payload = match path.starts_with(inbox_format::FOLDER) {
-            true => store.open(path).map(|found| {
-                found.map(Open::with_body).map(|m| StreamResponse::Message(view::mail(&m)))
-            }),
-            false => store.open(path).map(|found| {
-                found.map(Open::with_body).map(|t| StreamResponse::Task(view::task(&t, None)))
-            }),
+        let payload = if path.starts_with(inbox_format::FOLDER) {
+            document::open(context, path)
+                .map(|found| found.map(|mail| StreamResponse::Message(translate::mail(&mail))))
+        } else {
+            document::open(context, path)
+                .map(|found| found.map(|task| StreamResponse::Task(translate::task(&task, None))))
         };
         // It has gone or broken since the listing. Passing over it now could leave a gap.
         let Ok(Some(payload)) = payload else { return Ok((events, cursor, false)) };

@@ -9,9 +9,12 @@ use serde_json::json;
 use super::{
     calls::find,
     session::{Outcome, Session},
-    view,
+    translate,
 };
-use crate::model::{Status, Task, WithBody};
+use crate::{
+    model::{Status, Task, WithBody},
+    ops,
+};
 
 /// Looks in a row at which the file may be unreadable, as it is while an editor saves it.
 const FAILED_LOOKS: usize = 3;
@@ -30,7 +33,7 @@ impl Follower {
         history: Option<usize>,
         is_end: fn(Status) -> bool,
     ) -> Self {
-        let pending = [StreamResponse::Task(view::task(&task, history))].into();
+        let pending = [StreamResponse::Task(translate::task(&task, history))].into();
         Self { session, task, is_end, pending }
     }
 
@@ -61,10 +64,10 @@ impl Follower {
 
     fn compare(&mut self, task: WithBody<Task>) {
         let known: HashSet<_> =
-            view::log(&self.task).into_iter().map(|(_, m)| m.message_id).collect();
+            translate::log(&self.task).into_iter().map(|(_, m)| m.message_id).collect();
         let mut status = self.task.status;
         let mut steps: Vec<(Status, Option<Message>)> = Vec::new();
-        for (row, message) in view::log(&task) {
+        for (row, message) in translate::log(&task) {
             if !known.contains(&message.message_id) {
                 // Only the frontmatter can end a task: a row may be of a change that lost a collision.
                 let to = row.transition().map(|(_, to)| to);
@@ -75,12 +78,13 @@ impl Follower {
         if status != task.status {
             steps.push((task.status, None));
         }
-        let (task_id, context_id) = (task.id.to_string(), view::context_id(&task));
+        let task_id = task.id.to_string();
+        let context_id = ops::a2a::context_id(&task);
         if task.status == Status::Done {
             self.pending.push_back(StreamResponse::ArtifactUpdate(TaskArtifactUpdateEvent {
                 task_id: task_id.clone(),
                 context_id: context_id.clone(),
-                artifact: view::document(&task),
+                artifact: translate::document(&task),
                 append: None,
                 last_chunk: Some(true),
                 metadata: None,
@@ -90,8 +94,8 @@ impl Follower {
             StreamResponse::StatusUpdate(TaskStatusUpdateEvent {
                 task_id: task_id.clone(),
                 context_id: context_id.clone(),
-                status: view::status(status, message, view::changed_at(&task)),
-                metadata: view::metadata(json!({ "status": status })),
+                status: translate::status(status, message, translate::changed_at(&task)),
+                metadata: translate::metadata(json!({ "status": status })),
             })
         }));
         self.task = task;

@@ -25,7 +25,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{routes, session::Bell};
+use super::{routes, session::ChangeSignal};
 use crate::{
     model::{Code, Error, Result},
     node::{listener, tls},
@@ -35,7 +35,7 @@ use crate::{
 const CONNECTIONS: usize = 256;
 const HEAD_BYTES: usize = 32 << 10;
 /// For the TLS handshake, for the head of each request, and for its body.
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Where to serve A2A.
 #[derive(Clone)]
@@ -50,7 +50,7 @@ pub(in crate::node) struct Server {
     address: SocketAddr,
     tls: Option<TlsAcceptor>,
     root: Arc<Path>,
-    bell: Bell,
+    signal: ChangeSignal,
 }
 
 impl Server {
@@ -64,11 +64,17 @@ impl Server {
         }
         let tls = endpoint.tls.as_ref().map(|(chain, key)| acceptor(chain, key)).transpose()?;
         let (socket, address) = listener::bind(address, "--a2a", "--a2a").await?;
-        Ok(Self { socket, address, tls, root: context.root().into(), bell: Bell::default() })
+        Ok(Self {
+            socket,
+            address,
+            tls,
+            root: context.root().into(),
+            signal: ChangeSignal::default(),
+        })
     }
 
-    pub fn bell(&self) -> Bell {
-        self.bell.clone()
+    pub fn signal(&self) -> ChangeSignal {
+        self.signal.clone()
     }
 
     pub fn url(&self) -> String {
@@ -76,19 +82,20 @@ impl Server {
     }
 
     pub async fn run(self) {
-        let routes = routes::all(Arc::clone(&self.root), self.bell(), self.url());
+        let routes = routes::all(Arc::clone(&self.root), self.signal(), self.url());
         let room = Arc::new(Semaphore::new(CONNECTIONS));
         loop {
             let (tcp, _) = listener::next(&self.socket).await;
             let Ok(place) = Arc::clone(&room).try_acquire_owned() else { continue };
-            let (routes, tls) = (routes.clone(), self.tls.clone());
+            let routes = routes.clone();
+            let tls = self.tls.clone();
             let _ = tcp.set_nodelay(true);
             tokio::spawn(async move {
                 match tls {
-                    None => converse(tcp, routes).await,
+                    None => serve_http(tcp, routes).await,
                     Some(tls) => {
-                        if let Ok(Ok(stream)) = timeout(PATIENCE, tls.accept(tcp)).await {
-                            converse(stream, routes).await;
+                        if let Ok(Ok(stream)) = timeout(TIMEOUT, tls.accept(tcp)).await {
+                            serve_http(stream, routes).await;
                         }
                     }
                 }
@@ -98,9 +105,9 @@ impl Server {
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) {
+async fn serve_http(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(HEAD_BYTES);
+    http.timer(TokioTimer::new()).header_read_timeout(TIMEOUT).max_buf_size(HEAD_BYTES);
     let _ = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).await;
 }
 

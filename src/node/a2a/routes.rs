@@ -1,12 +1,18 @@
 //! The HTTP side: the card, the JSON-RPC endpoint and the feed.
 
-use std::{convert::Infallible, path::Path, sync::Arc};
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use a2a::{A2AError, JsonRpcId, JsonRpcRequest, JsonRpcResponse, error_code, methods};
 use axum::{
     Json, Router,
     body::{Body, to_bytes},
-    extract::State,
+    extract::{Query, State},
     http::{HeaderMap, StatusCode, header, uri::Authority},
     response::{
         IntoResponse, Response, Sse,
@@ -23,25 +29,35 @@ use super::{
     calls::{self, Reply},
     card::card,
     feed::Feed,
-    listener::PATIENCE,
-    session::{Bell, Outcome, Session, UNAUTHENTICATED, unauthenticated},
+    listener::TIMEOUT,
+    session::{
+        ChangeSignal, Outcome, Session, TOO_MANY_REQUESTS, UNAUTHENTICATED, unauthenticated,
+    },
 };
+use crate::node::throttle::Throttle;
 
 const BODY_BYTES: usize = 1 << 20;
+/// A client may make this many requests at once, and then one in each interval.
+const BURST: u32 = 200;
+const INTERVAL: Duration = Duration::from_millis(100);
+/// The version that A2A says a request speaks if it names none.
+const UNNAMED_VERSION: &str = "0.3";
 
 #[derive(Clone)]
 struct Site {
     root: Arc<Path>,
-    bell: Bell,
+    signal: ChangeSignal,
     url: String,
+    /// By the client's agent.
+    rate: Arc<Throttle<String>>,
 }
 
-pub(super) fn all(root: Arc<Path>, bell: Bell, url: String) -> Router {
+pub(super) fn all(root: Arc<Path>, signal: ChangeSignal, url: String) -> Router {
     Router::new()
         .route("/.well-known/agent-card.json", get(show_card))
         .route("/", post(call))
         .route("/events", get(events))
-        .with_state(Site { root, bell, url })
+        .with_state(Site { root, signal, url, rate: Arc::new(Throttle::new(BURST, INTERVAL)) })
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -60,36 +76,52 @@ async fn show_card(State(site): State<Site>, headers: HeaderMap) -> Response {
 async fn admit(site: Site, headers: &HeaderMap) -> Outcome<Session> {
     let given = text(headers, "authorization").and_then(|value| value.split_once(' '));
     let bearer = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let session = Session::new(site.root, bearer.ok_or_else(unauthenticated)?.1.trim(), &site.bell);
-    session.run(|_, _| Ok(())).await.map(|()| session)
+    let session =
+        Session::new(site.root, bearer.ok_or_else(unauthenticated)?.1.trim(), &site.signal);
+    let agent = session.run(|_, agent| Ok(agent.to_string())).await?;
+    if !site.rate.take(agent, Instant::now()) {
+        return Err(A2AError::new(TOO_MANY_REQUESTS, "too many requests; try again in a second"));
+    }
+    Ok(session)
+}
+
+/// A2A compares only the major and minor numbers of a version.
+fn check_version(version: &str) -> Outcome<()> {
+    if version.trim().split('.').take(2).eq(a2a::VERSION.split('.').take(2)) {
+        return Ok(());
+    }
+    let mut error = A2AError::version_not_supported(version);
+    error.message += &format!("; send the header `A2A-Version: {}`", a2a::VERSION);
+    Err(error)
 }
 
 fn envelope(id: JsonRpcId, outcome: Outcome<impl Serialize>) -> JsonRpcResponse {
     match outcome {
         Ok(result) => JsonRpcResponse::success(id, json!(result)),
         Err(error) => {
-            let (is_own, mut error) = (error.code > 0, error.to_jsonrpc_error());
+            let mut reported = error.to_jsonrpc_error();
             // The details would call a code that A2A does not know an internal error.
-            error.data.take_if(|_| is_own);
-            JsonRpcResponse::error(id, error)
+            if error.code > 0 {
+                reported.data = None;
+            }
+            JsonRpcResponse::error(id, reported)
         }
     }
 }
 
 /// A request that failed before it was read as a call.
 fn rejection(error: A2AError) -> Response {
-    let status = match error.code {
-        UNAUTHENTICATED => StatusCode::UNAUTHORIZED,
-        error_code::INTERNAL_ERROR => StatusCode::INTERNAL_SERVER_ERROR,
-        _ => StatusCode::OK,
+    let (status, advice) = match error.code {
+        UNAUTHENTICATED => (StatusCode::UNAUTHORIZED, Some([(header::WWW_AUTHENTICATE, "Bearer")])),
+        TOO_MANY_REQUESTS => (StatusCode::TOO_MANY_REQUESTS, Some([(header::RETRY_AFTER, "1")])),
+        error_code::INTERNAL_ERROR => (StatusCode::INTERNAL_SERVER_ERROR, None),
+        _ => (StatusCode::OK, None),
     };
-    let challenge =
-        (error.code == UNAUTHENTICATED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-    (status, challenge, Json(envelope(JsonRpcId::Null, Err::<(), _>(error)))).into_response()
+    (status, advice, Json(envelope(JsonRpcId::Null, Err::<(), _>(error)))).into_response()
 }
 
 async fn read(body: Body) -> Outcome<JsonRpcRequest> {
-    let bytes = timeout(PATIENCE, to_bytes(body, BODY_BYTES)).await.ok().and_then(Result::ok);
+    let bytes = timeout(TIMEOUT, to_bytes(body, BODY_BYTES)).await.ok().and_then(Result::ok);
     let bytes = bytes.ok_or_else(|| {
         A2AError::invalid_request("a request must be at most 1 MiB, and arrive within 10 seconds")
     })?;
@@ -101,17 +133,21 @@ async fn read(body: Body) -> Outcome<JsonRpcRequest> {
     }
 }
 
-async fn call(State(site): State<Site>, headers: HeaderMap, body: Body) -> Response {
+async fn call(
+    State(site): State<Site>,
+    Query(query): Query<HashMap<String, String>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Response {
     let opened = async { Ok((admit(site, &headers).await?, read(body).await?)) };
     let (session, JsonRpcRequest { id, method, params, .. }) = match opened.await {
         Ok(opened) => opened,
         Err(error) => return rejection(error),
     };
-    let reply = match text(&headers, "a2a-version") {
-        Some(version) if version.split('.').next() != Some("1") => {
-            Err(A2AError::version_not_supported(version))
-        }
-        _ => calls::dispatch(session, &method, params.unwrap_or_else(|| json!({}))).await,
+    let version = text(&headers, "a2a-version").or(query.get("A2A-Version").map(String::as_str));
+    let reply = match check_version(version.unwrap_or(UNNAMED_VERSION)) {
+        Ok(()) => calls::dispatch(session, &method, params.unwrap_or_else(|| json!({}))).await,
+        Err(error) => Err(error),
     };
     let event = |id: &JsonRpcId, outcome| {
         Event::default().data(json!(envelope(id.clone(), outcome)).to_string())
@@ -137,6 +173,6 @@ async fn events(State(site): State<Site>, headers: HeaderMap) -> Response {
 
 fn sse(events: impl Stream<Item = Event> + Send + 'static) -> Response {
     // Sooner than the five seconds after which common clients give up on a silent stream.
-    let pulse = KeepAlive::new().interval(std::time::Duration::from_secs(3));
+    let pulse = KeepAlive::new().interval(Duration::from_secs(3));
     Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(pulse).into_response()
 }

@@ -6,18 +6,13 @@ use a2a::{A2AError, Message, Part, PartContent, Role, SendMessageRequest, error_
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    calls::find,
-    session::Outcome,
-    view::{self, CONTEXT_KEY},
-};
+use super::{answers, calls::find, session::Outcome, translate};
 use crate::{
-    format::{inbox::Letter, outline::fenced, task::FOLDER, text::line},
+    format::{outline::fenced, text::line},
     model::{AgentId, Error, MailType, Task, WithBody},
-    ops::{Context, inbox, task},
+    ops::{self, Context, a2a::TITLE_BYTES, inbox, task},
 };
 
-const TITLE_BYTES: usize = 120;
 const CONTEXT_BYTES: usize = 200;
 
 pub(super) enum Sent {
@@ -30,13 +25,14 @@ pub(super) enum Sent {
 /// The metadata that has a meaning here.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Wishes {
+struct Directions {
     to: Option<String>,
+    #[serde(alias = "reply_to")]
     reply_to: Option<String>,
     done: Option<String>,
     title: Option<String>,
     priority: Option<String>,
-    #[serde(default)]
+    #[serde(default, alias = "needs_reply")]
     needs_reply: bool,
     assignee: Option<String>,
     status: Option<String>,
@@ -68,10 +64,10 @@ fn titled(text: &str, title: Option<String>) -> (String, String) {
 }
 
 pub(super) fn check_open(task: &Task) -> Outcome<()> {
-    match task.status.is_final() {
-        true => Err(A2AError::unsupported_operation(format!("{} is {}", task.id, task.status))),
-        false => Ok(()),
+    if task.status.is_final() {
+        return Err(A2AError::unsupported_operation(format!("{} is {}", task.id, task.status)));
     }
+    Ok(())
 }
 
 pub(super) fn send(
@@ -79,97 +75,90 @@ pub(super) fn send(
     agent: &AgentId,
     request: SendMessageRequest,
 ) -> Outcome<Sent> {
+    let fingerprint = answers::fingerprint(agent, &request);
+    answers::once(context, agent, &fingerprint, || act(context, agent, request, &fingerprint))
+}
+
+fn act(
+    context: &Context,
+    agent: &AgentId,
+    request: SendMessageRequest,
+    fingerprint: &str,
+) -> Outcome<Sent> {
     let SendMessageRequest { message, metadata, .. } = request;
     let metadata: Value = metadata.into_iter().chain(message.metadata).flatten().collect();
-    let wishes: Wishes = serde_json::from_value(metadata)
+    let directions: Directions = serde_json::from_value(metadata)
         .map_err(|error| A2AError::invalid_params(format!("metadata: {error}")))?;
     let text = text_of(&message.parts)?;
     let [task_id, context_id] =
         [message.task_id, message.context_id].map(|id| id.filter(|id| !id.is_empty()));
     let task = task_id.map(|id| find(context, &id)).transpose()?;
-    let needs_text = wishes.done.is_none()
-        && (task.is_none() || wishes.status.is_none() && wishes.assignee.is_none());
+    let needs_text = directions.done.is_none()
+        && (task.is_none() || directions.status.is_none() && directions.assignee.is_none());
     if text.is_empty() && needs_text {
         return Err(A2AError::invalid_params("the message has no text"));
     }
-    let letter = if let Some(id) = &wishes.done {
+    let letter = if let Some(id) = &directions.done {
         inbox::done(context, id)?
-    } else if let Some(id) = &wishes.reply_to {
-        inbox::reply(context, id, &text, wishes.needs_reply)?
-    } else if let Some(to) = word(&wishes.to)? {
-        let (title, body) = titled(&text, wishes.title);
+    } else if let Some(id) = &directions.reply_to {
+        inbox::reply(context, id, &text, directions.needs_reply)?
+    } else if let Some(to) = word(&directions.to)? {
+        let (title, body) = titled(&text, directions.title);
         let letter = inbox::Send {
             body,
-            priority: word(&wishes.priority)?.unwrap_or_default(),
-            kind: if wishes.needs_reply { MailType::Question } else { MailType::Notification },
+            priority: word(&directions.priority)?.unwrap_or_default(),
+            kind: if directions.needs_reply { MailType::Question } else { MailType::Notification },
             task: task.map(|task| task.id.to_string()),
-            needs_reply: wishes.needs_reply,
+            needs_reply: directions.needs_reply,
             ..inbox::Send::new(to, title)
         };
         inbox::send(context, &letter)?
     } else {
-        let is_managing = task.is_some() && (wishes.status.is_some() || wishes.assignee.is_some());
+        let is_managing =
+            task.is_some() && (directions.status.is_some() || directions.assignee.is_some());
         let task = match task {
-            Some(task) => follow_up(context, &task, context_id, &text, &wishes)?,
-            None => create(context, agent, context_id, &text, wishes)?,
+            Some(task) => follow_up(context, &task, context_id, &text, &directions)?,
+            None => create(context, fingerprint, context_id, &text, directions)?,
         };
         // A client that waited for a task of its own would wait for itself.
         let is_own = is_managing || task.is_held_by(agent);
         return Ok(if is_own { Sent::Receipt(receipt(&task)) } else { Sent::Task(task) });
     };
-    Ok(Sent::Receipt(view::mail(&letter)))
+    Ok(Sent::Receipt(translate::mail(&letter)))
 }
 
 fn receipt(task: &Task) -> Message {
     Message {
-        context_id: Some(view::context_id(task)),
+        context_id: Some(ops::a2a::context_id(task)),
         task_id: Some(task.id.to_string()),
-        metadata: view::metadata(json!({ "status": task.status, "assignee": task.assignee })),
+        metadata: translate::metadata(json!({ "status": task.status, "assignee": task.assignee })),
         ..Message::new(Role::Agent, vec![Part::text(format!("{} is {}", task.id, task.status))])
     }
 }
 
 fn create(
     context: &Context,
-    agent: &AgentId,
+    fingerprint: &str,
     context_id: Option<String>,
     text: &str,
-    wishes: Wishes,
+    directions: Directions,
 ) -> Outcome<WithBody<Task>> {
-    if wishes.status.is_some() {
+    if directions.status.is_some() {
         return Err(A2AError::invalid_params("metadata.status takes a taskId"));
     } else if context_id.as_ref().is_some_and(|id| *id != line(id.trim(), CONTEXT_BYTES)) {
         let why = format!("contextId must be one line of at most {CONTEXT_BYTES} bytes");
         return Err(A2AError::invalid_params(why));
     }
-    let (title, description) = titled(text, wishes.title);
+    let (title, description) = titled(text, directions.title);
     let request = task::Create {
         description,
-        assignee: word(&wishes.assignee)?,
-        priority: word(&wishes.priority)?.unwrap_or_default(),
+        assignee: word(&directions.assignee)?,
+        priority: word(&directions.priority)?.unwrap_or_default(),
         ..task::Create::new(title)
     };
-    let id = task::create(context, &request)?.item.id;
-    Ok(context.store().write(agent, |tx| {
-        let mut made = tx.find::<Task>(FOLDER, id.as_str())?;
-        // Nobody is at this agent's side to say that there is work.
-        if made.item.assignee.is_none() {
-            let title = format!("New task {id}: {}", line(&made.item.title, TITLE_BYTES));
-            let letter = Letter {
-                text: format!(
-                    "It came over A2A. Give it out with `collab task assign {id} AGENT`."
-                ),
-                priority: made.item.priority,
-                kind: MailType::Task,
-                task: Some(id.clone()),
-                ..Letter::new(agent, &context.manifest().chief(), title)
-            };
-            inbox::notify(context, tx, letter)?;
-        }
-        let Some(context_id) = &context_id else { return Ok(made.with_body()) };
-        made.document.set(CONTEXT_KEY, context_id.as_str());
-        made.save(tx)
-    })?)
+    let request =
+        ops::a2a::Submit { task: request, context_id, fingerprint: fingerprint.to_owned() };
+    Ok(ops::a2a::submit(context, &request)?)
 }
 
 fn follow_up(
@@ -177,14 +166,14 @@ fn follow_up(
     task: &Task,
     context_id: Option<String>,
     text: &str,
-    wishes: &Wishes,
+    directions: &Directions,
 ) -> Outcome<WithBody<Task>> {
     check_open(task)?;
     let id = task.id.as_str();
-    if context_id.is_some_and(|given| given != view::context_id(task)) {
+    if context_id.is_some_and(|given| given != ops::a2a::context_id(task)) {
         return Err(A2AError::invalid_params(format!("{id} has another contextId")));
     }
-    Ok(match (word::<AgentId>(&wishes.assignee)?, word(&wishes.status)?) {
+    Ok(match (word::<AgentId>(&directions.assignee)?, word(&directions.status)?) {
         (Some(_), Some(_)) => {
             return Err(A2AError::invalid_params(
                 "give metadata.assignee or metadata.status, not both",

@@ -1,6 +1,10 @@
 //! One client's request or stream: how it reaches the tree, and hears of changes to it.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use a2a::{A2AError, error_code};
 use tokio::{
@@ -8,12 +12,11 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::clients::Clients;
 use crate::{
-    format::{inbox, task},
+    format::{inbox, task, text::serial_of},
     model::{AgentId, Code, Error},
-    ops::Context,
-    store::Change,
+    ops::{self, Context, watch::Change},
+    sync::own_folder,
 };
 
 /// A stream looks again this often, for what the watcher missed and to check its token.
@@ -23,6 +26,7 @@ const BURST: Duration = Duration::from_millis(20);
 /// Outside the range that JSON-RPC reserves: the team's rules do not allow the request.
 const REFUSED: i32 = 403;
 pub(super) const UNAUTHENTICATED: i32 = 401;
+pub(super) const TOO_MANY_REQUESTS: i32 = 429;
 
 pub(super) type Outcome<T> = Result<T, A2AError>;
 
@@ -40,12 +44,22 @@ impl From<Error> for A2AError {
     }
 }
 
+/// The file in which this device keeps `what` about one client.
+pub(super) fn client_file(
+    context: &Context,
+    what: &str,
+    agent: &AgentId,
+) -> Result<PathBuf, Error> {
+    let client = serial_of(&[&agent.as_str().to_lowercase()]);
+    Ok(own_folder(context, "a2a")?.join(format!("{what}-{client}")))
+}
+
 /// Wakes every stream.
 #[derive(Clone, Default)]
-pub(in crate::node) struct Bell(watch::Sender<()>);
+pub(in crate::node) struct ChangeSignal(watch::Sender<()>);
 
-impl Bell {
-    pub fn ring(&self, change: &Change) {
+impl ChangeSignal {
+    pub fn notify(&self, change: &Change) {
         let matters = match change {
             Change::Document { path, .. } => {
                 path.starts_with(task::FOLDER) || path.starts_with(inbox::FOLDER)
@@ -69,8 +83,8 @@ pub(super) fn unauthenticated() -> A2AError {
 }
 
 impl Session {
-    pub fn new(root: Arc<Path>, token: &str, bell: &Bell) -> Self {
-        Self { root, token: token.into(), changes: bell.0.subscribe() }
+    pub fn new(root: Arc<Path>, token: &str, signal: &ChangeSignal) -> Self {
+        Self { root, token: token.into(), changes: signal.0.subscribe() }
     }
 
     /// Does `work` as the client, off the network's thread. The token is checked each time.
@@ -78,11 +92,12 @@ impl Session {
         &self,
         work: impl FnOnce(&Context, &AgentId) -> Outcome<T> + Send + 'static,
     ) -> Outcome<T> {
-        let (root, token) = (Arc::clone(&self.root), Arc::clone(&self.token));
+        let root = Arc::clone(&self.root);
+        let token = Arc::clone(&self.token);
         let done = tokio::task::spawn_blocking(move || {
             // A context of its own keeps a client's warnings out of the node's log.
             let context = Context::open(root)?;
-            let agent = Clients(&context).bearer(&token).ok_or_else(unauthenticated)?;
+            let agent = ops::a2a::bearer(&context, &token).ok_or_else(unauthenticated)?;
             work(&context.acting_as(agent.clone()), &agent)
         });
         done.await.unwrap_or_else(|error| Err(A2AError::internal(error.to_string())))

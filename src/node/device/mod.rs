@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{
     control::{Answer, Control, Request, no_answer},
-    courier::Fetched,
+    fetcher::Fetched,
     identity::{DeviceId, Identity},
     invite::Address,
     reporter::{Log, Note},
@@ -21,7 +21,7 @@ use super::{
 use crate::{
     model::{Code, Error, Result},
     ops::{
-        Context,
+        Context, device,
         peers::{self, DEFAULT_PORT},
         roster,
     },
@@ -79,7 +79,8 @@ impl Device {
 
     /// Has the running node fetch an attachment's bytes, and waits. Says whether there is a node.
     pub fn fetch(&self, checksum: &str, total: u64, mut log: Log) -> Result<bool> {
-        let (mut is_first, mut has_shown) = (true, false);
+        let mut is_first = true;
+        let mut has_shown = false;
         loop {
             match self.control().ask(&Request::Fetch((checksum.to_owned(), total, is_first)))? {
                 None => return Ok(false),
@@ -215,6 +216,7 @@ impl Device {
 
     /// Shuts out the member with this name or id, and retires the token, which it may know.
     pub fn remove(&self, wanted: &str) -> Result<(DeviceId, String)> {
+        device::may_manage(&self.context)?;
         self.change_roster(|roster| {
             let (id, profile) = roster.find(wanted, self.id())?;
             let name = profile.name.clone();

@@ -9,7 +9,7 @@ use super::{ADDRESSES_PER_PEER, Device};
 use crate::{
     model::{Code, Error, Result},
     node::{discovery::interfaces, invite::Invite, roster::Roster},
-    ops::peers,
+    ops::{device, document, peers},
     sync::private_file,
 };
 
@@ -20,8 +20,11 @@ const SHORT_TOKEN: usize = 12;
 impl Device {
     /// Every token that this device holds, the one to use first, and any fault in `peers.yaml`.
     fn tokens(&self) -> (Vec<String>, Option<Error>) {
-        let running = fs::read_to_string(self.folder.join(TOKEN)).ok();
-        let running = running.filter(|_| self.control().is_running());
+        let running = if self.control().is_running() {
+            fs::read_to_string(self.folder.join(TOKEN)).ok()
+        } else {
+            None
+        };
         let (listed, fault) = match peers::read(&self.context) {
             Ok(peers) => (peers.token, None),
             Err(error) => (None, Some(error)),
@@ -50,11 +53,18 @@ impl Device {
         tokens.is_empty().then(|| fault.unwrap_or_else(none))
     }
 
+    /// Anyone may start the node, but a token of one's own choosing admits devices.
+    pub fn check_given_token(&self) -> Result<()> {
+        if self.given_token.is_some() {
+            device::may_manage(&self.context)?;
+        }
+        Ok(())
+    }
+
     /// Readies the token of a node that is starting, and gives any advice about it.
     pub(in crate::node) fn adopt_token(&self) -> Result<Option<String>> {
         let _ = fs::remove_file(self.folder.join(TOKEN));
-        let is_blank =
-            self.context.store().stat(peers::PATH).is_some() && self.tokens().0.is_empty();
+        let is_blank = document::exists(&self.context, peers::PATH) && self.tokens().0.is_empty();
         let first = self.given_token.clone().map_or_else(peers::new_token, Ok)?;
         let listed =
             peers::update(&self.context, |peers| peers.token = peers.token.take().or(Some(first)))?;
@@ -105,7 +115,10 @@ impl Device {
 
     /// How to join this device. A new token is made if there is no live one, or with `rotate`.
     pub fn invite(&self, rotate: bool) -> Result<Invite> {
-        self.tokens().1.map_or(Ok(()), Err)?;
+        device::may_manage(&self.context)?;
+        if let (_, Some(fault)) = self.tokens() {
+            return Err(fault);
+        }
         if rotate {
             self.change_roster(|roster| {
                 self.retire_tokens(roster);

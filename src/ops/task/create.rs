@@ -10,7 +10,7 @@ use crate::{
         AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title, file_name,
     },
     ops::{Context, batch, project, roster},
-    store::Open,
+    store::{Open, Tx},
 };
 
 /// A task to create.
@@ -56,6 +56,15 @@ impl Create {
 
 /// Creates a task and tells its assignee. Takes L1, or L3 to assign it to someone else.
 pub fn create(context: &Context, request: &Create) -> Result<WithBody<Task>> {
+    create_with(context, request, |_, _| Ok(()))
+}
+
+/// As [`create`]. `amend` may add to the task, and write other files, in the same transaction.
+pub(crate) fn create_with(
+    context: &Context,
+    request: &Create,
+    amend: impl Fn(&mut Tx, &mut Open<Task>) -> Result<()>,
+) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let title = check_title(&request.title)?;
     let able = |agent| roster::able(context, agent, Permission::WriteOwnTasks);
@@ -95,7 +104,9 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Task>> {
         if let Some(project) = &project {
             document.set("project", project.as_str());
         }
-        let task = Open::<Task>::new(&format!("{FOLDER}/{}", file_name(&id, title, 40)), document)?;
+        let mut task =
+            Open::<Task>::new(&format!("{FOLDER}/{}", file_name(&id, title, 40)), document)?;
+        amend(tx, &mut task)?;
         notice::assigned(context, tx, &actor.id, &task.item)?;
         task.save(tx)
     })

@@ -7,6 +7,7 @@ mod notice;
 mod take;
 mod update;
 
+pub(crate) use create::create_with;
 pub use create::{Create, create};
 pub(crate) use edit::check_comment;
 pub use edit::{Edit, assign, comment, edit, link, unlink};

@@ -7,14 +7,13 @@ use serde_json::{Value, json};
 
 use super::{graph::Graph, markdown::render};
 use crate::{
-    model::{Code, Error, Result, Status, check_path, is_document, is_markdown},
-    ops::{Context, conflict, history, memory, search, task},
+    model::{Code, Error, Result, Status},
+    ops::{Context, conflict, document, history, memory, search, task},
     ui::{
         board::{Board, FLOW},
-        comparison,
-        conversation::Line,
-        dossier, rooms,
+        comparison, detail, rooms,
         snapshot::Snapshot,
+        timeline::Line,
     },
 };
 
@@ -46,17 +45,18 @@ pub(super) fn answer(
     name: &str,
     query: &Query,
 ) -> Result<Value> {
-    let (id, board) = (query.get("id").map_or("", String::as_str), &*snapshot.board);
+    let id = query.get("id").map_or("", String::as_str);
+    let board = &*snapshot.board;
     Ok(match name {
         "team" => {
-            let conversation = lines(snapshot.conversation.iter().map(|line| &**line));
+            let conversation = lines(snapshot.timeline.iter().map(|line| &**line));
             with(&snapshot.team, json!({ "conversation": conversation }))
         }
         "board" => columns(board, query),
         "graph" if id.is_empty() => json!(Graph::of(board, None)),
         "graph" => json!(Graph::of(board, Some(&task::show(context, id)?.item))),
-        "task" => detail(context, board, id)?,
-        "question" => json!({ "html": render(&dossier::question(context, id)?) }),
+        "task" => task_page(context, board, id)?,
+        "question" => json!({ "html": render(&detail::question(context, id)?) }),
         "conflicts" => json!(conflict::list(context, None)?),
         "conflict" => {
             let comparison = comparison::of(context, id)?;
@@ -64,7 +64,7 @@ pub(super) fn answer(
         }
         "room" => lines(rooms::lines(context, id)?.iter()),
         "memory" => json!(memory::stats(context)?),
-        "document" => json!({ "html": render(&document(context, id)?) }),
+        "document" => json!({ "html": render(&document::body(context, id)?) }),
         "search" => json!(search::search(context, id, Some(HITS))?),
         _ => return Err(Error::new(Code::NotFound, format!("there is no '{name}' to ask for"))),
     })
@@ -85,23 +85,14 @@ fn columns(board: &Board, query: &Query) -> Value {
     FLOW.into_iter().map(column).collect()
 }
 
-fn detail(context: &Context, board: &Board, id: &str) -> Result<Value> {
-    let dossier = dossier::of(context, board, id)?;
+fn task_page(context: &Context, board: &Board, id: &str) -> Result<Value> {
+    let detail = detail::of(context, board, id)?;
     let paper = |(title, text): &(String, String)| json!({ "title": title, "html": render(text) });
     let more = json!({
-        "html": render(&dossier.text),
-        "log": lines(dossier.log.iter()),
-        "papers": dossier.papers.iter().map(paper).collect::<Value>(),
-        "revisions": history::log(context, Some(&dossier.card.path), Some(REVISIONS))?,
+        "html": render(&detail.text),
+        "log": lines(detail.log.iter()),
+        "papers": detail.papers.iter().map(paper).collect::<Value>(),
+        "revisions": history::log(context, Some(&detail.card.path), Some(REVISIONS))?,
     });
-    Ok(with(dossier, more))
-}
-
-/// The body of a Markdown document. That leaves out `peers.yaml` and `.local/`, which hold secrets.
-fn document(context: &Context, path: &str) -> Result<String> {
-    check_path(path)?;
-    let found =
-        if is_document(path) && is_markdown(path) { context.store().read(path)? } else { None };
-    let missing = || Error::new(Code::NotFound, format!("there is no document {path}"));
-    found.map(|document| document.body().to_owned()).ok_or_else(missing)
+    Ok(with(detail, more))
 }

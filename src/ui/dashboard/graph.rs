@@ -60,7 +60,8 @@ fn cluster<'a>(
 impl Graph {
     /// The whole graph with work under way first, or the part `around` one task.
     pub fn of(board: &Board, around: Option<&Task>) -> Self {
-        let (neighbours, mut seen) = (neighbours(&board.tasks), HashSet::new());
+        let neighbours = neighbours(&board.tasks);
+        let mut seen = HashSet::new();
         let mut graph = Self { nodes: Vec::new(), edges: Vec::new(), left_out: 0 };
         let wanted = |task: &&Task| match around {
             Some(around) => around.id == task.id,
@@ -80,7 +81,8 @@ impl Graph {
     fn place(&mut self, board: &Board, mut waiting: Vec<&Task>) {
         let top = self.nodes.iter().map(|node| node.row + 1).max().unwrap_or(0);
         let mut placed: HashMap<&TaskId, (usize, usize)> = HashMap::new();
-        let (tasks, mut column) = (waiting.clone(), 0);
+        let tasks = waiting.clone();
+        let mut column = 0;
         while !waiting.is_empty() {
             let unplaced: HashSet<_> = waiting.iter().map(|task| &task.id).collect();
             let is_free = |task: &&Task| !task.depends_on.iter().any(|id| unplaced.contains(id));
@@ -102,7 +104,8 @@ impl Graph {
                 self.nodes.push(Node { card: board.card(task), column, row });
                 next = row + 1;
             }
-            (waiting, column) = (rest, column + 1);
+            waiting = rest;
+            column = column + 1;
         }
         let position = |id| placed.get(id).map(|(position, _)| *position);
         for task in tasks {

@@ -34,7 +34,8 @@ pub(super) fn render(text: &str) -> String {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 let linked = is_web_address(&dest_url) && !open.contains(&true);
                 open.push(linked);
-                let (title, id) = (dest_url.clone(), "".into());
+                let title = dest_url.clone();
+                let id = "".into();
                 let link = Tag::Link { link_type: LinkType::Inline, dest_url, title, id };
                 linked.then_some(Event::Start(link))?
             }

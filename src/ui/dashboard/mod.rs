@@ -23,7 +23,7 @@ use axum::{
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{Live, action::Action, live::apart, snapshot::Snapshot};
+use super::{Live, action::Action, snapshot::Snapshot};
 use crate::{
     model::{Code, Error, Result},
     ops::{Context, peers},
@@ -66,7 +66,8 @@ impl Server {
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unusable)?;
         listener.set_nonblocking(true).map_err(unusable)?;
-        let (address, secret) = (listener.local_addr().map_err(unusable)?, peers::new_token()?);
+        let address = listener.local_addr().map_err(unusable)?;
+        let secret = peers::new_token()?;
         Ok(Self { url: format!("http://{address}/{secret}/"), listener, secret })
     }
 
@@ -133,7 +134,7 @@ async fn ask(
     Query(query): Query<api::Query>,
 ) -> Response {
     let snapshot = Arc::clone(&site.snapshots.borrow());
-    respond(move || match (name.as_str(), apart(&site.context)) {
+    respond(move || match (name.as_str(), site.context.with_own_warnings()) {
         ("devices", context) => (site.devices)(&context),
         (name, context) => api::answer(&context, &snapshot, name, &query),
     })

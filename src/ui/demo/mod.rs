@@ -42,7 +42,8 @@ impl Demo {
         show: impl FnOnce(&Live) -> Result<()>,
     ) -> Result<()> {
         let live = Live::start(&self.stage.human, true)?;
-        let (finish, stage) = (live.finisher(), &self.stage);
+        let finish = live.finisher();
+        let stage = &self.stage;
         let (showing, closed) = mpsc::channel::<()>();
         let pause = if fast { Duration::ZERO } else { PAUSE };
         let mut played = Ok(());

@@ -1,6 +1,7 @@
 //! What the demo's agents do. They are building the checkout of a web shop.
 
 use std::{
+    fs,
     path::Path,
     sync::{
         Arc,
@@ -24,7 +25,6 @@ use crate::{
         Context, badge, batch, claim, handoff, inbox, memory, presence, review, room, shard, task,
         tree,
     },
-    store::{Store, replace_file},
 };
 
 const CLAUDE: &str = "claude-01";
@@ -98,8 +98,7 @@ impl Stage {
         let lag = Arc::new(AtomicI64::new(3600));
         let behind = Arc::clone(&lag);
         let clock = move || Utc::now() - TimeDelta::seconds(behind.load(Ordering::Relaxed));
-        let store = Store::with_clock(made.context.root().to_owned(), Arc::new(clock));
-        let stage = Self { human: Context::unchecked(store), lag };
+        let stage = Self { human: made.context.with_clock(clock), lag };
         stage.plan()?;
         stage.first_hour()?;
         Ok(stage)
@@ -199,7 +198,8 @@ impl Stage {
     }
 
     fn start(&self, agent: &str, title: &str, files: &str) -> Result<()> {
-        let (agent, id) = (self.agent(agent), self.id(title)?);
+        let agent = self.agent(agent);
+        let id = self.id(title)?;
         for message in inbox::check(&agent, &inbox::Check::default())? {
             inbox::done(&agent, &message.id)?;
         }
@@ -208,7 +208,8 @@ impl Stage {
     }
 
     fn hand_over(&self, agent: &str, title: &str) -> Result<()> {
-        let (agent, id) = (self.agent(agent), self.id(title)?);
+        let agent = self.agent(agent);
+        let id = self.id(title)?;
         task::edit(&agent, &id, &task::Edit { check: vec![1], ..Default::default() })?;
         let done = "The code and its tests.".to_owned();
         let request =
@@ -226,12 +227,14 @@ impl Stage {
 
     /// One agent changes a line of SHARD, and another saves its own older copy over that.
     fn collide(&self) -> Result<()> {
-        let copy = self.human.store().read_bytes(SHARD)?.unwrap_or_default();
-        let copy = String::from_utf8_lossy(&copy).replace("10 minutes.", "24 hours.");
+        let file = self.human.root().join(SHARD);
+        let failed = |error| Error::io("edit the demo's SHARD", &error);
+        let copy = fs::read_to_string(&file).map_err(failed)?.replace("10 minutes.", "24 hours.");
         let held = shard::Set::new("Running state", "An unpaid order is held for 30 minutes.");
         shard::set(&self.agent(GEMINI), &held)?;
-        replace_file(&self.human.root().join(SHARD), copy.as_bytes())
-            .map_err(|error| Error::io("write the demo's SHARD", &error))?;
+        // Saved as an editor would, in one step, since a view is reading the tree meanwhile.
+        let draft = file.with_file_name(".draft");
+        fs::write(&draft, copy).and_then(|()| fs::rename(&draft, &file)).map_err(failed)?;
         shard::show(&self.human).map(drop)
     }
 }

@@ -9,8 +9,8 @@ use ratatui::{
 
 use super::paint::{event, fit, hang, muted, plain, prose, speaker, wrap};
 use crate::ui::{
-    conversation::{Channel, Line, clock},
     snapshot::{Snapshot, Team},
+    timeline::{Channel, Line, clock},
 };
 
 /// The columns that the time and the mark of a mention take.
@@ -61,9 +61,10 @@ impl Chat {
     /// The rows to show. Only those from the top of the pane down are laid out.
     pub fn visible(&mut self, latest: &Snapshot, width: usize, height: usize) -> Vec<Row<'static>> {
         let (snapshot, below) = self.held.as_ref().map_or((latest, 0), |(s, below)| (s, *below));
-        let (mut upward, mut lines) = (Vec::new(), snapshot.conversation.iter().rev().peekable());
-        while let Some(line) = lines.next().filter(|_| upward.len() < below.saturating_add(height))
-        {
+        let mut upward = Vec::new();
+        let mut lines = snapshot.timeline.iter().rev().peekable();
+        while upward.len() < below.saturating_add(height) {
+            let Some(line) = lines.next() else { break };
             upward.extend(rows(&snapshot.team, line, width).into_iter().rev());
             let earlier = lines.peek().map_or(Some(chrono::Utc::now()), |earlier| earlier.at);
             let day = |at: chrono::DateTime<_>| at.with_timezone(&chrono::Local).date_naive();
@@ -72,7 +73,10 @@ impl Chat {
             }
         }
         let below = below.min(upward.len().saturating_sub(height));
-        self.held = self.held.take().filter(|_| below > 0).map(|(held, _)| (held, below));
+        match &mut self.held {
+            Some((_, held_below)) if below > 0 => *held_below = below,
+            _ => self.held = None,
+        }
         upward.into_iter().skip(below).take(height).rev().collect()
     }
 }

@@ -53,7 +53,8 @@ pub(super) fn handle(state: &mut State, input: Event) {
         _ => {}
     }
     if let Some(filter) = state.prompt.as_ref().filter(|prompt| prompt.verb.is_none()) {
-        (state.filter, state.board.at) = (filter.field.text(), 0);
+        state.filter = filter.field.text();
+        state.board.at = 0;
     }
 }
 
@@ -62,7 +63,8 @@ fn browse(state: &mut State, code: KeyCode) {
     if let (Some((_, name, verb)), Some(subject)) = (offer, state.subject()) {
         let conflict = state.sheet.as_ref().and_then(Sheet::comparison);
         let draft = conflict.filter(|_| verb == Verb::Rewrite).map_or("", |shown| &shown.draft);
-        let (label, field) = (format!("{name}: {}", subject.title), Field::new(draft));
+        let label = format!("{name}: {}", subject.title);
+        let field = Field::new(draft);
         state.prompt = Some(Prompt { verb: Some(verb), id: subject.id, label, field });
         return;
     }
@@ -86,7 +88,8 @@ fn browse(state: &mut State, code: KeyCode) {
         _ if state.sheet.is_some() => {}
         KeyCode::Char('q') => state.quit = true,
         KeyCode::Esc => {
-            (state.zoomed, state.filter) = (false, String::new());
+            state.zoomed = false;
+            state.filter = String::new();
             state.chat.scroll(&state.snapshot, isize::MAX);
         }
         KeyCode::Tab | KeyCode::Right => state.pane = pane(state.pane as usize + 1),
@@ -94,7 +97,8 @@ fn browse(state: &mut State, code: KeyCode) {
         KeyCode::Char(digit @ '1'..='4') => state.pane = pane(digit as usize - '1' as usize),
         KeyCode::Char('z') => state.zoomed = !state.zoomed,
         KeyCode::Char('/') => {
-            let (label, field) = ("filter the board".to_owned(), Field::new(&state.filter));
+            let label = "filter the board".to_owned();
+            let field = Field::new(&state.filter);
             state.prompt = Some(Prompt { verb: None, id: String::new(), label, field });
             state.pane = Pane::Board;
         }

@@ -34,30 +34,31 @@ use super::live::{Event, Live};
 use crate::model::{Error, Result};
 
 /// The terminal is the view's for as long as this is kept.
-struct Takeover;
+struct FullScreen;
 
-impl Takeover {
+impl FullScreen {
     fn begin() -> io::Result<Self> {
         enable_raw_mode()?;
-        let (takeover, report) = (Self, std::panic::take_hook());
+        let full_screen = Self;
+        let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            give_back();
+            restore_terminal();
             report(panic);
         }));
         execute!(io::stdout(), EnterAlternateScreen)?;
         // Without it pasted text would be taken for keys. Older Windows consoles lack it.
         let _ = execute!(io::stdout(), EnableBracketedPaste);
-        Ok(takeover)
+        Ok(full_screen)
     }
 }
 
-impl Drop for Takeover {
+impl Drop for FullScreen {
     fn drop(&mut self) {
-        give_back();
+        restore_terminal();
     }
 }
 
-fn give_back() {
+fn restore_terminal() {
     let _ = disable_raw_mode();
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     let _ = execute!(io::stdout(), LeaveAlternateScreen, Show);
@@ -71,7 +72,7 @@ pub(crate) fn run(live: &Live) -> Result<()> {
 }
 
 fn show(live: &Live) -> io::Result<()> {
-    let _takeover = Takeover::begin()?;
+    let _full_screen = FullScreen::begin()?;
     // Dropped after a hang-up, it would panic on finding that it cannot complain to stderr.
     let mut terminal = ManuallyDrop::new(Terminal::new(CrosstermBackend::new(io::stdout()))?);
     let sender = live.sender.clone();

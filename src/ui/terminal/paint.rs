@@ -11,8 +11,8 @@ use crate::{
     model::{Activity, AgentId, Priority, Status},
     ops::status::NeedKind,
     ui::{
-        conversation,
         snapshot::{COLOURS, Team},
+        timeline,
     },
 };
 
@@ -80,7 +80,7 @@ pub(super) fn activity(activity: Activity) -> Span<'static> {
 }
 
 /// What happened to a task: the status that it went to, and what was said.
-pub(super) fn event(line: &conversation::Line) -> [Span<'static>; 2] {
+pub(super) fn event(line: &timeline::Line) -> [Span<'static>; 2] {
     let moved = line.status.map(|to| format!(" → {to}").fg(status(to)));
     [moved.unwrap_or_default(), muted(format!(" {}", line.text).trim_end())]
 }
@@ -102,7 +102,8 @@ fn join(glyphs: &[(&str, Style)]) -> Vec<Span<'static>> {
 /// `spans` padded or cut to exactly `width` columns.
 pub(super) fn fit(spans: &[Span], width: usize) -> Vec<Span<'static>> {
     let too_long = spans.iter().map(Span::width).sum::<usize>() > width;
-    let (mut kept, mut used) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut used = 0;
     for (symbol, style) in glyphs(spans).take_while(|_| width > 0) {
         if too_long && used + symbol.width() >= width {
             kept.push(("…", style));
@@ -128,17 +129,21 @@ pub(super) fn spread(left: &[Span], right: &[Span<'static>], width: usize) -> Li
 
 /// `spans` broken into rows of at most `width` columns: at a space or a wide character if possible.
 pub(super) fn wrap(spans: &[Span], width: usize) -> Vec<Line<'static>> {
-    let (mut rows, mut row) = (Vec::new(), Vec::<(&str, Style)>::new());
-    let (mut used, mut gap) = (0, 0);
+    let mut rows = Vec::new();
+    let mut row = Vec::<(&str, Style)>::new();
+    let mut used = 0;
+    let mut gap = 0;
     for (symbol, style) in glyphs(spans) {
-        let (wide, space) = (symbol.width() > 1, symbol == " ");
+        let wide = symbol.width() > 1;
+        let space = symbol == " ";
         if wide || space {
             gap = row.len();
         }
         if used + symbol.width() > width && !row.is_empty() {
             let rest = row.split_off(if gap > 0 { gap } else { row.len() });
             rows.push(join(&std::mem::replace(&mut row, rest)).into());
-            (used, gap) = (row.iter().map(|(symbol, _)| symbol.width()).sum(), 0);
+            used = row.iter().map(|(symbol, _)| symbol.width()).sum();
+            gap = 0;
             if space {
                 continue;
             }

@@ -14,8 +14,8 @@ use crate::{
     model::{AgentId, Status},
     ui::{
         board::Card,
-        conversation::clock,
         snapshot::{Member, Snapshot, Team},
+        timeline::clock,
     },
 };
 
@@ -68,7 +68,8 @@ pub(super) fn team(team: &Team, cursor: &mut Cursor, space: Space) -> Vec<Line<'
     if team.agents.is_empty() {
         return vec![muted(" No agents yet: run `collab setup`.").into()];
     }
-    let (names, roomy) = (name_width(team) + 1, space.height >= team.agents.len() * 2);
+    let names = name_width(team) + 1;
+    let roomy = space.height >= team.agents.len() * 2;
     list(&team.agents, cursor, space, 1 + usize::from(roomy), |agent: &Member, width| {
         let mut first = fit(&[speaker(team, &agent.id)], names);
         first.extend(fit(&[paint::activity(agent.state)], 10));
@@ -105,18 +106,20 @@ pub(super) fn board(
     cursor: &mut Cursor,
     space: Space,
 ) -> Vec<Line<'static>> {
-    let (team, board) = (&snapshot.team, &snapshot.board);
+    let team = &snapshot.team;
+    let board = &snapshot.board;
     let mut rows = Vec::new();
     for batch in team.batches.iter().take(space.height / 3) {
-        let (title, tally) = (plain(format!(" {} ", batch.title)), format!(" {}", batch.tally));
+        let title = plain(format!(" {} ", batch.title));
+        let tally = format!(" {}", batch.tally);
         let title = fit(std::slice::from_ref(&title), title.width().min(space.width / 3));
         let length = space.width.saturating_sub(Line::from(title.clone()).width() + tally.len());
         let filled = length * usize::from(batch.tally.percent.unwrap_or(0)) / 100;
         let bar = ["━".repeat(filled).green(), muted("─".repeat(length - filled)), tally.into()];
         rows.push([title, bar.to_vec()].concat().into());
     }
-    let (tasks, space) =
-        (board.matching(filter), Space { height: space.height - rows.len(), ..space });
+    let tasks = board.matching(filter);
+    let space = Space { height: space.height - rows.len(), ..space };
     let advice = if filter.is_empty() { " No tasks yet." } else { " No task matches." };
     rows.extend(tasks.is_empty().then(|| muted(advice).into()));
     rows.extend(list(&tasks, cursor, space, 1, |t, width| vec![task(team, &board.card(t), width)]));

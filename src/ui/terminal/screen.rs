@@ -25,7 +25,8 @@ const LOW: u16 = 17;
 
 pub(super) fn draw(frame: &mut Frame, state: &mut State) {
     let width = usize::from(frame.area().width);
-    let (head, foot) = (header(&state.snapshot.team, width), footer(state, width));
+    let head = header(&state.snapshot.team, width);
+    let foot = footer(state, width);
     let typing = if state.prompt.is_some() { 3 } else { 0 };
     let heights = [Length(rows(head.len())), Fill(1), Length(typing), Length(rows(foot.len()))];
     let [top, middle, entry, bottom] = Layout::vertical(heights).areas(frame.area());
@@ -53,7 +54,8 @@ fn arrange(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
     let boxed = |items: usize, most: u16| Length(rows(items.max(1) + 2).min(most.max(3)));
     let areas = if area.width >= WIDE {
         let [left, chat] = Layout::horizontal([Fill(1), Fill(1)]).areas(area);
-        let (agents, most) = (team.agents.len(), area.height * 2 / 5);
+        let agents = team.agents.len();
+        let most = area.height * 2 / 5;
         let agents = if rows(agents * 2 + 2) <= most { agents * 2 } else { agents };
         let heights = [boxed(team.needs.len(), area.height / 4), boxed(agents, most), Fill(1)];
         let [needs, team, board] = Layout::vertical(heights).areas(left);
@@ -138,7 +140,8 @@ fn boxed(title: &str, area: Rect, focused: bool) -> Block<'static> {
 }
 
 fn pane(frame: &mut Frame, state: &mut State, pane: Pane, area: Rect) {
-    let (snapshot, focused) = (&*state.snapshot, state.pane == pane && state.prompt.is_none());
+    let snapshot = &*state.snapshot;
+    let focused = state.pane == pane && state.prompt.is_none();
     let padding = Padding::new(u16::from(pane == Pane::Chat), 1, 0, 0);
     let inner = Block::bordered().padding(padding).inner(area);
     let space = Space { width: inner.width.into(), height: inner.height.into(), focused };
@@ -185,9 +188,11 @@ fn sheet(frame: &mut Frame, state: &mut State, area: Rect) {
     let Some(sheet) = &mut state.sheet else { return };
     let mut block = boxed(&sheet.title, area, true).padding(Padding::horizontal(1));
     let inner = block.inner(area);
-    let (all, height) = (sheet.rows(&state.snapshot.team, inner.width.into()), inner.height.into());
+    let all = sheet.rows(&state.snapshot.team, inner.width.into());
+    let height = inner.height.into();
     let last = all.len().saturating_sub(height);
-    (sheet.top, state.page) = (sheet.top.min(last), (height as isize - 1).max(1));
+    sheet.top = sheet.top.min(last);
+    state.page = (height as isize - 1).max(1);
     if sheet.top < last {
         let more = format!(" ↓ {} more ", last - sheet.top).fg(MUTED);
         block = block.title_bottom(Line::from(more).right_aligned());

@@ -14,16 +14,15 @@ use crate::{
     ops::Context,
     ui::{
         comparison::{self, Comparison, Piece},
-        conversation::day_and_clock,
-        dossier::{self, Dossier},
-        live::apart,
+        detail::{self, TaskDetail},
         snapshot::{Snapshot, Team},
+        timeline::day_and_clock,
     },
 };
 
 enum Content {
     Text(String),
-    Task(Box<Dossier>),
+    Task(Box<TaskDetail>),
     Conflict(Comparison),
 }
 
@@ -38,8 +37,8 @@ pub(super) struct Sheet {
 fn load(subject: &Subject, context: &Context, snapshot: &Snapshot) -> Result<Content> {
     let id = &subject.id;
     Ok(match subject.kind {
-        Kind::Task { .. } => Content::Task(Box::new(dossier::of(context, &snapshot.board, id)?)),
-        Kind::Question => Content::Text(dossier::question(context, id)?),
+        Kind::Task { .. } => Content::Task(Box::new(detail::of(context, &snapshot.board, id)?)),
+        Kind::Question => Content::Text(detail::question(context, id)?),
         Kind::Conflict => Content::Conflict(comparison::of(context, id)?),
         Kind::Claim => Content::Text(format!("{id}: {}", subject.title)),
     })
@@ -60,7 +59,7 @@ impl Sheet {
 
     pub fn reload(&mut self, context: &Context, snapshot: &Snapshot) {
         let Some(subject) = &mut self.subject else { return };
-        self.content = load(subject, &apart(context), snapshot)
+        self.content = load(subject, &context.with_own_warnings(), snapshot)
             .unwrap_or_else(|error| Content::Text(error.message));
         if let Content::Task(task) = &self.content {
             subject.kind = Kind::Task { in_review: task.card.status == Status::Review };
@@ -77,7 +76,7 @@ impl Sheet {
     pub fn rows(&self, team: &Team, width: usize) -> Vec<Line<'static>> {
         match &self.content {
             Content::Text(text) => prose(text, width),
-            Content::Task(dossier) => task(dossier, team, width),
+            Content::Task(detail) => task(detail, team, width),
             Content::Conflict(comparison) => conflict(comparison, width),
         }
     }
@@ -87,28 +86,30 @@ fn heading(title: &str) -> [Line<'static>; 2] {
     [Line::default(), plain(title).bold().fg(paint::ACCENT).into()]
 }
 
-fn task(dossier: &Dossier, team: &Team, width: usize) -> Vec<Line<'static>> {
-    let card = &dossier.card;
+fn task(detail: &TaskDetail, team: &Team, width: usize) -> Vec<Line<'static>> {
+    let card = &detail.card;
     let status = |status: Status| format!("{status}  ").fg(paint::status(status));
     let mut facts = vec![status(card.status), paint::priority(card.priority)];
     facts.push(muted(format!("  {}", card.id)));
     let roles = card.assignee.iter().map(|agent| ("assignee", agent));
-    let roles = roles.chain([("reviewer", &dossier.reviewer)]);
+    let roles = roles.chain([("reviewer", &detail.reviewer)]);
     for (role, agent) in roles.chain(card.approvals.iter().map(|agent| ("approved by", agent))) {
         facts.extend([muted(format!("  {role} ")), speaker(team, agent)]);
     }
-    facts.extend(dossier.deadline.iter().map(|deadline| muted(format!("  due {deadline}"))));
+    facts.extend(detail.deadline.iter().map(|deadline| muted(format!("  due {deadline}"))));
     let mut rows =
-        [wrap(&facts, width), vec![Line::default()], prose(&dossier.text, width)].concat();
-    for (title, cards) in [("Depends on", &dossier.before), ("Needed by", &dossier.after)] {
-        rows.extend(heading(title).into_iter().filter(|_| !cards.is_empty()));
+        [wrap(&facts, width), vec![Line::default()], prose(&detail.text, width)].concat();
+    for (title, cards) in [("Depends on", &detail.before), ("Needed by", &detail.after)] {
+        if !cards.is_empty() {
+            rows.extend(heading(title));
+        }
         rows.extend(cards.iter().flat_map(|c| wrap(&[status(c.status), plain(&c.title)], width)));
     }
-    for (title, text) in &dossier.papers {
+    for (title, text) in &detail.papers {
         rows.extend(heading(title).into_iter().chain(prose(text, width)));
     }
     rows.extend(heading("Progress"));
-    for row in &dossier.log {
+    for row in &detail.log {
         let at = muted(format!("{:12} ", row.at.map(day_and_clock).unwrap_or_default()));
         let event = [&[speaker(team, &row.from)], &paint::event(row)[..]].concat();
         let event = wrap(&event, width.saturating_sub(at.width()));

@@ -10,15 +10,15 @@ use ratatui::{
 
 use super::{field::Field, keys, paint, screen, state::State};
 use crate::{
-    format::{collision, merge::merge},
+    format::{collision, document::Document, merge::merge},
     model::{AgentId, Status},
     ops::{Context, room, task, tree},
-    ui::snapshot::Camera,
+    ui::snapshot::Reader,
 };
 
 struct View {
     context: Context,
-    camera: Camera,
+    reader: Reader,
     state: State,
     _folder: tempfile::TempDir,
 }
@@ -27,13 +27,13 @@ impl View {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let context = tree::init(&folder.path().join("tree"), &Default::default()).unwrap().context;
-        let mut camera = Camera::new(context.clone(), false);
-        let state = State::new(context.clone(), Arc::new(camera.take().unwrap()));
-        Self { context, camera, state, _folder: folder }
+        let mut reader = Reader::new(context.clone(), false);
+        let state = State::new(context.clone(), Arc::new(reader.read().unwrap()));
+        Self { context, reader, state, _folder: folder }
     }
 
     fn refresh(&mut self) {
-        self.state.update(Arc::new(self.camera.take().unwrap()));
+        self.state.update(Arc::new(self.reader.read().unwrap()));
     }
 
     fn in_review(&mut self, title: &str) -> String {
@@ -117,7 +117,8 @@ fn a_new_text_for_a_key_starts_from_its_value() {
     let file = |title: &str| format!("---\ntitle: '{title}' # note\n---\n").into_bytes();
     view.open_conflict("notes.md", &file("Fix: a"), &file("Fix: b"));
     view.press("e!\n");
-    let document = view.context.store().read("notes.md").unwrap().unwrap();
+    let document =
+        Document::parse(&fs::read(view.context.root().join("notes.md")).unwrap()).unwrap();
     assert_eq!(document.text("title"), Some("Fix: b!"));
 }
 

@@ -69,10 +69,12 @@ fn a_bad_request_gets_its_error_code_and_changes_nothing() {
     assert_eq!(raw("", "{"), -32700);
     assert_eq!(raw("", "[]"), -32600);
     assert_eq!(raw("", &" ".repeat((1 << 20) + 1)), -32600);
-    assert_eq!(
-        raw("A2A-Version: 0.3\r\n", r#"{"jsonrpc":"2.0","id":1,"method":"ListTasks"}"#),
-        -32009
-    );
+    let list = r#"{"jsonrpc":"2.0","id":1,"method":"ListTasks"}"#;
+    for header in ["", "A2A-Version: 0.3\r\n", "A2A-Version: 1.9\r\n", "A2A-Version: 1\r\n"] {
+        assert_eq!(raw(header, list), -32009, "{header}");
+    }
+    assert_eq!(raw("A2A-Version: 1.0.2\r\n", list), Value::Null);
+    assert_eq!(client.request("POST /?A2A-Version=1.0", "", list).json()["error"], Value::Null);
     let mut bytes = message("", json!({}));
     bytes["message"]["parts"] = json!([{ "raw": "AAAA" }]);
     for (method, params, code) in [
@@ -88,9 +90,22 @@ fn a_bad_request_gets_its_error_code_and_changes_nothing() {
         ("GetTask", json!({ "id": "../MANIFEST.md" }), -32001),
         ("ListTasks", json!({ "pageToken": "x" }), -32602),
         ("ListTasks", json!({ "pageSize": -1 }), -32602),
+        ("ListTasks", json!({ "pageSize": 0 }), -32602),
+        ("ListTasks", json!({ "pageSize": 101 }), -32602),
         ("CreateTaskPushNotificationConfig", json!({}), -32003),
     ] {
         assert_eq!(client.error(method, params.clone())["code"], code, "{method} {params}");
     }
     assert_eq!(a.documents(), before);
+}
+
+#[test]
+fn a_client_that_floods_is_slowed_and_others_are_not() {
+    let (a, client) = served();
+    let other =
+        Client { address: client.address.clone(), token: a.tree.field("a2a add eve", "token") };
+    let is_slowed = |_: &usize| client.request("POST /", "", "{").status == 429;
+    let first_refused = (0..20_000).find(is_slowed).unwrap();
+    assert!(first_refused >= 200, "{first_refused}");
+    other.call("ListTasks", json!({}));
 }

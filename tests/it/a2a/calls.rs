@@ -19,8 +19,8 @@ fn a_message_is_a_task_on_disk_by_the_time_it_is_acknowledged() {
 #[test]
 fn a_client_sends_answers_and_closes_mail() {
     let (a, client) = served();
-    let wishes = json!({ "to": "eve", "priority": "P1", "needsReply": true });
-    let sent = client.send("Which port?\nI need it.", json!({ "metadata": wishes }));
+    let metadata = json!({ "to": "eve", "priority": "P1", "needsReply": true });
+    let sent = client.send("Which port?\nI need it.", json!({ "metadata": metadata }));
     let letter = &a.json("inbox pending")[0];
     assert_eq!(letter["id"], sent["message"]["messageId"]);
     assert_eq!(
@@ -66,7 +66,8 @@ fn a_client_cancels_only_what_its_badge_allows_and_a_closed_task_stays_closed() 
         "TASK_STATE_CANCELED"
     );
     assert_eq!(a.tree.column("task list --status CANCELLED", "id"), [&*own]);
-    assert_eq!(client.error("CancelTask", json!({ "id": own }))["code"], -32002);
+    let again = client.call("CancelTask", json!({ "id": own }));
+    assert_eq!(again["status"]["state"], "TASK_STATE_CANCELED");
     assert_eq!(client.error("SubscribeToTask", json!({ "id": own }))["code"], -32004);
     assert_eq!(
         client.error("SendMessage", message("More", json!({ "taskId": own })))["code"],
@@ -95,5 +96,63 @@ fn pages_of_tasks_hold_each_once_though_tasks_are_added_meanwhile() {
     client.send("In a context", json!({ "contextId": "chat-1" }));
     for filter in [json!({ "status": "TASK_STATE_COMPLETED" }), json!({ "contextId": "chat-1" })] {
         assert_eq!(client.call("ListTasks", filter)["totalSize"], 1);
+    }
+}
+
+#[test]
+fn a_message_that_is_sent_again_acts_once() {
+    let (mut a, mut client) = served();
+    let task = message("Parse", json!({ "contextId": "chat" }));
+    let id = client.call("SendMessage", task.clone())["task"]["id"].clone();
+    let path = &a.tree.column("task list", "path")[0];
+    assert_eq!(a.json(&format!("history {path}")).as_array().unwrap().len(), 1);
+    let comment = message("More", json!({ "taskId": id }));
+    let mail = message("Hello", json!({ "metadata": { "to": "eve", "priority": "P1" } }));
+    client.call("SendMessage", comment.clone());
+    let receipt = client.call("SendMessage", mail.clone());
+
+    a.kill();
+    serve(&mut a, &mut client);
+    let before = a.documents();
+    assert_eq!(client.call("SendMessage", mail), receipt);
+    client.call("SendMessage", comment);
+    assert_eq!(a.documents(), before);
+
+    // The task itself remembers its message, whatever has become of the node's own files.
+    a.kill();
+    std::fs::remove_dir_all(a.path(".local")).unwrap();
+    client.token = a.tree.field("a2a add guest", "token");
+    serve(&mut a, &mut client);
+    assert_eq!(client.call("SendMessage", task.clone())["task"]["id"], id);
+    assert_eq!(a.documents(), before);
+
+    let mut other = task;
+    other["message"]["parts"][0]["text"] = json!("Another text under the same id");
+    assert_ne!(client.call("SendMessage", other)["task"]["id"], id);
+}
+
+#[test]
+fn every_spelling_of_protojson_is_read() {
+    let (a, client) = served();
+    let parts = json!([{ "text": "Parse" }, { "data": { "keep_me": 1 } }]);
+    let message = json!({ "message_id": "1", "role": 1, "context_id": "chat", "parts": parts });
+    let settings = json!({ "return_immediately": true, "history_length": "0" });
+    let sent = client.call("SendMessage", json!({ "message": message, "configuration": settings }));
+    assert_eq!(sent["task"]["contextId"], "chat");
+    assert_eq!(sent["task"]["history"], Value::Null);
+    assert!(sent["task"]["artifacts"].to_string().contains("keep_me"));
+    a.tree.task("Other");
+    let page = client.call("ListTasks", json!({ "page_size": "1", "status": 1 }));
+    assert_eq!([&page["pageSize"], &page["totalSize"]], [1, 2]);
+}
+
+#[test]
+fn a_task_is_named_only_by_its_whole_id() {
+    let (_a, client) = served();
+    let id = client.create("Parse");
+    for name in [&id[..4], &id[2..], &id.to_lowercase()] {
+        for method in ["GetTask", "CancelTask"] {
+            assert_eq!(client.error(method, json!({ "id": name }))["code"], -32001, "{name}");
+        }
     }
 }

@@ -120,3 +120,14 @@ fn a_bare_token_finds_its_team_by_discovery_and_no_other() {
     assert_eq!(b.documents(), ours.documents());
     assert!(!b.path("memory/secret.md").exists() && !theirs.path("memory/mark.md").exists());
 }
+
+#[test]
+fn an_unpaired_node_stays_listed_when_a_member_of_the_same_name_links() {
+    let (mut ours, mut theirs) = (Machine::with_tree(), Machine::with_tree());
+    theirs.start("--name box");
+    ours.start(&format!("--peer {}", theirs.address()));
+    eventually("the other team is seen", || !ours.status()["unpaired"][0].is_null());
+    let _member = ours.admit("box");
+    eventually("the member is linked", || ours.online() == 1);
+    assert_eq!(ours.status()["unpaired"][0]["address"], theirs.address());
+}

@@ -5,16 +5,15 @@
 
 use std::{
     collections::{HashMap, HashSet, VecDeque},
-    io::{Read, Seek, SeekFrom},
     time::{Duration, Instant},
 };
 
 use serde::{Deserialize, Serialize};
 
-use super::{exchange::Exchange, handshake::Door, identity::DeviceId, wire::Message};
+use super::{exchange::Exchange, handshake::LocalNode, identity::DeviceId, wire::Message};
 use crate::{
     model::{Code, Error, Result},
-    store::blobs::Part,
+    ops::blob::{self, Part},
     sync::Blob,
 };
 
@@ -22,7 +21,7 @@ const PIECE_BYTES: u64 = 256 << 10;
 /// Bytes that may be on their way at once. Edits share the link, and queue behind no more than this.
 const WINDOW: u64 = 8 * PIECE_BYTES;
 /// After this long without a piece, the next device is asked.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the outcome of a fetch is kept for the commands that wait for it.
 const MEMORY: Duration = Duration::from_secs(600);
 const HOPS: usize = 32;
@@ -72,54 +71,49 @@ struct Fetch {
 }
 
 #[derive(Default)]
-pub(super) struct Courier {
+pub(super) struct Fetcher {
     fetches: HashMap<String, Fetch>,
     outcomes: HashMap<String, (Fetched, Instant)>,
 }
 
 /// Says whether the first device ahead is linked.
 fn pass_on(mut parcel: Parcel, exchange: &Exchange) -> bool {
-    let next = (!parcel.ahead.is_empty()).then(|| parcel.ahead.remove(0));
-    let partner = exchange.nodes().find(|partner| Some(partner.peer.channel.peer) == next);
-    partner.map(|partner| partner.send(&Message::Parcel(parcel))).is_some()
+    if parcel.ahead.is_empty() {
+        return false;
+    }
+    let next = parcel.ahead.remove(0);
+    let Some(partner) = exchange.nodes().find(|partner| partner.peer.channel.peer == next) else {
+        return false;
+    };
+    partner.send(&Message::Parcel(parcel));
+    true
 }
 
 fn peers(exchange: &Exchange) -> Vec<DeviceId> {
     exchange.nodes().map(|partner| partner.peer.channel.peer).collect()
 }
 
-fn piece(door: &Door, checksum: &str, offset: u64) -> std::io::Result<Blob> {
-    let mut file = door.device.context().store().open_blob(checksum)?;
-    let mut bytes = Vec::with_capacity(PIECE_BYTES as usize);
-    file.seek(SeekFrom::Start(offset))?;
-    file.take(PIECE_BYTES).read_to_end(&mut bytes).map(|_| Blob(bytes))
-}
-
-fn unwritable(error: std::io::Error) -> Error {
-    Error::io("keep the bytes in files/.blobs", &error)
-}
-
-impl Courier {
+impl Fetcher {
     /// How the fetch of these bytes stands. A command's first question starts it, if none is under way.
     pub fn poll(
         &mut self,
         (checksum, size, is_first): (String, u64, bool),
-        door: &Door,
+        local: &LocalNode,
         exchange: &Exchange,
     ) -> Result<Fetched> {
         let is_over = !is_first && self.outcomes.contains_key(&checksum);
         if !is_over && !self.fetches.contains_key(&checksum) {
             let mut fetch = Fetch {
                 size,
-                part: door.device.context().store().new_blob().map_err(unwritable)?,
+                part: blob::begin(local.device.context())?,
                 routes: VecDeque::new(),
-                known: HashSet::from([door.id]),
+                known: HashSet::from([local.id]),
                 asked: 0,
                 progressed: Instant::now(),
                 damaged: Vec::new(),
             };
             fetch.learn(&[], peers(exchange));
-            self.advance(checksum.clone(), Ok(fetch), door, exchange);
+            self.advance(checksum.clone(), Ok(fetch), local, exchange);
         }
         let under_way = self.fetches.get(&checksum).map(|fetch| Fetched::Bytes(fetch.part.size()));
         let outcome = || self.outcomes.get(&checksum).map(|(outcome, _)| outcome.clone());
@@ -131,7 +125,7 @@ impl Courier {
         &mut self,
         mut parcel: Parcel,
         from: DeviceId,
-        door: &Door,
+        local: &LocalNode,
         exchange: &Exchange,
     ) {
         parcel.behind.insert(0, from);
@@ -143,10 +137,16 @@ impl Courier {
         }
         let Parcel { behind: route, checksum, offset, content, .. } = parcel;
         if let Content::Ask | Content::AskTheWay = content {
-            let found =
-                matches!(content, Content::Ask).then(|| piece(door, &checksum, offset).ok());
-            let content =
-                found.flatten().map_or_else(|| Content::Lack(peers(exchange)), Content::Piece);
+            let piece = match content {
+                Content::Ask => {
+                    blob::read(local.device.context(), &checksum, offset, PIECE_BYTES).ok()
+                }
+                _ => None,
+            };
+            let content = match piece {
+                Some(bytes) => Content::Piece(Blob(bytes)),
+                None => Content::Lack(peers(exchange)),
+            };
             let answer = Parcel { ahead: route, behind: Vec::new(), checksum, offset, content };
             pass_on(answer, exchange);
             return;
@@ -157,22 +157,22 @@ impl Courier {
             && let Some(mut fetch) = self.fetches.remove(&checksum)
         {
             let taken = fetch.take(content, &route).map(|()| fetch);
-            self.advance(checksum, taken, door, exchange);
+            self.advance(checksum, taken, local, exchange);
         }
     }
 
     /// Gives up on devices that have gone or fallen silent.
-    pub fn tick(&mut self, door: &Door, exchange: &Exchange) {
+    pub fn tick(&mut self, local: &LocalNode, exchange: &Exchange) {
         self.outcomes.retain(|_, (_, at)| at.elapsed() < MEMORY);
         let is_stuck = |fetch: &Fetch| {
             let next = fetch.routes.front().and_then(|route| route.first());
-            fetch.progressed.elapsed() > PATIENCE
+            fetch.progressed.elapsed() > TIMEOUT
                 || next.is_none_or(|next| !peers(exchange).contains(next))
         };
         let stuck: Vec<_> = self.fetches.extract_if(|_, fetch| is_stuck(fetch)).collect();
         for (checksum, mut fetch) in stuck {
             fetch.turn_to_next();
-            self.advance(checksum, Ok(fetch), door, exchange);
+            self.advance(checksum, Ok(fetch), local, exchange);
         }
     }
 
@@ -180,10 +180,10 @@ impl Courier {
         &mut self,
         checksum: String,
         fetch: Result<Fetch>,
-        door: &Door,
+        local: &LocalNode,
         exchange: &Exchange,
     ) {
-        let outcome = match fetch.and_then(|fetch| fetch.advance(&checksum, door, exchange)) {
+        let outcome = match fetch.and_then(|fetch| fetch.advance(&checksum, local, exchange)) {
             Ok(Some(fetch)) => return drop(self.fetches.insert(checksum, fetch)),
             Ok(None) => Fetched::All,
             Err(error) => Fetched::Failed { why: error.message, hint: error.hint },
@@ -194,20 +194,28 @@ impl Courier {
 
 impl Fetch {
     fn learn(&mut self, through: &[DeviceId], devices: Vec<DeviceId>) {
-        let new = devices.into_iter().filter(|id| through.len() < HOPS && self.known.insert(*id));
-        self.routes.extend(new.map(|id| [through, &[id]].concat()));
+        if through.len() >= HOPS {
+            return;
+        }
+        for id in devices {
+            if self.known.insert(id) {
+                self.routes.push_back([through, &[id]].concat());
+            }
+        }
     }
 
     /// What has arrived is kept, so the next device goes on from there.
     fn turn_to_next(&mut self) {
         self.routes.pop_front();
-        (self.asked, self.progressed) = (self.part.size(), Instant::now());
+        self.asked = self.part.size();
+        self.progressed = Instant::now();
     }
 
     /// A device with a bad copy may still be the only way to one with a good copy.
     fn pass_over_damage(&mut self) {
         self.damaged.extend(self.routes.front().cloned());
-        (self.asked, self.progressed) = (self.part.size(), Instant::now());
+        self.asked = self.part.size();
+        self.progressed = Instant::now();
     }
 
     fn take(&mut self, content: Content, route: &[DeviceId]) -> Result<()> {
@@ -215,7 +223,7 @@ impl Fetch {
         match content {
             Content::Piece(Blob(bytes)) if bytes.len() as u64 == due => {
                 self.progressed = Instant::now();
-                return self.part.add(&bytes).map_err(unwritable);
+                return blob::append(&mut self.part, &bytes);
             }
             Content::Lack(devices) => self.learn(route, devices),
             Content::Piece(_) if !self.damaged.iter().any(|bad| bad == route) => {
@@ -229,35 +237,46 @@ impl Fetch {
     }
 
     /// Asks for more, or keeps the bytes and ends.
-    fn advance(mut self, checksum: &str, door: &Door, exchange: &Exchange) -> Result<Option<Self>> {
-        let store = door.device.context().store();
+    fn advance(
+        mut self,
+        checksum: &str,
+        local: &LocalNode,
+        exchange: &Exchange,
+    ) -> Result<Option<Self>> {
+        let context = local.device.context();
         if self.part.size() == self.size {
             if self.part.checksum() == checksum {
-                return store.keep_blob(self.part).map(|()| None).map_err(unwritable);
+                blob::keep(context, self.part)?;
+                return Ok(None);
             }
             // No device can help a record that gives an empty file another checksum.
-            self.routes.retain(|_| self.size > 0);
-            self.part = store.new_blob().map_err(unwritable)?;
+            if self.size == 0 {
+                self.routes.clear();
+            }
+            self.part = blob::begin(context)?;
             self.pass_over_damage();
         }
         while let Some(route) = self.routes.front() {
             if self.asked >= self.size.min(self.part.size() + WINDOW) {
                 return Ok(Some(self));
             }
-            let (ahead, checksum, offset) = (route.clone(), checksum.to_owned(), self.asked);
+            let ahead = route.clone();
+            let checksum = checksum.to_owned();
+            let offset = self.asked;
             let content =
                 if self.damaged.contains(route) { Content::AskTheWay } else { Content::Ask };
             let ask = Parcel { ahead, behind: Vec::new(), checksum, offset, content };
-            match pass_on(ask, exchange) {
-                true => self.asked += PIECE_BYTES,
-                false => self.turn_to_next(),
+            if pass_on(ask, exchange) {
+                self.asked += PIECE_BYTES;
+            } else {
+                self.turn_to_next();
             }
         }
-        Err(match !self.damaged.is_empty() {
-            true => Error::new(Code::Network, "every copy within reach fails its checksum")
-                .with_hint("ask the sender to send it again"),
-            false => Error::new(Code::Network, "no device that is online has it")
-                .with_hint("try again when the sender's is; `collab node status` shows who is"),
-        })
+        if self.damaged.is_empty() {
+            return Err(Error::new(Code::Network, "no device that is online has it")
+                .with_hint("try again when the sender's is; `collab node status` shows who is"));
+        }
+        Err(Error::new(Code::Network, "every copy within reach fails its checksum")
+            .with_hint("ask the sender to send it again"))
     }
 }

@@ -4,18 +4,18 @@ use serde::Serialize;
 
 use super::{
     board::{Board, Card},
-    conversation::{self, Line},
+    timeline::{self, Line},
 };
 use crate::{
     format::{inbox as inbox_format, outline::splice, task::LOG},
     model::{AgentId, Handoff, Result, Task, Time},
-    ops::{Context, handoff, inbox, review, task},
+    ops::{Context, document, handoff, inbox, review, task},
 };
 
 const NEIGHBOURS: usize = 50;
 
 #[derive(Serialize)]
-pub(super) struct Dossier {
+pub(super) struct TaskDetail {
     pub card: Card,
     pub reviewer: AgentId,
     pub created_at: Option<Time>,
@@ -34,22 +34,22 @@ pub(super) struct Dossier {
     pub papers: Vec<(String, String)>,
 }
 
-pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<Dossier> {
+pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetail> {
     // The board knows the file, which saves listing every task again.
     let listed = board.tasks.iter().find(|task| task.path == id);
-    let opened = listed.and_then(|task| context.store().open::<Task>(&task.path).ok()?);
-    let task = opened.map_or_else(|| task::show(context, id), |task| Ok(task.with_body()))?;
+    let opened = listed.and_then(|task| document::open::<Task>(context, &task.path).ok()?);
+    let task = opened.map_or_else(|| task::show(context, id), Ok)?;
     let cards = |related: &dyn Fn(&&Task) -> bool| {
         board.tasks.iter().filter(related).take(NEIGHBOURS).map(|task| board.card(task)).collect()
     };
-    let log: Vec<_> = conversation::of_task(&task).into_iter().rev().collect();
+    let log: Vec<_> = timeline::of_task(&task).into_iter().rev().collect();
     // A log that is more than a table is shown as it was written.
     let section = LOG.find(&task.body).filter(|section| {
         let mut lines = task.body.get(section.content.clone()).unwrap_or_default().lines();
         !log.is_empty() && lines.all(|line| line.trim().is_empty() || line.starts_with('|'))
     });
     let text = splice(&task.body, &section.map_or(0..0, |section| section.range), "");
-    Ok(Dossier {
+    Ok(TaskDetail {
         card: board.card(&task),
         before: cards(&|other| task.depends_on.contains(&other.id)),
         after: cards(&|other| other.depends_on.contains(&task.id)),
@@ -81,7 +81,7 @@ fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
     let mut all: Vec<_> = handoffs.chain(reviews).collect();
     all.sort_by_key(|(at, ..)| at.as_ref().and_then(Time::instant));
     let read = |(_, title, path): (_, String, String)| {
-        Some((title, inbox_format::text_of(context.store().read(&path).ok()??.body()).to_owned()))
+        Some((title, inbox_format::text_of(&document::body(context, &path).ok()?).to_owned()))
     };
     Ok(all.into_iter().rev().filter_map(read).collect())
 }

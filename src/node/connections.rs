@@ -1,26 +1,26 @@
-//! What the tasks that dial and accept share: the door, the engine, and who is linked.
+//! What the tasks that dial and accept share: this node, its engine, and who is linked.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc::Sender};
 
 use super::{
     engine::Event,
-    handshake::{Door, Link, Refusal},
+    handshake::{Link, LocalNode, Refusal},
     identity::DeviceId,
     link,
 };
 
 const LINKS: usize = 256;
 
-pub(super) struct Switchboard {
-    pub door: Arc<Door>,
+pub(super) struct Connections {
+    pub local: Arc<LocalNode>,
     events: Sender<Event>,
     /// One entry for each open link, and whether it leads to a running node rather than a visitor.
     linked: Mutex<Vec<(DeviceId, bool)>>,
 }
 
-impl Switchboard {
-    pub fn new(door: Arc<Door>, events: Sender<Event>) -> Arc<Self> {
-        Arc::new(Self { door, events, linked: Mutex::default() })
+impl Connections {
+    pub fn new(local: Arc<LocalNode>, events: Sender<Event>) -> Arc<Self> {
+        Arc::new(Self { local, events, linked: Mutex::default() })
     }
 
     pub fn is_linked(&self, id: DeviceId) -> bool {
@@ -29,7 +29,7 @@ impl Switchboard {
 
     /// Returns when the link has closed.
     pub async fn carry(&self, link: Link) {
-        let entry = (link.peer.channel.peer, link.peer.address.port() != 0);
+        let entry = (link.peer.channel.peer, !link.peer.is_visitor());
         if self.linked().len() >= LINKS {
             return;
         }

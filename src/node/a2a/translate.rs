@@ -13,10 +13,8 @@ use crate::{
         text::serial_of,
     },
     model::{self, Status, Task, Time, WithBody},
+    ops::a2a::context_id,
 };
-
-/// The frontmatter key of the `contextId` that a task was made in.
-pub(super) const CONTEXT_KEY: &str = "a2a_context";
 
 pub(super) fn state(status: Status) -> TaskState {
     match status {
@@ -25,13 +23,6 @@ pub(super) fn state(status: Status) -> TaskState {
         Status::Blocked => TaskState::InputRequired,
         Status::Done => TaskState::Completed,
         Status::Cancelled => TaskState::Canceled,
-    }
-}
-
-pub(super) fn context_id(task: &Task) -> String {
-    match task.extra.0.iter().find(|(key, _)| key == CONTEXT_KEY) {
-        Some((_, Value::String(id))) => id.clone(),
-        _ => task.id.to_string(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Rooms, mail and task logs as one conversation. What was there at the start is in the order of
+//! Rooms, mail and task logs as one timeline. What was there at the start is in the order of
 //! time, and the rest in the order of arrival, so that nothing appears above what has been read.
 
 use std::{
@@ -17,8 +17,7 @@ use super::rooms;
 use crate::{
     format::{inbox, room, task, text},
     model::{AgentId, Message, Status, Task, Time, WithBody, is_markdown, keywords, stem},
-    ops::Context,
-    store::{Open, Stat},
+    ops::{Context, document, watch::Stat},
 };
 
 /// How many lines are kept, and so how many files are worth reading at once.
@@ -168,7 +167,10 @@ fn of_mail(message: &WithBody<Message>) -> Option<Line> {
 }
 
 fn channel_of(path: &str) -> Option<Channel> {
-    let (folder, name) = path.split_once('/').filter(|_| is_markdown(path))?;
+    if !is_markdown(path) {
+        return None;
+    }
+    let (folder, name) = path.split_once('/')?;
     match (folder, name.matches('/').count()) {
         (task::FOLDER, 0) => Some(Channel::Task),
         (room::FOLDER, 0) => Some(Channel::Room),
@@ -179,10 +181,9 @@ fn channel_of(path: &str) -> Option<Channel> {
 
 /// `None` if the file is broken, which the lists report.
 fn read(context: &Context, path: &str, channel: Channel) -> Option<Vec<Line>> {
-    let store = context.store();
     Some(match channel {
-        Channel::Task => of_task(&store.open(path).ok()??.with_body()),
-        Channel::Mail => Vec::from_iter(of_mail(&Open::with_body(store.open(path).ok()??))),
+        Channel::Task => of_task(&document::open(context, path).ok()??),
+        Channel::Mail => Vec::from_iter(of_mail(&document::open(context, path).ok()??)),
         Channel::Room => rooms::lines(context, stem(path)).ok()?,
     })
 }
@@ -196,17 +197,18 @@ struct Source {
 }
 
 #[derive(Default)]
-pub(super) struct Conversation {
+pub(super) struct Timeline {
     pub lines: Vec<Arc<Line>>,
     sources: HashMap<String, Source>,
     started: Option<DateTime<Utc>>,
     serial: u64,
 }
 
-impl Conversation {
+impl Timeline {
     /// Reads what has changed among `files`, which are all those of the tree at the time `now`.
     pub fn update(&mut self, context: &Context, files: Vec<(String, Stat)>, now: SystemTime) {
-        let (mut known, mut changed) = (std::mem::take(&mut self.sources), Vec::new());
+        let mut known = std::mem::take(&mut self.sources);
+        let mut changed = Vec::new();
         for (path, stat) in files {
             match (channel_of(&path), known.remove(&path)) {
                 (None, _) => {}
@@ -218,13 +220,14 @@ impl Conversation {
         }
         self.lines.retain(|line| !known.contains_key(&line.path));
         changed.sort_by_key(|(_, stat, channel, _)| (*channel, Reverse(stat.modified())));
-        let (mut arrived, mut taken) = (Vec::new(), HashMap::new());
+        let mut arrived = Vec::new();
+        let mut taken = HashMap::new();
         for (path, stat, channel, old) in changed {
             let rank = *taken.entry(channel).and_modify(|rank| *rank += 1).or_insert(0);
-            let lines = (rank < KEPT).then(|| read(context, &path, channel)).flatten();
+            let lines = if rank < KEPT { read(context, &path, channel) } else { None };
             let before = old.map_or_else(|| Some(HashSet::new()), |old| old.keys);
             let keys = match lines {
-                Some(lines) => Some(self.sift(&path, stat, lines, before, &mut arrived)),
+                Some(lines) => Some(self.take_new_lines(&path, stat, lines, before, &mut arrived)),
                 None => before.filter(|keys| !keys.is_empty() || self.started.is_some()),
             };
             let settled = rank >= KEPT || stat.is_settled(now);
@@ -241,7 +244,7 @@ impl Conversation {
 
     /// Moves the lines of a file that are news to `arrived`, each with its place in time, forgets
     /// those that are gone from it, and gives the keys of all.
-    fn sift(
+    fn take_new_lines(
         &mut self,
         path: &str,
         stat: Stat,
@@ -249,9 +252,10 @@ impl Conversation {
         before: Option<HashSet<(u64, usize)>>,
         arrived: &mut Vec<(DateTime<Utc>, Line)>,
     ) -> HashSet<(u64, usize)> {
-        let (mut keys, mut likes) = (HashSet::new(), HashMap::new());
-        let (written, skipped) =
-            (DateTime::from(stat.modified()), lines.len().saturating_sub(KEPT));
+        let mut keys = HashSet::new();
+        let mut likes = HashMap::new();
+        let written = DateTime::from(stat.modified());
+        let skipped = lines.len().saturating_sub(KEPT);
         let mut order = DateTime::<Utc>::MIN_UTC;
         for (number, line) in lines.into_iter().enumerate() {
             let key = line.key();
