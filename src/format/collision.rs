@@ -12,7 +12,7 @@ use super::{
     outline::{fenced, slice, unfenced},
     text::serial_of,
 };
-use crate::model::{AgentId, MailType, Priority, Time};
+use crate::model::{AgentId, Conflict, Key, MailType, Priority, Task, Time};
 
 /// Texts beyond this do not go into the record; the other side gets a file of its own.
 const INLINE_BYTES: usize = 1 << 20;
@@ -34,7 +34,7 @@ pub(crate) struct Dispute {
 /// dispute with it, and then a new text is for the status.
 pub(crate) fn leading(disputes: &[Dispute]) -> Vec<&Dispute> {
     let follows_status = |dispute: &Dispute| match &dispute.place {
-        Place::Key(key) => key == "assignee" || key == "approvals",
+        Place::Key(key) => key == Task::ASSIGNEE.name || key == Task::APPROVALS.name,
         _ => false,
     };
     disputes.iter().filter(|dispute| disputes.len() == 1 || !follows_status(dispute)).collect()
@@ -52,7 +52,7 @@ fn disputes(merged: &Merged) -> Vec<Dispute> {
         for key in kept.fields().iter().chain(only_other).map(|field| &field.key) {
             let [kept, other] =
                 [kept, other].map(|side| side.source(key).unwrap_or_default().to_owned());
-            if kept != other && key != "rev" {
+            if kept != other && key != Key::REV.name {
                 disputes.push(Dispute { place: Place::Key(key.clone()), kept, other });
             }
         }
@@ -91,7 +91,7 @@ pub(crate) fn records(
             .chain(texts)
             .collect::<Vec<_>>(),
     );
-    let id = format!("C-{serial}");
+    let id = format!("{}{serial}", Conflict::KIND.prefix);
 
     let mut text = settings
         .lang

@@ -1,48 +1,16 @@
 //! A conflict record's file.
 
 use super::{
-    Entity, Fields,
     document::Document,
     outline::{self, Heading},
 };
-use crate::model::{Conflict, ConflictStatus, Fault, Lang, Time, inert_id, stem};
+use crate::model::{Conflict, ConflictStatus, Lang, Time};
 
-pub(crate) const FOLDER: &str = "conflicts";
+pub(crate) const FOLDER: &str = Conflict::FOLDER;
 pub(crate) const RULING: Heading = Heading { en: "Ruling", zh: "裁定", also: &["resolution"] };
 
-impl Entity for Conflict {
-    const NOUN: &'static str = "conflict";
-    const LIST: &'static str = "collab conflict list";
-
-    fn read(fields: &Fields) -> Result<Self, Fault> {
-        fields.require_frontmatter("status: open")?;
-        let id = &inert_id(fields.token("id").unwrap_or(stem(fields.path)));
-        Ok(Self {
-            id: id.to_owned(),
-            title: fields.heading().unwrap_or(id).to_owned(),
-            status: fields.keyword("status")?.unwrap_or(ConflictStatus::Open),
-            file: fields.string("file").unwrap_or_default(),
-            agent1: fields.agent("agent1"),
-            agent2: fields.agent("agent2"),
-            created_at: fields.time("created_at"),
-            resolved_by: fields.agent("resolved_by"),
-            resolved_at: fields.time("resolved_at"),
-            path: fields.path.to_owned(),
-            extra: fields.extra(),
-        })
-    }
-
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn path(&self) -> &str {
-        &self.path
-    }
-}
-
 pub(crate) fn path_of(id: &str) -> String {
-    format!("{FOLDER}/{id}.md")
+    Conflict::KIND.path(id)
 }
 
 /// An open record about `file`, with `text` between its title and the place for the ruling.
@@ -55,11 +23,11 @@ pub(crate) fn record(id: &str, file: &str, text: &str, at: Option<&Time>, lang: 
         RULING.text(lang),
         waiting,
     ));
-    document.set("id", id);
-    document.set("status", ConflictStatus::Open.as_str());
-    document.set("file", file);
+    document.set(Conflict::ID, id);
+    document.set(Conflict::STATUS, ConflictStatus::Open.as_str());
+    document.set(Conflict::FILE, file);
     if let Some(at) = at {
-        document.set("created_at", at.to_string());
+        document.set(Conflict::CREATED_AT, at.to_string());
     }
     document
 }

@@ -1,12 +1,9 @@
 //! A message's file.
 
-use super::{Entity, Fields, document::Document, markdown, outline::slice};
-use crate::model::{
-    AgentId, Fault, MailStatus, MailType, Message, Priority, TaskId, Time, file_name, id_in_name,
-    inert_id, stem,
-};
+use super::{document::Document, markdown, outline::slice};
+use crate::model::{AgentId, MailStatus, MailType, Message, Priority, TaskId, Time, file_name};
 
-pub(crate) const FOLDER: &str = "inbox";
+pub(crate) const FOLDER: &str = Message::FOLDER;
 
 pub(crate) fn folder_of(agent: &AgentId) -> String {
     format!("{FOLDER}/{agent}")
@@ -14,52 +11,7 @@ pub(crate) fn folder_of(agent: &AgentId) -> String {
 
 /// Whether mail waits for an answer without saying so.
 pub(crate) fn asks_the_human(kind: MailType, to: &AgentId) -> bool {
-    kind == MailType::Question && to.is_user()
-}
-
-impl Entity for Message {
-    const NOUN: &'static str = "message";
-    const LIST: &'static str = "collab inbox check --all";
-
-    fn read(fields: &Fields) -> Result<Self, Fault> {
-        let id = fields.string("id").unwrap_or_else(|| match id_in_name(fields.path) {
-            hex if hex.len() == 8 && hex != stem(fields.path) => format!("MSG-{hex}"),
-            name => name.to_owned(),
-        });
-        let id = inert_id(&id);
-        // The folder decides who sees a message, so it outranks the key.
-        let to = AgentId::written(fields.path.rsplit('/').nth(1).unwrap_or_default());
-        fields.ignore("to");
-        let title = fields.title().or_else(|| fields.text("subject"));
-        let kind = fields.keyword_or("type", MailType::Notification);
-        let asks = asks_the_human(kind, &to);
-        Ok(Self {
-            id,
-            title: title.unwrap_or(stem(fields.path)).to_owned(),
-            from: fields.agent("from").unwrap_or_else(|| AgentId::written("unknown")),
-            to,
-            priority: fields.keyword_or("priority", Priority::P3),
-            kind,
-            status: fields.keyword_or("status", MailStatus::Unread),
-            created_at: fields.time("created_at"),
-            related_task: fields.task("related_task"),
-            requires_response: fields.flag("requires_response").unwrap_or(asks),
-            reply_to: fields.string("reply_to"),
-            thread: fields.string("thread"),
-            read_at: fields.time("read_at"),
-            done_at: fields.time("done_at"),
-            path: fields.path.to_owned(),
-            extra: fields.extra(),
-        })
-    }
-
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn path(&self) -> &str {
-        &self.path
-    }
+    Message::asks_the_human(kind, to)
 }
 
 /// A message to be written.
@@ -99,24 +51,24 @@ impl Letter {
             "" => format!("\n# {title}\n"),
             text => format!("\n# {title}\n\n{text}\n"),
         });
-        document.set("id", format!("MSG-{serial}"));
-        document.set("from", self.from.as_str());
-        document.set("to", self.to.as_str());
-        document.set("priority", self.priority.as_str());
-        document.set("type", self.kind.as_str());
-        document.set("status", MailStatus::Unread.as_str());
+        document.set(Message::ID, format!("{}{serial}", Message::KIND.prefix));
+        document.set(Message::FROM, self.from.as_str());
+        document.set(Message::TO, self.to.as_str());
+        document.set(Message::PRIORITY, self.priority.as_str());
+        document.set(Message::TYPE, self.kind.as_str());
+        document.set(Message::STATUS, MailStatus::Unread.as_str());
         if let Some(at) = at {
-            document.set("created_at", at.to_string());
+            document.set(Message::CREATED_AT, at.to_string());
         }
-        document.set("related_task", self.task.as_ref().map(TaskId::as_str));
-        document.set("requires_response", self.needs_reply);
+        document.set(Message::RELATED_TASK, self.task.as_ref().map(TaskId::as_str));
+        document.set(Message::REQUIRES_RESPONSE, self.needs_reply);
         if let Some((message, thread)) = &self.answers {
-            document.set("reply_to", message.as_str());
-            document.set("thread", thread.as_str());
+            document.set(Message::REPLY_TO, message.as_str());
+            document.set(Message::THREAD, thread.as_str());
         }
         // A heading cannot hold every title: one that ends in `#`, for instance.
         if markdown::first_heading(document.body()).as_ref() != Some(&title) {
-            document.set("title", title.as_str());
+            document.set(Message::TITLE, title.as_str());
         }
         (format!("{}/{}", folder_of(&self.to), file_name(serial, &title, 30)), document)
     }

@@ -3,45 +3,27 @@
 use std::ops::Range;
 
 use super::{
-    Fields,
     document::Document,
-    fields::pack,
     markdown::{self, BlockKind},
     outline::{self, Heading, Table, slice, splice},
 };
-use crate::model::{AgentId, Fault, Lang, Manifest, Permission, Role, Status, limits};
+use crate::model::{AgentId, Fault, HasFields, Lang, Manifest, Permission, Role, Status, limits};
 
-pub(crate) const PATH: &str = "MANIFEST.md";
+pub(crate) const PATH: &str = Manifest::PATH;
 const REGISTRY: Heading =
     Heading { en: "Agent registry", zh: "Agent 注册表", also: &["registry", "agents"] };
 
 /// The settings, and what is wrong with each that fell back to its default.
 pub(crate) fn read(document: &Document) -> Result<(Manifest, Vec<Fault>), Fault> {
-    let packed = pack(document);
-    let fields = Fields::unpack(PATH, &packed);
-    // The Node `collab-cli` wrote Chinese and had no key for it.
-    let chinese = fields.heading().is_some_and(|heading| heading == "协作体系声明");
-    let manifest = Manifest {
-        project: fields.text("project").unwrap_or_default().to_owned(),
-        format: format_in(&fields)?,
-        lang: fields.keyword_or("lang", if chinese { Lang::Zh } else { Lang::En }),
-        chief_engineer: fields.agent("chief_engineer").unwrap_or_else(AgentId::user),
-        human_gate: fields.flag("human_gate").unwrap_or(true),
-        registry: rows(document.body()).into_iter().map(|(id, role, _)| (id, role)).collect(),
-    };
+    let fields = document.fields_at(PATH);
+    let mut manifest = Manifest::read(&fields)?;
+    manifest.registry = rows(document.body()).into_iter().map(|(id, role, _)| (id, role)).collect();
     Ok((manifest, fields.into_doubts()))
 }
 
 /// The tree's format alone, which every command checks. Unlike [`read`], it parses no Markdown.
 pub(crate) fn format(document: &Document) -> Result<Option<u32>, Fault> {
-    format_in(&Fields::unpack(PATH, &pack(document)))
-}
-
-fn format_in(fields: &Fields) -> Result<Option<u32>, Fault> {
-    match (fields.token("format"), fields.number("format")) {
-        (Some(text), None) => Err(fields.fault("format", format!("'{text}' is not a number"))),
-        (_, number) => Ok(number.map(|number| u32::try_from(number).unwrap_or(u32::MAX))),
-    }
+    Manifest::read_format(&document.fields_at(PATH))
 }
 
 /// The registry's rows, in whichever table they stand: the Node `collab-cli` put them in the

@@ -22,4 +22,4 @@ pub(crate) mod shard;
 pub(crate) mod task;
 pub(crate) mod text;
 
-pub(crate) use fields::{Entity, Fields};
+pub(crate) use crate::model::{Entity, Fields};

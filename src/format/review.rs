@@ -1,49 +1,16 @@
 //! A review's file: a verdict, and lists of findings.
 
 use super::{
-    Entity, Fields, handoff,
     markdown::{self, BlockKind},
     outline::{Heading, is_placeholder, slice},
 };
-use crate::model::{Fault, Remark, Review};
+use crate::model::{Remark, Review};
 
-pub(crate) const FOLDER: &str = "reviews";
+pub(crate) const FOLDER: &str = Review::FOLDER;
 pub(crate) const BLOCKING: Heading =
     Heading { en: "Blocking", zh: "必须修改", also: &["blocking findings"] };
 pub(crate) const NITS: Heading = Heading { en: "Nits", zh: "小建议", also: &["nit"] };
 pub(crate) const STRENGTHS: Heading = Heading { en: "Strengths", zh: "优点", also: &[] };
-
-impl Entity for Review {
-    const NOUN: &'static str = "review";
-    const LIST: &'static str = "collab review list";
-
-    fn read(fields: &Fields) -> Result<Self, Fault> {
-        fields.require_frontmatter("verdict: approved")?;
-        let id = &fields.id();
-        let reviewer = fields.agent("reviewer").or_else(|| fields.agent("from"));
-        let choices = "missing; write approved, changes-requested or needs-discussion";
-        Ok(Self {
-            id: id.to_owned(),
-            title: fields.title().unwrap_or(id).to_owned(),
-            task: handoff::task_of(fields)?,
-            handoff: fields.string("handoff"),
-            reviewer: reviewer.ok_or_else(|| fields.fault("reviewer", "missing; name yourself"))?,
-            verdict: fields.keyword("verdict")?.ok_or_else(|| fields.fault("verdict", choices))?,
-            commit: fields.string("commit"),
-            created_at: fields.time("created_at"),
-            path: fields.path.to_owned(),
-            extra: fields.extra(),
-        })
-    }
-
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn path(&self) -> &str {
-        &self.path
-    }
-}
 
 /// A list with one item for each text, however many lines that has.
 pub(crate) fn list(texts: &[String]) -> String {
@@ -94,7 +61,7 @@ pub(crate) fn remark(text: &str) -> Remark {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Lang;
+    use crate::{format::handoff, model::Lang};
 
     #[test]
     fn a_finding_is_located_only_by_a_leading_file_and_line() {

@@ -1,13 +1,12 @@
-//! `SHARD.md`: its keys and sections.
+//! `SHARD.md`: its sections.
 
 use super::{
-    Entity, Fields,
     markdown::{self, Section},
     outline::{self, Heading},
 };
-use crate::model::{Fault, Lang, Shard, same_word};
+use crate::model::{Lang, Shard, same_word};
 
-pub(crate) const PATH: &str = "SHARD.md";
+pub(crate) const PATH: &str = Shard::PATH;
 
 pub(crate) const FOCUS: Heading =
     Heading { en: "Current focus", zh: "当前焦点", also: &["focus"] };
@@ -21,30 +20,6 @@ pub(super) const COMPLETED: Heading = Heading {
     also: &["最近完成", "recently completed (3 days)", "completed", "recent"],
 };
 const KNOWN: [Heading; 5] = [FOCUS, RUNNING, ACTIVE, TODO, COMPLETED];
-
-impl Entity for Shard {
-    const NOUN: &'static str = "SHARD";
-    const LIST: &'static str = "collab shard show";
-
-    fn read(fields: &Fields) -> Result<Self, Fault> {
-        Ok(Self {
-            version: fields.number("version").unwrap_or(1),
-            title: fields.heading().unwrap_or_default().to_owned(),
-            last_updated_by: fields.agent("last_updated_by"),
-            last_updated_at: fields.time("last_updated_at"),
-            path: fields.path.to_owned(),
-            extra: fields.extra(),
-        })
-    }
-
-    fn id(&self) -> &str {
-        Self::NOUN
-    }
-
-    fn path(&self) -> &str {
-        &self.path
-    }
-}
 
 fn known(name: &str) -> Option<Heading> {
     KNOWN.into_iter().find(|heading| heading.matches(name))

@@ -1,68 +1,18 @@
-//! A task's file: its keys, description, acceptance criteria and progress log.
+//! A task's body: its description, acceptance criteria and progress log.
 
 use chrono::{DateTime, SecondsFormat, Utc};
 
 use super::{
-    Entity, Fields,
     markdown::{self, Checkbox},
     outline::{self, Heading, Table, slice, splice},
 };
-use crate::model::{AgentId, Fault, Lang, Priority, Status, Task, TaskId};
+use crate::model::{AgentId, Lang, Status, Task};
 
-pub(crate) const FOLDER: &str = "tasks";
+pub(crate) const FOLDER: &str = Task::FOLDER;
 const ACCEPTANCE: Heading =
     Heading { en: "Acceptance criteria", zh: "验收标准", also: &["acceptance"] };
 pub(crate) const LOG: Heading =
     Heading { en: "Progress log", zh: "进度日志", also: &["progress", "log"] };
-
-impl Entity for Task {
-    const NOUN: &'static str = "task";
-    const LIST: &'static str = "collab task list";
-
-    fn read(fields: &Fields) -> Result<Self, Fault> {
-        fields.require_frontmatter("status: DRAFT")?;
-        let id = TaskId::written(&fields.id());
-        let heading = || {
-            let heading = fields.heading()?;
-            let after_id =
-                heading.strip_prefix(id.as_str()).and_then(|t| t.strip_prefix([':', '：']));
-            Some(after_id.unwrap_or(heading).trim())
-        };
-        let title = fields.text("title").or_else(heading).unwrap_or(id.as_str()).to_owned();
-        let assignee = fields.agent("assignee");
-        let start = if assignee.is_some() { Status::Assigned } else { Status::Draft };
-        let depends_on = fields.list("depends_on", |ids| {
-            ids.split_whitespace().map(TaskId::written).collect::<Vec<_>>()
-        });
-        Ok(Self {
-            id,
-            title,
-            status: fields.keyword("status")?.unwrap_or(start),
-            priority: fields.keyword_or("priority", Priority::P3),
-            assignee,
-            reviewer: fields.agent("reviewer").unwrap_or_else(AgentId::user),
-            created_by: fields.agent("created_by"),
-            created_at: fields.time("created_at"),
-            last_updated_at: fields.time("last_updated_at"),
-            deadline: fields.time("deadline"),
-            depends_on: depends_on.into_iter().flatten().collect(),
-            approvals: fields.list("approvals", AgentId::written),
-            batch: fields.string("batch"),
-            project: fields.string("project"),
-            pull_requests: fields.list("pull_requests", str::to_owned),
-            path: fields.path.to_owned(),
-            extra: fields.extra(),
-        })
-    }
-
-    fn id(&self) -> &str {
-        self.id.as_str()
-    }
-
-    fn path(&self) -> &str {
-        &self.path
-    }
-}
 
 /// The body of a new task, before anything is logged.
 pub(crate) fn body(

@@ -4,11 +4,7 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
-/// Whether a terminal would obey this character, or reorder text for it, instead of showing it.
-pub(crate) fn is_unprintable(c: char) -> bool {
-    c.is_control() && !matches!(c, '\n' | '\t')
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+pub(crate) use crate::model::is_unprintable;
 
 /// `text` with a visible symbol for each control character but newline and tab.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {

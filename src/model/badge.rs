@@ -1,40 +1,73 @@
 //! Badges.
 
-use serde::Serialize;
+use super::{
+    AgentId, Fault, Fields, Key, Layout, Permission, Role, Time, entity, inert_id,
+    read::{or, required},
+    stem,
+};
 
-use super::{AgentId, Extra, Role, Time};
+entity! {
+    /// An agent's role and scope, in `BADGE-{agent}.md`.
+    pub struct Badge, known by agent_id {
+        /// The agent whose badge it is.
+        pub agent_id: AgentId = AGENT_ID("agent_id") => read_agent,
+        /// Its first heading.
+        pub title: String = TITLE("title") as Prose => read_title,
+        /// The role in force.
+        pub role: Role = ROLE("role") => required("use L0 to L4"),
+        /// The role to return to, while `role` is only lent.
+        pub standing_role: Option<Role> = STANDING_ROLE("standing_role") => Fields::get,
+        /// Which tool the agent runs in, such as `claude`.
+        #[serde(rename = "type")]
+        pub kind: Option<String> = TYPE("type") as Word,
+        /// The device that the agent lives on.
+        pub device: Option<String> = DEVICE("device"),
+        /// Who issued it.
+        pub assigned_by: Option<AgentId> = ASSIGNED_BY("assigned_by"),
+        /// Globs of the project's paths that the agent may claim and edit.
+        pub scope: Vec<String> = SCOPE("scope") => or(vec!["**".to_owned()]),
+        /// When it was issued.
+        pub issued_at: Option<Time> = ISSUED_AT("issued_at"),
+        /// When a lent role ends: a time, or `session_end`.
+        pub expires_at: Option<Time> = EXPIRES_AT("expires_at"),
+        /// Whether it was withdrawn.
+        pub revoked: bool = REVOKED("revoked"),
+    }
+    other keys {
+        /// Written by the Node `collab-cli`.
+        SESSION_ID("session_id") as Name,
+    }
+    kind {
+        noun: "agent",
+        list_command: "collab badge list",
+        layout: Layout::Prefixed,
+        prefix: "BADGE-",
+        to_write: Permission::ManageBadges,
+        example: Some("role: L1"),
+    }
+}
 
-/// An agent's role and scope, in `BADGE-{agent}.md`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Badge {
-    /// Whose it is.
-    pub agent_id: AgentId,
-    /// Its first heading.
-    pub title: String,
-    /// The role in force.
-    pub role: Role,
-    /// The role to return to, while `role` is only lent.
-    pub standing_role: Option<Role>,
-    /// Which tool the agent runs in, such as `claude`.
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
-    /// The device that the agent lives on.
-    pub device: Option<String>,
-    /// Who issued it.
-    pub assigned_by: Option<AgentId>,
-    /// Globs of the project's paths that the agent may claim and edit.
-    pub scope: Vec<String>,
-    /// When it was issued.
-    pub issued_at: Option<Time>,
-    /// When a lent role ends: a time, or `session_end`.
-    pub expires_at: Option<Time>,
-    /// Whether it was withdrawn.
-    pub revoked: bool,
-    /// Its file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+/// Commands find a badge by its file's name, so that outranks the key.
+fn read_agent(fields: &Fields, key: Key) -> Result<AgentId, Fault> {
+    let name = stem(fields.path).get(Badge::KIND.prefix.len()..).unwrap_or_default();
+    let named = AgentId::written(&inert_id(name));
+    match fields.get::<AgentId>(key)? {
+        // The two may differ in letter case, and then the key has the agent's own spelling.
+        Some(id) if id == named => Ok(id),
+        Some(id) => {
+            let cause = format!("says {id}, but the file is the badge of {named}");
+            fields.warn(fields.fault(key, cause));
+            Ok(named)
+        }
+        None => Ok(named),
+    }
+}
+
+fn read_title(fields: &Fields, _: Key) -> Result<String, Fault> {
+    match fields.heading() {
+        Some(heading) => Ok(heading.to_owned()),
+        None => Ok(read_agent(fields, Badge::AGENT_ID)?.to_string()),
+    }
 }
 
 impl Badge {

@@ -1,37 +1,47 @@
 //! Batches.
 
-use serde::Serialize;
-
-use super::{AgentId, Extra, Time, keywords};
+use super::{AgentId, Fault, Fields, Key, Permission, Time, entity, keywords, read};
 
 keywords! {
     /// Whether new tasks count towards a batch.
     pub enum BatchStatus as "batch status" {
-        /// They do.
+        /// New tasks join the batch.
         Open = "open" | "active",
-        /// They no longer do.
+        /// New tasks no longer join it; those that did still count.
         Closed = "closed" | "done",
     }
 }
 
-/// A stretch of work: the tasks created while it is open. In `batches/`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Batch {
-    /// Its id, such as `B-3fa85f64`.
-    pub id: String,
-    /// Its name.
-    pub title: String,
-    /// Whether it is open.
-    pub status: BatchStatus,
-    /// Who started it.
-    pub created_by: Option<AgentId>,
-    /// When.
-    pub created_at: Option<Time>,
-    /// When it was closed.
-    pub closed_at: Option<Time>,
-    /// Its file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+entity! {
+    /// A stretch of work: the tasks created while it is open. In `batches/`.
+    pub struct Batch, known by id {
+        /// Its id, such as `B-3fa85f64`.
+        pub id: String = ID("id") => read::id,
+        /// The name that it was started with, or else its day.
+        pub title: String = TITLE("title") as Prose => read::title(Self::ID),
+        /// Whether it is open.
+        pub status: BatchStatus = STATUS("status") as Status => read_status,
+        /// Who started it.
+        pub created_by: Option<AgentId> = CREATED_BY("created_by"),
+        /// When it was started.
+        pub created_at: Option<Time> = CREATED_AT("created_at"),
+        /// When it was closed.
+        pub closed_at: Option<Time> = CLOSED_AT("closed_at"),
+    }
+    kind {
+        noun: "batch",
+        list_command: "collab batch list",
+        folder: "batches",
+        prefix: "B-",
+        to_write: Permission::AssignTasks,
+        example: Some("status: open"),
+    }
+}
+
+fn read_status(fields: &Fields, key: Key) -> Result<BatchStatus, Fault> {
+    let implied = match fields.token(Batch::CLOSED_AT) {
+        Some(_) => BatchStatus::Closed,
+        None => BatchStatus::Open,
+    };
+    Ok(fields.get(key)?.unwrap_or(implied))
 }

@@ -14,14 +14,14 @@ impl Serialize for Extra {
     }
 }
 
-/// One thing with the Markdown below its frontmatter.
+/// A document with the Markdown below its frontmatter.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct WithBody<T> {
-    /// The thing.
+    /// What the frontmatter says: a task, a message or the like.
     #[serde(flatten)]
     pub item: T,
-    /// Its Markdown.
+    /// The Markdown below the frontmatter, with LF line ends.
     pub body: String,
 }
 

@@ -1,33 +1,53 @@
 //! Conflict records.
 
-use serde::Serialize;
+use super::{
+    AgentId, ConflictStatus, Fault, Fields, Key, Permission, Time, entity, inert_id, stem,
+};
 
-use super::{AgentId, ConflictStatus, Extra, Time};
+entity! {
+    /// A disagreement that needs a ruling, in `conflicts/`.
+    pub struct Conflict, known by id {
+        /// Its id, such as `C-3fa85f64`.
+        pub id: String = ID("id") => read_id,
+        /// Its first heading.
+        pub title: String = TITLE("title") as Prose => read_title,
+        /// Whether it has been ruled on.
+        pub status: ConflictStatus = STATUS("status") as Status => read_status,
+        /// The path of the file in dispute.
+        pub file: String = FILE("file"),
+        /// The first party to the disagreement, if known.
+        pub agent1: Option<AgentId> = AGENT1("agent1"),
+        /// The second party, if known.
+        pub agent2: Option<AgentId> = AGENT2("agent2"),
+        /// When it arose. A record made by sync has no time, since every device must make the same.
+        pub created_at: Option<Time> = CREATED_AT("created_at"),
+        /// Who ruled on it.
+        pub resolved_by: Option<AgentId> = RESOLVED_BY("resolved_by"),
+        /// When it was ruled on.
+        pub resolved_at: Option<Time> = RESOLVED_AT("resolved_at"),
+    }
+    kind {
+        noun: "conflict",
+        list_command: "collab conflict list",
+        folder: "conflicts",
+        prefix: "C-",
+        to_write: Permission::ManageConflicts,
+        example: Some("status: open"),
+    }
+}
 
-/// A disagreement that needs a ruling, in `conflicts/`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Conflict {
-    /// Its id.
-    pub id: String,
-    /// Its first heading.
-    pub title: String,
-    /// Whether it has been ruled on.
-    pub status: ConflictStatus,
-    /// The file in dispute.
-    pub file: String,
-    /// One party, if known.
-    pub agent1: Option<AgentId>,
-    /// The other.
-    pub agent2: Option<AgentId>,
-    /// When it arose. A record made by sync has no time, since every device must make the same.
-    pub created_at: Option<Time>,
-    /// Who ruled.
-    pub resolved_by: Option<AgentId>,
-    /// When.
-    pub resolved_at: Option<Time>,
-    /// Its own file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+/// The Node `collab-cli` named a record after its time, so the whole name stands in for the id.
+fn read_id(fields: &Fields, key: Key) -> Result<String, Fault> {
+    Ok(inert_id(fields.token(key).unwrap_or(stem(fields.path))))
+}
+
+fn read_title(fields: &Fields, _: Key) -> Result<String, Fault> {
+    match fields.heading() {
+        Some(heading) => Ok(heading.to_owned()),
+        None => read_id(fields, Conflict::ID),
+    }
+}
+
+fn read_status(fields: &Fields, key: Key) -> Result<ConflictStatus, Fault> {
+    Ok(fields.get(key)?.unwrap_or(ConflictStatus::Open))
 }

@@ -60,6 +60,17 @@ macro_rules! keywords {
             }
         }
 
+        impl $crate::model::Readable for $name {
+            const SHAPE: $crate::model::Shape = $crate::model::Shape::Word;
+
+            fn read(
+                fields: &$crate::model::Fields,
+                key: $crate::model::Key,
+            ) -> Result<Option<Self>, $crate::model::Fault> {
+                $crate::model::read::keyword(fields, key)
+            }
+        }
+
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())

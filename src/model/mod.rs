@@ -1,22 +1,32 @@
-//! Ids, roles, states and entities. Nothing here does I/O.
+//! Ids, roles, states and the kinds of document. Nothing here does I/O.
 
+mod archive;
 mod badge;
 mod batch;
 mod body;
 mod claim;
 mod conflict;
+mod entity;
 mod error;
+mod fields;
+mod file;
 mod handoff;
 mod ids;
 mod inbox;
+mod key;
 mod keyword;
+mod kind;
 pub(crate) mod limits;
 mod manifest;
+mod memory;
 mod names;
 mod pasting;
 mod pattern;
+mod peers;
 mod presence;
 mod project;
+pub(crate) mod read;
+mod reminder;
 mod review;
 mod roles;
 mod room;
@@ -26,30 +36,42 @@ mod tally;
 mod task;
 mod time;
 
+pub(crate) use archive::ArchiveFile;
 pub use badge::Badge;
 pub use batch::{Batch, BatchStatus};
 pub(crate) use body::Extra;
 pub use body::WithBody;
 pub use claim::{Claim, Intent};
 pub use conflict::Conflict;
+pub(crate) use entity::{Entity, HasFields, entity, kind};
 pub use error::{Code, Error, Result, Warning};
 pub(crate) use error::{Fault, nearest};
+pub(crate) use fields::{Field, Fields, Written};
+pub use file::Attachment;
+pub(crate) use file::{is_checksum, portable};
 pub use handoff::Handoff;
 pub(crate) use ids::same_id;
 pub use ids::{AgentId, TaskId};
 pub use inbox::Message;
+pub(crate) use key::{Key, Shape, split_list};
 pub(crate) use keyword::{keywords, same_word};
+pub(crate) use kind::{KINDS, Kind, Layout};
 pub(crate) use manifest::Manifest;
+pub(crate) use memory::TopicFile;
 pub(crate) use names::{
     check_line, check_name, check_path, check_title, file_name, id_in_name, is_document,
     is_markdown, stem,
 };
-pub(crate) use pasting::{inert_id, path_argument};
+pub(crate) use pasting::{inert_id, is_unprintable, path_argument};
 pub(crate) use pattern::Pattern;
+pub(crate) use peers::PeersFile;
 pub use presence::{Activity, Presence};
 pub use project::{Project, ProjectStatus};
+pub(crate) use read::Readable;
+pub(crate) use reminder::ReminderFile;
 pub use review::{Remark, Review, Verdict};
 pub use roles::{Permission, Role};
+pub(crate) use room::RoomSegment;
 pub use room::{Entry, EntryKind, Room, RoomStatus};
 pub use shard::Shard;
 pub use states::{ConflictStatus, Lang, MailStatus, MailType, Priority, Status};

@@ -25,3 +25,9 @@ pub(crate) fn path_argument(path: &str) -> String {
     // A quote inside is written differently in each shell, so it is given up.
     format!("'{}'", path.replace(['\'', '‘', '’', '‚', '‛'], "?"))
 }
+
+/// Whether a terminal would obey this character, or reorder text for it, instead of showing it.
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control() && !matches!(c, '\n' | '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

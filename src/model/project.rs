@@ -1,35 +1,40 @@
 //! Projects.
 
-use serde::Serialize;
-
-use super::{AgentId, Extra, Time, keywords};
+use super::{
+    AgentId, Permission, Time, entity, keywords,
+    read::{self, or},
+};
 
 keywords! {
     /// Whether a project takes new tasks.
     pub enum ProjectStatus as "project status" {
-        /// It does.
+        /// The project takes new tasks.
         Active = "active" | "open",
-        /// It is put away.
+        /// The project is put away, and takes no new tasks.
         Archived = "archived" | "closed" | "已归档",
     }
 }
 
-/// An owned group of tasks, in `projects/`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Project {
-    /// Its id, such as `P-3fa85f64`.
-    pub id: String,
-    /// Its name.
-    pub title: String,
-    /// Whether it is archived.
-    pub status: ProjectStatus,
-    /// Who answers for it.
-    pub owner: AgentId,
-    /// When it was created.
-    pub created_at: Option<Time>,
-    /// Its file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+entity! {
+    /// An owned group of tasks, in `projects/`.
+    pub struct Project, known by id {
+        /// Its id, such as `P-3fa85f64`.
+        pub id: String = ID("id") => read::id,
+        /// The name by which tasks and commands may refer to it.
+        pub title: String = TITLE("title") as Prose => read::title(Self::ID),
+        /// Whether it is archived.
+        pub status: ProjectStatus = STATUS("status") as Status => or(ProjectStatus::Active),
+        /// Who answers for it.
+        pub owner: AgentId = OWNER("owner") => or(AgentId::user()),
+        /// When it was created.
+        pub created_at: Option<Time> = CREATED_AT("created_at"),
+    }
+    kind {
+        noun: "project",
+        list_command: "collab project list --all",
+        folder: "projects",
+        prefix: "P-",
+        to_write: Permission::WriteInbox,
+        example: Some("owner: user"),
+    }
 }

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::{AgentId, Extra, TaskId, Time, keywords};
+use super::{
+    AgentId, Permission, TaskId, Time, entity, keywords,
+    read::{self, required},
+};
 
 keywords! {
     /// What a reviewer concludes.
@@ -16,30 +19,35 @@ keywords! {
     }
 }
 
-/// A verdict on a task, in `reviews/`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Review {
-    /// Its id, such as `RV-3fa85f64`.
-    pub id: String,
-    /// Its first heading.
-    pub title: String,
-    /// The task.
-    pub task: TaskId,
-    /// The handoff that it answers.
-    pub handoff: Option<String>,
-    /// Who gave it.
-    pub reviewer: AgentId,
-    /// The conclusion.
-    pub verdict: Verdict,
-    /// The commit that was reviewed.
-    pub commit: Option<String>,
-    /// When it was given.
-    pub created_at: Option<Time>,
-    /// Its file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+entity! {
+    /// A verdict on a task, in `reviews/`.
+    pub struct Review, known by id {
+        /// Its id, such as `RV-3fa85f64`.
+        pub id: String = ID("id") => read::id,
+        /// Its first heading.
+        pub title: String = TITLE("title") as Prose => read::title(Self::ID),
+        /// The task that was reviewed.
+        pub task: TaskId = TASK("task" | "related_task") => required("give the task's id"),
+        /// The id of the handoff that it answers.
+        pub handoff: Option<String> = HANDOFF("handoff"),
+        /// Who gave it.
+        pub reviewer: AgentId = REVIEWER("reviewer" | "from") => required("name yourself"),
+        /// What the reviewer concluded.
+        pub verdict: Verdict = VERDICT("verdict")
+            => required("write approved, changes-requested or needs-discussion"),
+        /// The commit that was reviewed.
+        pub commit: Option<String> = COMMIT("commit"),
+        /// When it was given.
+        pub created_at: Option<Time> = CREATED_AT("created_at"),
+    }
+    kind {
+        noun: "review",
+        list_command: "collab review list",
+        folder: "reviews",
+        prefix: "RV-",
+        to_write: Permission::SubmitReview,
+        example: Some("verdict: approved"),
+    }
 }
 
 /// One finding of a review.
@@ -48,8 +56,8 @@ pub struct Review {
 pub struct Remark {
     /// The file, if the finding starts with `file:line`.
     pub file: Option<String>,
-    /// The line.
+    /// The line of that file, counted from 1.
     pub line: Option<u64>,
-    /// The rest.
+    /// What the finding says, without its file and line.
     pub text: String,
 }

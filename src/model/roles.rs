@@ -81,32 +81,7 @@ impl Permission {
         }
     }
 
-    /// What it takes to replace the file at `path` as a whole. Tasks and mail have finer rules.
-    /// Case is ignored, since on macOS and Windows any spelling opens the same file.
     pub(crate) fn to_write(path: &str) -> Self {
-        match path.split_once('/').map_or(path, |(folder, _)| folder).to_lowercase().as_str() {
-            "manifest.md" | "peers.yaml" => Self::ManageManifest,
-            "shard.md" => Self::WriteShard,
-            "memory" | "archive" => Self::WriteMemory,
-            "reviews" => Self::SubmitReview,
-            "conflicts" => Self::ManageConflicts,
-            "tasks" | "handoffs" => Self::WriteOwnTasks,
-            "batches" | "reminders" => Self::AssignTasks,
-            "claims" => Self::ClaimFiles,
-            name if name.starts_with("badge-") => Self::ManageBadges,
-            _ => Self::WriteInbox,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn another_spelling_of_a_path_takes_the_same_role() {
-        for path in ["MANIFEST.md", "manifest.md", "BADGE-a.md", "Badge-a.md", "Conflicts/C-1.md"] {
-            assert_eq!(Permission::to_write(path).least_role(), Role::L4, "{path}");
-        }
+        super::Kind::permission_to_write(path)
     }
 }

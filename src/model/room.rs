@@ -2,12 +2,16 @@
 
 use serde::Serialize;
 
-use super::{AgentId, Extra, TaskId, Time, keywords};
+use super::{
+    AgentId, Fault, Fields, Key, Layout, Permission, TaskId, Time, entity, keywords, kind,
+    read::{from_body, or},
+    stem,
+};
 
 keywords! {
     /// Whether a room takes entries.
     pub enum RoomStatus as "room status" {
-        /// It does.
+        /// The room takes entries.
         Open = "open" | "active" | "in progress" | "进行中",
         /// The conversation is over.
         Complete = "complete" | "completed" | "closed" | "done" | "完成" | "已完成",
@@ -26,30 +30,56 @@ keywords! {
     }
 }
 
-/// A conversation, in `rooms/`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Room {
-    /// Its file's name, without `.md`.
-    pub name: String,
-    /// Its first heading.
-    pub title: String,
-    /// Whether it takes entries.
-    pub status: RoomStatus,
-    /// The task it is about.
-    pub task: Option<TaskId>,
-    /// Who speaks, in which order. If empty, anyone may at any time.
-    pub turns: Vec<AgentId>,
-    /// Whose turn it is.
-    pub turn: Option<AgentId>,
-    /// The highest number of an entry.
-    pub entries: u64,
-    /// When that entry was written.
-    pub last_at: Option<Time>,
-    /// Its file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+entity! {
+    /// A conversation, in `rooms/`.
+    pub struct Room, known by name {
+        /// Its file's name, without `.md`.
+        pub name: String = NAME("name") => read_name,
+        /// Its first heading.
+        pub title: String = TITLE("title") as Prose => read_title,
+        /// Whether it takes entries.
+        pub status: RoomStatus = STATUS("status") as Status => or(RoomStatus::Open),
+        /// The task it is about.
+        pub task: Option<TaskId> = TASK("task"),
+        /// Who speaks, in which order. If empty, anyone may at any time.
+        pub turns: Vec<AgentId> = TURNS("turns"),
+        /// Whose turn it is.
+        pub turn: Option<AgentId> = TURN("turn") => from_body,
+        /// The highest number of an entry.
+        pub entries: u64 = ENTRIES("entries") => from_body,
+        /// When that entry was written.
+        pub last_at: Option<Time> = LAST_AT("last_at") => from_body,
+    }
+    kind {
+        noun: "room",
+        list_command: "collab room list",
+        folder: "rooms",
+        to_write: Permission::WriteInbox,
+        searched: true,
+    }
+}
+
+/// The file's name decides, whatever a key says.
+fn read_name(fields: &Fields, _: Key) -> Result<String, Fault> {
+    Ok(stem(fields.path).to_owned())
+}
+
+fn read_title(fields: &Fields, key: Key) -> Result<String, Fault> {
+    Ok(fields.text(key).or(fields.heading()).unwrap_or(stem(fields.path)).to_owned())
+}
+
+/// A run of a room's old entries, in `archive/rooms/{room}/`.
+pub(crate) struct RoomSegment;
+
+kind! {
+    impl RoomSegment {
+        noun: "part of a room's archive",
+        folder: "archive/rooms",
+        layout: Layout::Subfolders,
+        to_write: Permission::WriteMemory,
+        searched: true,
+    }
+    keys {}
 }
 
 /// One thing said in a room.
@@ -62,7 +92,7 @@ pub struct Entry {
     pub n: u64,
     /// Who wrote it.
     pub author: AgentId,
-    /// When.
+    /// When it was written, if its heading says.
     pub at: Option<Time>,
     /// What it is for.
     pub kind: EntryKind,

@@ -1,48 +1,84 @@
 //! Tasks.
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
 
-use super::{AgentId, Extra, Priority, Status, TaskId, Time};
+use super::{
+    AgentId, Fault, Fields, Key, Permission, Priority, Status, TaskId, Time, entity,
+    read::{self, or},
+};
 
-/// A piece of work, in `tasks/`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Task {
-    /// Its id.
-    pub id: TaskId,
-    /// What is to be done, in one line.
-    pub title: String,
-    /// Where it stands.
-    pub status: Status,
-    /// How urgent it is.
-    pub priority: Priority,
-    /// Who does it.
-    pub assignee: Option<AgentId>,
-    /// Who has the last word. With `user`, the human confirms an agent's approval.
-    pub reviewer: AgentId,
-    /// Who created it.
-    pub created_by: Option<AgentId>,
-    /// When it was created.
-    pub created_at: Option<Time>,
-    /// When a command last changed it.
-    pub last_updated_at: Option<Time>,
-    /// When it is due.
-    pub deadline: Option<Time>,
-    /// The tasks that must finish first.
-    pub depends_on: Vec<TaskId>,
-    /// Who has approved it since it entered REVIEW.
-    pub approvals: Vec<AgentId>,
-    /// The batch that was open when it was created.
-    pub batch: Option<String>,
-    /// The id or name of its project.
-    pub project: Option<String>,
-    /// The addresses of its pull requests.
-    pub pull_requests: Vec<String>,
-    /// Its file, relative to `.shared/`.
-    pub path: String,
-    #[serde(flatten)]
-    pub(crate) extra: Extra,
+entity! {
+    /// A piece of work, in `tasks/`.
+    pub struct Task, known by id {
+        /// Its id, such as `T-3fa85f64`.
+        pub id: TaskId = ID("id") as Name => read_id,
+        /// What is to be done, in one line.
+        pub title: String = TITLE("title") as Prose => read_title,
+        /// Where it stands in the state machine.
+        pub status: Status = STATUS("status") as Status => read_status,
+        /// How urgent it is.
+        pub priority: Priority = PRIORITY("priority") as Priority => or(Priority::P3),
+        /// The agent that does it.
+        pub assignee: Option<AgentId> = ASSIGNEE("assignee"),
+        /// Who has the last word. With `user`, the human confirms an agent's approval.
+        pub reviewer: AgentId = REVIEWER("reviewer") => or(AgentId::user()),
+        /// Who created it.
+        pub created_by: Option<AgentId> = CREATED_BY("created_by"),
+        /// When it was created.
+        pub created_at: Option<Time> = CREATED_AT("created_at"),
+        /// When a command last changed it.
+        pub last_updated_at: Option<Time> = LAST_UPDATED_AT("last_updated_at"),
+        /// When it is due.
+        pub deadline: Option<Time> = DEADLINE("deadline") as Time,
+        /// The tasks that must finish first.
+        pub depends_on: Vec<TaskId> = DEPENDS_ON("depends_on"),
+        /// Who has approved it since it entered REVIEW.
+        pub approvals: Vec<AgentId> = APPROVALS("approvals"),
+        /// The id of the batch that was open when it was created.
+        pub batch: Option<String> = BATCH("batch"),
+        /// The id or name of its project.
+        pub project: Option<String> = PROJECT("project") as Prose,
+        /// The addresses of its pull requests.
+        pub pull_requests: Vec<String> = PULL_REQUESTS("pull_requests"),
+    }
+    other keys {
+        /// The `contextId` that an A2A client created it with.
+        A2A_CONTEXT("a2a_context") as Name,
+        /// Written by the Node `collab-cli`.
+        RELATED_INBOX("related_inbox") as List,
+    }
+    kind {
+        noun: "task",
+        list_command: "collab task list",
+        folder: "tasks",
+        prefix: "T-",
+        to_write: Permission::WriteOwnTasks,
+        searched: true,
+        example: Some("status: DRAFT"),
+    }
+}
+
+fn read_id(fields: &Fields, key: Key) -> Result<TaskId, Fault> {
+    Ok(TaskId::written(&read::id(fields, key)?))
+}
+
+/// The key, or else the first heading without the `ID:` that it usually starts with, or else the id.
+fn read_title(fields: &Fields, key: Key) -> Result<String, Fault> {
+    if let Some(title) = fields.text(key) {
+        return Ok(title.to_owned());
+    }
+    let id = read::id(fields, Task::ID)?;
+    let Some(heading) = fields.heading() else { return Ok(id) };
+    let after_id = heading.strip_prefix(&id).and_then(|rest| rest.strip_prefix([':', '：']));
+    Ok(after_id.unwrap_or(heading).trim().to_owned())
+}
+
+fn read_status(fields: &Fields, key: Key) -> Result<Status, Fault> {
+    let status = fields.get(key)?;
+    Ok(status.unwrap_or_else(|| match fields.token(Task::ASSIGNEE) {
+        Some(_) => Status::Assigned,
+        None => Status::Draft,
+    }))
 }
 
 impl Task {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Document, Field, Scalar, Value,
+    Document, Field, KeyName, Scalar, Value,
     encoding::{self, count_lines},
     fields::Fields,
     frame::{self, Frame},
@@ -26,13 +26,13 @@ type Planned<'k> = (&'k str, Option<(String, Value)>);
 
 impl Document {
     /// Gives `key` this value, adding the key or the frontmatter if it is missing.
-    pub fn set(&mut self, key: &str, value: impl Into<Scalar>) {
-        self.patch(&[(key, Patch::Set(value.into()))]);
+    pub fn set(&mut self, key: impl KeyName, value: impl Into<Scalar>) {
+        self.patch(&[(key.name(), Patch::Set(value.into()))]);
     }
 
     /// Deletes the lines of `key`.
-    pub fn remove(&mut self, key: &str) {
-        self.patch(&[(key, Patch::Remove)]);
+    pub fn remove(&mut self, key: impl KeyName) {
+        self.patch(&[(key.name(), Patch::Remove)]);
     }
 
     /// Changes several different keys in one pass.

@@ -1,16 +1,65 @@
 //! Keys: their spellings, and which of them hold prose.
 
-/// Keys whose values are prose, in which YAML's punctuation is most likely meant as text.
-pub(super) fn is_free_text(key: &str) -> bool {
-    matches!(key, "title" | "project" | "subject")
+use crate::model::{Badge, Key, Manifest, Message, PeersFile, Shape, Task};
+
+/// A key as a caller names it: a declared [`Key`], or a name that was found in a file.
+pub(crate) trait KeyName {
+    fn name(&self) -> &str;
 }
 
-/// Keys common enough in a tree that a line which starts with one is a field and not prose.
+impl KeyName for Key {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+impl<T: AsRef<str> + ?Sized> KeyName for &T {
+    fn name(&self) -> &str {
+        (*self).as_ref()
+    }
+}
+
+/// Whether YAML's punctuation in this key's value is most likely meant as text.
+pub(super) fn is_free_text(key: &str) -> bool {
+    Shape::is_prose(key)
+}
+
+/// Whether a line that starts with this key is a field even where it could be prose, as in a file
+/// whose dashes are missing.
+///
+/// The list is part of the format, and a new key does not join it: with `source` or `task` here,
+/// notes that begin "Source: …" would turn into frontmatter.
 pub(super) fn is_known(key: &str) -> bool {
-    const KNOWN: &str = "id title status priority assignee reviewer deadline depends_on related_inbox related_task \
-        approvals from to type requires_response version rev project system format chief_engineer agent_id \
-        session_id role scope token port";
-    key.ends_with("_at") || key.ends_with("_by") || KNOWN.split(' ').any(|known| known == key)
+    const STANDARD: &[Key] = &[
+        Key::REV,
+        Task::ID,
+        Task::TITLE,
+        Task::STATUS,
+        Task::PRIORITY,
+        Task::ASSIGNEE,
+        Task::REVIEWER,
+        Task::DEADLINE,
+        Task::DEPENDS_ON,
+        Task::RELATED_INBOX,
+        Task::APPROVALS,
+        Message::RELATED_TASK,
+        Message::FROM,
+        Message::TO,
+        Message::TYPE,
+        Message::REQUIRES_RESPONSE,
+        Manifest::VERSION,
+        Manifest::PROJECT,
+        Manifest::SYSTEM,
+        Manifest::FORMAT,
+        Manifest::CHIEF_ENGINEER,
+        Badge::AGENT_ID,
+        Badge::SESSION_ID,
+        Badge::ROLE,
+        Badge::SCOPE,
+        PeersFile::TOKEN,
+        PeersFile::PORT,
+    ];
+    key.ends_with("_at") || key.ends_with("_by") || STANDARD.iter().any(|known| known.name == key)
 }
 
 /// Lower `snake_case`, so that `createdAt`, `Created-At` and `Created At` are one key.

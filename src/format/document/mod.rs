@@ -20,9 +20,10 @@ use std::ops::Range;
 pub(crate) use edit::Patch;
 pub(crate) use encoding::decode;
 pub(crate) use fields::{loose_yaml, nested_json};
+pub(crate) use key::KeyName;
 pub(crate) use write::Scalar;
 
-use crate::model::{Fault, limits};
+use crate::model::{Fault, Key, limits};
 
 /// What a key holds. Scalars are source text, never numbers or booleans.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,12 +89,12 @@ impl Document {
         &self.fields.list
     }
 
-    pub fn field(&self, key: &str) -> Option<&Field> {
-        self.fields.get(key)
+    pub fn field(&self, key: impl KeyName) -> Option<&Field> {
+        self.fields.get(key.name())
     }
 
     /// The value of `key` if it is a scalar other than null.
-    pub fn text(&self, key: &str) -> Option<&str> {
+    pub fn text(&self, key: impl KeyName) -> Option<&str> {
         match &self.field(key)?.value {
             Value::Text(text) => Some(text),
             _ => None,
@@ -101,7 +102,7 @@ impl Document {
     }
 
     /// The lines that hold `key` and its value.
-    pub fn source(&self, key: &str) -> Option<&str> {
+    pub fn source(&self, key: impl KeyName) -> Option<&str> {
         self.fields.spans.get(self.field(key)?.span).map(|span| self.slice(&span.range))
     }
 
@@ -118,7 +119,7 @@ impl Document {
     /// A short hash of the text that does not depend on `rev`, the encoding or the line ends.
     pub fn revision(&self) -> String {
         let mut skipped: Vec<_> =
-            self.fields.spans_of("rev").map(|span| span.range.clone()).collect();
+            self.fields.spans_of(Key::REV.name).map(|span| span.range.clone()).collect();
         if self.front().len() == skipped.iter().map(Range::len).sum::<usize>() {
             skipped = vec![0..self.frame.body.start, self.frame.body.end..self.text.len()];
         }
@@ -134,9 +135,9 @@ impl Document {
 
     /// Sets `rev` to the revision.
     pub fn stamp(&mut self) {
-        self.set("rev", self.revision());
+        self.set(Key::REV, self.revision());
         // Making room for the key may have had to mend other lines.
-        self.set("rev", self.revision());
+        self.set(Key::REV, self.revision());
     }
 
     fn front(&self) -> &str {

@@ -3,7 +3,8 @@
 use serde_json::Value as Json;
 use serde_yaml::Value as Yaml;
 
-use super::{Document, Field, Value, fields::Span, key, nested_json, write, yaml};
+use super::{Document, Field, Value, fields::Span, nested_json, write, yaml};
+use crate::model::Shape;
 
 impl Document {
     /// Whether any YAML parser reads the frontmatter as we do.
@@ -92,13 +93,7 @@ fn mend_comments(lines: &str, out: &mut String) {
 
 /// Whether a number or boolean in this key would be a misreading.
 fn is_name(key: &str) -> bool {
-    key::is_free_text(key)
-        || key.ends_with("_by")
-        || key.ends_with("_id")
-        || matches!(
-            key,
-            "id" | "rev" | "assignee" | "reviewer" | "from" | "to" | "depends_on" | "related_task"
-        )
+    Shape::of(key).is_text_only()
 }
 
 fn reads_alike(field: &Field, span: &Span, lines: &str) -> bool {

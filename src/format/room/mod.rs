@@ -12,57 +12,22 @@ pub(crate) use escape::{escape, seal};
 pub(crate) use mention::{is_cjk, mentions};
 
 use super::{
-    Entity, Fields,
     document::Document,
     inbox,
     outline::{self, slice},
 };
-use crate::model::{AgentId, Entry, EntryKind, Fault, Room, RoomStatus, Time, stem};
+use crate::model::{AgentId, Entry, EntryKind, Room, RoomStatus, Time};
 
-pub(crate) const FOLDER: &str = "rooms";
+pub(crate) const FOLDER: &str = Room::FOLDER;
 
 pub(crate) fn path_of(name: &str) -> String {
-    format!("{FOLDER}/{name}.md")
-}
-
-impl Entity for Room {
-    const NOUN: &'static str = "room";
-    const LIST: &'static str = "collab room list";
-
-    /// What depends on the entries is left for [`describe`].
-    fn read(fields: &Fields) -> Result<Self, Fault> {
-        let name = stem(fields.path);
-        // These come from the file's name and entries, whatever a key says.
-        for key in ["name", "turn", "entries", "last_at"] {
-            fields.ignore(key);
-        }
-        Ok(Self {
-            name: name.to_owned(),
-            title: fields.title().unwrap_or(name).to_owned(),
-            status: fields.keyword_or("status", RoomStatus::Open),
-            task: fields.task("task"),
-            turns: fields.list("turns", AgentId::written),
-            turn: None,
-            entries: 0,
-            last_at: None,
-            path: fields.path.to_owned(),
-            extra: fields.extra(),
-        })
-    }
-
-    fn id(&self) -> &str {
-        &self.name
-    }
-
-    fn path(&self) -> &str {
-        &self.path
-    }
+    Room::KIND.path(name)
 }
 
 /// An open room. Two machines that each start one of this name write the same, so they merge.
 pub(crate) fn new(name: &str) -> Document {
     let mut document = Document::new(&format!("\n# {name}\n"));
-    document.set("status", RoomStatus::Open.as_str());
+    document.set(Room::STATUS, RoomStatus::Open.as_str());
     document
 }
 

@@ -5,10 +5,10 @@ use std::ops::{Range, RangeInclusive};
 use super::{head_end, placed, seal};
 use crate::{
     format::outline::slice,
-    model::{Entry, is_markdown, stem},
+    model::{Entry, RoomSegment, is_markdown, stem},
 };
 
-pub(crate) const FOLDER: &str = "archive/rooms";
+pub(crate) const FOLDER: &str = RoomSegment::FOLDER;
 
 /// A room's file is shortened when its entries pass either of these,
 const MOST_ENTRIES: usize = 200;
