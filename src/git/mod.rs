@@ -5,6 +5,8 @@
 
 mod call;
 mod repository;
+mod snapshot;
 
 pub(crate) use call::{Call, complaint};
 pub(crate) use repository::{Repository, checkout_around};
+pub(crate) use snapshot::scratch_folder;

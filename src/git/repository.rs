@@ -1,6 +1,10 @@
 //! A checkout, and the questions that many parts of the program ask about it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsString,
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use super::{Call, complaint};
 use crate::{
@@ -18,6 +22,8 @@ pub(crate) fn checkout_around(folder: &Path) -> Option<&Path> {
 #[derive(Clone, Debug)]
 pub(crate) struct Repository {
     folder: PathBuf,
+    /// Variables for each run of git.
+    env: Vec<(&'static str, OsString)>,
 }
 
 /// One checkout of a repository: the main one, or a linked one.
@@ -26,12 +32,14 @@ pub(crate) struct Checkout {
     pub path: PathBuf,
     /// `None` if HEAD is detached.
     pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub head: Option<String>,
 }
 
 impl Repository {
     /// The repository in which git finds itself in `folder`. Nothing is checked.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into() }
+        Self { folder: folder.into(), env: Vec::new() }
     }
 
     /// The checkout around `folder`, at its top, or `None` outside git. A repository that git
@@ -72,7 +80,36 @@ impl Repository {
     }
 
     pub fn git(&self, args: &[&str]) -> Call {
-        Call::new(&self.folder, args)
+        let call = Call::new(&self.folder, args);
+        self.env.iter().fold(call, |call, (name, value)| call.env(name, value))
+    }
+
+    /// The same checkout, with one more variable for each run of git.
+    pub fn with_env(&self, name: &'static str, value: impl Into<OsString>) -> Self {
+        let mut changed = self.clone();
+        changed.env.push((name, value.into()));
+        changed
+    }
+
+    /// Whether `later` is `earlier` or descends from it.
+    pub fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool> {
+        let ask = self.git(&["merge-base", "--is-ancestor", "--end-of-options", earlier, later]);
+        Ok(ask.answer()?.is_some())
+    }
+
+    /// The commit at which two others parted, or `None` if they share no history.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
+        self.git(&["merge-base", "--end-of-options", one, other]).answer()
+    }
+
+    /// Waits until no other `collab` adds or removes a worktree. Git itself fails if it meets one
+    /// that is half made. The lock lasts until the file is dropped.
+    pub fn lock_worktrees(&self) -> Result<File> {
+        let common = self.folder.join(self.git(&["rev-parse", "--git-common-dir"]).text()?);
+        let path = common.join("collab-worktrees.lock");
+        File::create(&path)
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(|error| Error::io(format!("lock {}", path.display()), &error))
     }
 
     /// The full id of the commit that `revision` names, if there is one.
@@ -114,6 +151,7 @@ impl Repository {
             checkouts.push(Checkout {
                 path: real_path(path).unwrap_or_else(|_| path.to_owned()),
                 branch: field("branch refs/heads/").map(str::to_owned),
+                head: field("HEAD ").filter(|id| id.contains(|c| c != '0')).map(str::to_owned),
             });
         }
         Ok(checkouts)

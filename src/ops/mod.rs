@@ -7,6 +7,7 @@ mod archive;
 pub mod badge;
 pub mod batch;
 pub(crate) mod blob;
+pub(crate) mod branch;
 pub mod briefing;
 pub mod claim;
 pub(crate) mod config;
@@ -39,6 +40,7 @@ pub mod tree;
 pub(crate) mod trust;
 pub mod wait;
 pub(crate) mod watch;
+pub(crate) mod worktree;
 
 pub(crate) use actor::{Actor, Caller, ToolSession};
 pub use context::Context;

@@ -203,6 +203,17 @@ fn without_verbatim_prefix(path: &str) -> Option<String> {
     }
 }
 
+/// Copies a file, and makes the folders above the copy. On Unix a link stays a link; Windows lets
+/// few users make one, so there its target is copied.
+pub(crate) fn copy_file_or_link(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to.with_file_name(""))?;
+    #[cfg(unix)]
+    if from.is_symlink() {
+        return std::os::unix::fs::symlink(fs::read_link(from)?, to);
+    }
+    fs::copy(from, to).map(drop)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -31,3 +31,10 @@ pub(crate) fn state_folder() -> Result<PathBuf> {
         Error::invalid("there is no home folder to record the approval in").with_hint("set HOME")
     })
 }
+
+/// The user's own ignore rules, where git looks for them if no setting names a file.
+pub(crate) fn git_ignore_file() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty());
+    let in_home = || Some(std::env::home_dir()?.join(".config"));
+    Some(named.map(PathBuf::from).or_else(in_home)?.join("git/ignore"))
+}
