@@ -29,8 +29,13 @@ impl Demo {
         let folder = tempfile::Builder::new().prefix("collab-demo-").tempdir();
         let failed = |error| Error::io("make a temporary folder", &error);
         let folder = folder.map_err(failed)?;
-        // Should the temporary folder lie in someone's repository, the search for one ends here.
-        fs::write(folder.path().join(".git"), "").map_err(failed)?;
+        // Should the temporary folder lie in someone's repository, the search for one ends at this
+        // empty one.
+        let git = folder.path().join(".git");
+        for part in ["objects", "refs"] {
+            fs::create_dir_all(git.join(part)).map_err(failed)?;
+        }
+        fs::write(git.join("HEAD"), "ref: refs/heads/main\n").map_err(failed)?;
         Ok(Self { stage: Stage::set(&folder.path().join("tree"))?, _folder: folder })
     }
 

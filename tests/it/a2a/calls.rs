@@ -105,7 +105,7 @@ fn a_message_that_is_sent_again_acts_once() {
     let task = message("Parse", json!({ "contextId": "chat" }));
     let id = client.call("SendMessage", task.clone())["task"]["id"].clone();
     let path = &a.tree.column("task list", "path")[0];
-    assert_eq!(a.json(&format!("history {path}")).as_array().unwrap().len(), 1);
+    assert_eq!(a.json(&format!("log {path}")).as_array().unwrap().len(), 1);
     let comment = message("More", json!({ "taskId": id }));
     let mail = message("Hello", json!({ "metadata": { "to": "eve", "priority": "P1" } }));
     client.call("SendMessage", comment.clone());
