@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::{
     App,
     arguments::{duration, items},
@@ -69,15 +71,27 @@ pub(super) enum Command {
 }
 
 fn cells(badge: &Badge) -> [String; 3] {
-    let until = badge.expires_at.as_ref().map_or(String::new(), |end| format!(" until {end}"));
-    let notes = [
-        badge.revoked.then(|| "revoked".to_owned()),
-        badge.standing_role.map(|standing| format!("lent{until}, then {standing}")),
-        badge.device.as_ref().map(|device| format!("on {device}")),
-        (badge.scope != ["**"]).then(|| format!("scope {}", badge.scope.join(", "))),
-    ];
-    let role = role_name(badge.role);
-    [badge.agent_id.to_string(), role, notes.into_iter().flatten().collect::<Vec<_>>().join("; ")]
+    let mut notes = Vec::new();
+    if badge.revoked {
+        notes.push("revoked".to_owned());
+    }
+    if let Some(standing) = badge.standing_role {
+        let until = badge.expires_at.as_ref().map(|end| format!(" until {end}"));
+        notes.push(format!("lent{}, then {standing}", until.unwrap_or_default()));
+    }
+    if let Some(device) = &badge.device {
+        notes.push(format!("on {device}"));
+    }
+    if badge.scope != ["**"] {
+        notes.push(format!("scope {}", badge.scope.join(", ")));
+    }
+    [badge.agent_id.to_string(), role_name(badge.role), notes.join("; ")]
+}
+
+fn with_permissions(badge: &Badge) -> String {
+    let is_held = |permission: &&Permission| !badge.revoked && badge.role.allows(**permission);
+    let held: Vec<_> = Permission::ALL.iter().filter(is_held).map(|held| held.as_str()).collect();
+    format!("{}\nmay: {}", line(badge), held.join(", "))
 }
 
 fn line(badge: &Badge) -> String {
@@ -88,8 +102,11 @@ impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
             Self::Issue { id, role, scope, session, ttl, kind, device, assigned_by } => {
-                let term =
-                    ttl.map_or(if session { Term::Session } else { Term::Standing }, Term::For);
+                let term = match ttl {
+                    Some(ttl) => Term::For(ttl),
+                    None if session => Term::Session,
+                    None => Term::Standing,
+                };
                 let request = badge::Issue {
                     agent: id,
                     role,
@@ -104,17 +121,11 @@ impl Command {
             }
             Self::Show { id } => {
                 let context = app.context()?;
-                let id = id.map_or_else(|| context.actor().map(|actor| actor.id), Ok)?;
-                app.out.one(&badge::show(&context, &id)?, |badge| {
-                    let may = Permission::ALL
-                        .iter()
-                        .filter(|permission| !badge.revoked && badge.role.allows(**permission));
-                    format!(
-                        "{}\nmay: {}",
-                        line(badge),
-                        may.map(|permission| permission.as_str()).collect::<Vec<_>>().join(", ")
-                    )
-                });
+                let id = match id {
+                    Some(id) => id,
+                    None => context.actor()?.id,
+                };
+                app.out.one(&badge::show(&context, &id)?, |badge| with_permissions(badge));
             }
             Self::List => app.out.list(
                 &badge::list(&app.context()?)?,
@@ -126,12 +137,15 @@ impl Command {
                     Err(error) if error.code != Code::Denied => return Err(error),
                     verdict => verdict.err(),
                 };
-                app.exit_with(refusal.is_some().into());
-                let answer = serde_json::json!({ "agent_id": id, "permission": permission, "allowed": refusal.is_none() });
-                app.out.one(&answer, |_| {
-                    refusal.map_or(format!("{id} may {permission}."), |refusal| {
-                        format!("Denied: {refusal}.")
-                    })
+                let allowed = refusal.is_none();
+                if !allowed {
+                    app.exit_with(1);
+                }
+                let answer =
+                    json!({ "agent_id": id, "permission": permission, "allowed": allowed });
+                app.out.one(&answer, |_| match refusal {
+                    Some(refusal) => format!("Denied: {refusal}."),
+                    None => format!("{id} may {permission}."),
                 });
             }
             Self::Revoke { id } => {

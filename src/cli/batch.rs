@@ -1,7 +1,7 @@
 //! `collab batch`
 
+use super::{App, arguments::text, output::table};
 use crate::{
-    cli::{App, arguments::text, output::table},
     model::{Batch, Progress, Result},
     ops::batch,
 };
@@ -9,7 +9,7 @@ use crate::{
 /// Count how far a stretch of work has got
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Open a batch, which counts the tasks created from now on
     #[command(after_help = "Example: collab batch start 'Release 2'")]
     Start {

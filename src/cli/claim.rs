@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use super::{
+    App,
+    app::current_folder,
+    arguments::{duration, text},
+    output::some_of,
+};
 use crate::{
-    cli::{
-        App,
-        app::current_folder,
-        arguments::{duration, text},
-        output::some_of,
-    },
     format::text::line,
     model::{AgentId, Claim, Intent, Result},
     ops::{Context, claim},
@@ -17,7 +17,7 @@ use crate::{
 /// Reserve files, so that no other agent edits them
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Claim paths or globs: all of them, or none if another agent holds any
     #[command(after_help = "Example: collab claim add src/auth/ 'tests/auth_*.rs' --task T-3fa8")]
     Add {
@@ -72,7 +72,7 @@ pub(in crate::cli) enum Command {
     },
 }
 
-pub(in crate::cli) fn cells(context: &Context, claim: &Claim) -> [String; 7] {
+pub(super) fn cells(context: &Context, claim: &Claim) -> [String; 7] {
     [
         claim.id.clone(),
         claim.agent.to_string(),
@@ -92,12 +92,14 @@ fn ended(app: &App, claims: &[Claim]) {
 
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let (context, folder) = (app.context()?, current_folder()?);
+        let context = app.context()?;
+        let folder = current_folder()?;
         match self {
             Self::Add { paths, intent, task, reason, ttl } => {
                 let usual = claim::Add::new(paths);
-                let (ttl, folder) = (ttl.unwrap_or(usual.ttl), Some(folder));
-                let request = claim::Add { folder, intent, task, reason, ttl, ..usual };
+                let ttl = ttl.unwrap_or(usual.ttl);
+                let request =
+                    claim::Add { folder: Some(folder), intent, task, reason, ttl, ..usual };
                 app.out.one(&claim::add(&context, &request)?, |claim| {
                     format!("{} {}: {}", claim.id, claim.intent, some_of(&claim.paths))
                 });
@@ -111,7 +113,9 @@ impl Command {
                 if staged {
                     found.extend(claim::check_staged(&context, &folder)?);
                 }
-                app.exit_with((!found.is_empty()).into());
+                if !found.is_empty() {
+                    app.exit_with(1);
+                }
                 app.out.list(&found, "No claim is in the way.", |found| [found.message.clone()]);
                 if staged && !found.is_empty() && !app.out.json {
                     app.out.note("Unstage those files. If the claims are your own, commit with COLLAB_AGENT set to your id.");

@@ -96,14 +96,14 @@ impl Command {
                 app.out.one(&record, |record| line(record));
             }
             Self::Resolve { id, take, text, resolution, by } => {
-                let choice = text.map_or(
-                    if take == Some(Side::Other) { Choice::Other } else { Choice::Kept },
-                    Choice::Text,
-                );
-                app.out.one(
-                    &conflict::resolve(&app.context_as(by)?, &id, &choice, resolution.as_deref())?,
-                    |record| line(record),
-                );
+                let choice = match (text, take) {
+                    (Some(text), _) => Choice::Text(text),
+                    (None, Some(Side::Other)) => Choice::Other,
+                    (None, _) => Choice::Kept,
+                };
+                let context = app.context_as(by)?;
+                let record = conflict::resolve(&context, &id, &choice, resolution.as_deref())?;
+                app.out.one(&record, |record| line(record));
             }
         }
         Ok(())

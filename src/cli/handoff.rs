@@ -1,13 +1,8 @@
 //! `collab handoff`
 
+use super::{App, app::current_folder, arguments::text, output::or_dash};
 use crate::{
-    cli::{
-        App,
-        app::current_folder,
-        arguments::text,
-        output::{facts, listed, or_dash},
-    },
-    format::inbox::text_of,
+    format::render::{self, handoff::abbreviated},
     model::{AgentId, Handoff, Result},
     ops::handoff,
 };
@@ -15,7 +10,7 @@ use crate::{
 /// Pass finished work to a reviewer
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Record the commit and its files, move the task to REVIEW, and tell the reviewer
     #[command(
         after_help = "Example: collab handoff create --task T-3fa8 --to claude-01 --done 'the form' --review 'the lockout'"
@@ -37,7 +32,7 @@ pub(in crate::cli) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Create {
+pub(super) struct Create {
     /// The task
     #[arg(long, value_name = "ID")]
     task: String,
@@ -61,31 +56,10 @@ pub(in crate::cli) struct Create {
     next: Option<String>,
 }
 
-fn short(commit: Option<&String>) -> Option<String> {
-    commit.map(|commit| commit.chars().take(12).collect())
-}
-
-fn whole(handoff::Details { handoff, missing_commit }: &handoff::Details) -> String {
-    let Handoff { id, task, from, to, title, files, .. } = &handoff.item;
-    let more = match handoff.files_total.saturating_sub(files.len() as u64) {
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    let facts = facts([
-        ("commit", handoff.commit.clone()),
-        ("branch", handoff.branch.clone()),
-        ("base", short(handoff.base.as_ref())),
-        ("files", listed(files).map(|files| files + &more)),
-        ("uncommitted", listed(&handoff.uncommitted)),
-        ("missing", missing_commit.clone()),
-    ]);
-    let (from, text) = (or_dash(from.as_ref()), text_of(&handoff.body));
-    format!("{id} of {task} from {from} to {to}: {title}\n{facts}\n{text}")
-}
-
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let (context, folder) = (app.context()?, current_folder()?);
+        let context = app.context()?;
+        let folder = current_folder()?;
         match self {
             Self::Create(args) => {
                 let request = handoff::Create {
@@ -99,16 +73,20 @@ impl Command {
                 };
                 app.out.one(&handoff::create(&context, &request)?, |handoff| {
                     let Handoff { id, task, to, files_total, .. } = &handoff.item;
-                    let work = short(handoff.commit.as_ref())
-                        .map(|commit| format!(" (commit {commit}, files changed: {files_total})"));
+                    let work =
+                        handoff.commit.as_deref().map(abbreviated).map(|commit| {
+                            format!(" (commit {commit}, files changed: {files_total})")
+                        });
                     format!("{id}: {task} is in REVIEW with {to}{}", work.unwrap_or_default())
                 });
             }
-            Self::Show { id } => app.out.one(&handoff::show(&context, &folder, &id)?, whole),
+            Self::Show { id } => app.out.one(&handoff::show(&context, &folder, &id)?, |shown| {
+                render::handoff::long(&shown.handoff, shown.missing_commit.as_deref())
+            }),
             Self::List { task } => {
                 app.out.list(&handoff::list(&context, task.as_deref())?, "No handoffs.", |h| {
                     let parties = format!("{} → {}", or_dash(h.from.as_ref()), h.to);
-                    let commit = short(h.commit.as_ref()).unwrap_or_default();
+                    let commit = h.commit.as_deref().map(abbreviated).unwrap_or_default();
                     [h.id.clone(), h.task.to_string(), parties, commit, h.title.clone()]
                 });
             }

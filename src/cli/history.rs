@@ -30,35 +30,38 @@ pub(super) enum Command {
 
 fn render(revision: &Revision, lines: usize) -> String {
     let Revision { rev, at, by, path, event, diff } = revision;
-    let event =
-        if matches!(*event, "written" | "seen") { String::new() } else { format!(" ({event})") };
-    let shown: String = diff.lines().take(lines).map(|line| format!("  {line}\n")).collect();
+    let mut text = format!("{rev}  {at}  {by}  {path}");
+    if !matches!(*event, "written" | "seen") {
+        text += &format!(" ({event})");
+    }
+    text.push('\n');
+    for line in diff.lines().take(lines) {
+        text += &format!("  {line}\n");
+    }
     let rest = diff.lines().count().saturating_sub(lines);
-    let more = if rest > 0 { format!("  … {rest} more lines\n") } else { String::new() };
-    format!("{rev}  {at}  {by}  {path}{event}\n{shown}{more}")
+    if rest > 0 {
+        text += &format!("  … {rest} more lines\n");
+    }
+    text
 }
 
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
             Self::Log { path } => {
-                // One beyond the limit tells whether there are more.
                 let rows = app.out.rows();
-                let mut log = history::log(
-                    &app.context()?,
-                    path.as_deref(),
-                    rows.map(|rows| rows.saturating_add(1)),
-                )?;
-                let more = rows.is_some_and(|rows| log.len() > rows);
-                log.truncate(rows.unwrap_or(usize::MAX));
-                app.out.one(&log, |log| {
-                    let lines = rows.map_or(usize::MAX, |_| DIFF_LINES);
-                    let text: String = log.iter().map(|revision| render(revision, lines)).collect();
-                    text + if more {
-                        "… older revisions follow (--limit 0 shows all)"
-                    } else {
-                        ""
+                // One beyond the limit tells whether there are more.
+                let asked = rows.map(|rows| rows.saturating_add(1));
+                let log = history::log(&app.context()?, path.as_deref(), asked)?;
+                let shown = app.out.first_rows(&log);
+                let lines = if rows.is_some() { DIFF_LINES } else { usize::MAX };
+                app.out.one(&shown, |shown| {
+                    let mut text: String =
+                        shown.iter().map(|revision| render(revision, lines)).collect();
+                    if log.len() > shown.len() {
+                        text += "… older revisions follow (--limit 0 shows all)";
                     }
+                    text
                 });
             }
             Self::Restore { path, rev } => {

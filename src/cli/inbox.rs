@@ -2,8 +2,8 @@
 
 use super::{App, arguments::text};
 use crate::{
-    format::inbox as inbox_format,
-    model::{AgentId, MailStatus, MailType, Message, Priority, Result, WithBody},
+    format::render,
+    model::{AgentId, MailType, Message, Priority, Result, WithBody},
     ops::{Context, inbox},
 };
 
@@ -111,39 +111,23 @@ impl Own {
 }
 
 pub(super) fn list(app: &App, messages: &[Message], empty: &str) {
-    app.out.list(messages, empty, |message| {
-        let status =
-            if message.status == MailStatus::Unread { "" } else { message.status.as_str() };
-        let reply = if message.requires_response { " (needs reply)" } else { "" };
-        let title = format!("{}{reply}", message.title);
-        [
-            message.id.clone(),
-            message.priority.to_string(),
-            message.from.to_string(),
-            status.to_owned(),
-            title,
-        ]
-    });
+    app.out.list(messages, empty, render::inbox::cells);
 }
 
+/// The long form, with the facts that a reader who asks for one message may want.
 fn whole(message: &WithBody<Message>) -> String {
-    let Message { id, priority, kind, from, to, .. } = &message.item;
-    let facts = [
-        message.created_at.as_ref().map(ToString::to_string),
-        message.related_task.as_ref().map(|task| format!("about {task}")),
-        message.reply_to.as_ref().map(|earlier| format!("answers {earlier}")),
-        message.requires_response.then(|| "needs reply".to_owned()),
-    ];
-    let facts: String = facts.into_iter().flatten().map(|fact| format!(", {fact}")).collect();
-    format!(
-        "{id} {priority} {kind} from {from} to {to}{facts}\n# {}\n{}",
-        message.title,
-        inbox_format::text_of(&message.body)
-    )
+    let mut facts = format!("to {}", message.to);
+    if let Some(time) = &message.created_at {
+        facts += &format!(", sent {time}");
+    }
+    if let Some(earlier) = &message.reply_to {
+        facts += &format!(", answers {earlier}");
+    }
+    format!("{}\n({facts})", render::inbox::long(message, &message.body, render::WHOLE))
 }
 
 fn sent(message: &WithBody<Message>) -> String {
-    format!("Sent {} to {}.", message.id, message.to)
+    render::inbox::sent(message)
 }
 
 impl Command {

@@ -1,9 +1,11 @@
 //! `collab mcp`
 
-use super::App;
+use super::{
+    App,
+    app::{current_folder, variable},
+};
 use crate::{
     agents::mcp::{self, Origin},
-    cli::app::{current_folder, variable},
     model::Result,
 };
 
@@ -12,7 +14,7 @@ use crate::{
 /// `collab install` sets this up. A client that starts servers in another folder needs --shared.
 #[derive(clap::Args)]
 #[command(after_help = "Example: collab mcp --shared /path/to/project/.shared --as claude-02")]
-pub(crate) struct Args {}
+pub(super) struct Args {}
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {

@@ -61,11 +61,17 @@ pub(super) struct By {
 
 fn fullness(note: &Note) -> String {
     let over = if note.is_overlong() { ", over the limit" } else { "" };
-    format!(
-        "{}{} lines{over}",
-        note.lines,
-        note.limit.map_or(String::new(), |limit| format!(" of {limit}"))
-    )
+    match note.limit {
+        Some(limit) => format!("{} of {limit} lines{over}", note.lines),
+        None => format!("{} lines{over}", note.lines),
+    }
+}
+
+fn sizes(stats: &memory::Stats) -> String {
+    let notes = stats.shard.iter().chain(&stats.memory);
+    let mut rows: Vec<_> = notes.map(|note| [note.path.clone(), fullness(note)]).collect();
+    rows.push(["archive/".to_owned(), format!("{} files", stats.archive.len())]);
+    table(rows)
 }
 
 fn added(note: &Note) -> String {
@@ -75,9 +81,10 @@ fn added(note: &Note) -> String {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Add { topic, text, by } => app
-                .out
-                .one(&memory::add(&app.context_as(by.agent)?, &topic, &text)?, |note| added(note)),
+            Self::Add { topic, text, by } => {
+                let note = memory::add(&app.context_as(by.agent)?, &topic, &text)?;
+                app.out.one(&note, |note| added(note));
+            }
             Self::Show { topic } => {
                 app.out.one(&memory::show(&app.context()?, &topic)?, |note| note.body.clone())
             }
@@ -91,17 +98,7 @@ impl Command {
                     [done.path.clone(), format!("{} entries moved to {}", done.moved, done.archive)]
                 },
             ),
-            Self::Stats => app.out.one(&memory::stats(&app.context()?)?, |stats| {
-                let notes = stats
-                    .shard
-                    .iter()
-                    .chain(&stats.memory)
-                    .map(|note| [note.path.clone(), fullness(note)]);
-                table(
-                    notes
-                        .chain([["archive/".to_owned(), format!("{} files", stats.archive.len())]]),
-                )
-            }),
+            Self::Stats => app.out.one(&memory::stats(&app.context()?)?, sizes),
             Self::Archive { date, content, by } => {
                 let day = date
                     .instant()

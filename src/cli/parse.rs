@@ -9,33 +9,40 @@ use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
+    try_parse(args).map_err(|error| report(&error, args))
+}
+
+fn try_parse(args: &[OsString]) -> Result<Cli, clap::Error> {
     let with = |parser: clap::Command| Cli::from_arg_matches(&parser.try_get_matches_from(args)?);
     // Each command builds its arguments only once it is chosen. Help and errors need them all.
     let parsed = match with(Cli::command()) {
         Err(error) if error.kind() != ErrorKind::DisplayVersion => with(whole()),
         parsed => parsed,
     };
-    let parsed = parsed.or_else(|error| {
-        // Text such as "- first point" is no flag. Allowing that from the start would also take
-        // a mistyped flag for text, so it is allowed only where it is the cause.
-        let is_text = error.kind() == ErrorKind::UnknownArgument
-            && args.iter().filter_map(|arg| arg.to_str()).any(is_dashed_text);
-        if is_text { with(allow_dashes(whole())) } else { Err(error) }
-    });
-    parsed.map_err(|error| {
-        if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
-            let _ = error.print();
-            return ExitCode::SUCCESS;
+    // Text such as "- first point" is no flag. Allowing that from the start would also take a
+    // mistyped flag for text, so it is allowed only where it is the cause.
+    let has_dashed_text = || args.iter().filter_map(|arg| arg.to_str()).any(is_dashed_text);
+    match parsed {
+        Err(error) if error.kind() == ErrorKind::UnknownArgument && has_dashed_text() => {
+            with(allow_dashes(whole()))
         }
-        let json = args.iter().any(|arg| arg == "--json");
-        if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand && !json {
-            let _ = error.print();
-        } else {
-            Output::new(json, None).error(&translate(&error));
-        }
-        // Not clap's 2, which agent tools read as "block".
-        ExitCode::FAILURE
-    })
+        parsed => parsed,
+    }
+}
+
+fn report(error: &clap::Error, args: &[OsString]) -> ExitCode {
+    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    let json = args.iter().any(|arg| arg == "--json");
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand && !json {
+        let _ = error.print();
+    } else {
+        Output::new(json, None).error(&translate(error));
+    }
+    // Not clap's 2, which agent tools read as "block".
+    ExitCode::FAILURE
 }
 
 /// The parser with nothing deferred.

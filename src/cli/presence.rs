@@ -1,19 +1,19 @@
 //! `collab working`, `idle` and `who`
 
+use super::{
+    App,
+    app::current_folder,
+    arguments::{items, text},
+    output::some_of,
+};
 use crate::{
-    cli::{
-        App,
-        app::current_folder,
-        arguments::{items, text},
-        output::some_of,
-    },
     model::{Presence, Result},
     ops::presence,
 };
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Say what you are working on
     #[command(after_help = "Example: collab working 'the login form' --files src/login.rs")]
     Working {
@@ -37,7 +37,7 @@ pub(in crate::cli) enum Command {
 }
 
 /// An agent's state with its age, such as `working 5m ago`.
-pub(in crate::cli) fn state(presence: &Presence) -> String {
+pub(super) fn state(presence: &Presence) -> String {
     match presence.age_seconds {
         Some(seconds) => format!("{} {} ago", presence.state, presence::age(seconds)),
         None => presence.state.to_string(),

@@ -1,8 +1,8 @@
 //! `collab project`
 
+use super::{App, arguments::text, output::part};
 use crate::{
-    cli::{App, arguments::text, output::part, task},
-    format::inbox::text_of,
+    format::{inbox::text_of, render},
     model::{AgentId, Project, ProjectStatus, Result},
     ops::project,
 };
@@ -10,7 +10,7 @@ use crate::{
 /// Group tasks under an owner
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Create a project; `task create --project` and `task edit --project` fill it
     #[command(after_help = "Example: collab project create Billing --owner claude-01")]
     Create {
@@ -98,9 +98,12 @@ impl Command {
             }
             Self::Show { project } => {
                 app.out.one(&project::show(context, &project)?, |shown| {
-                    let (project, rows) = (&shown.project, app.out.rows().unwrap_or(usize::MAX));
+                    let project = &shown.project;
+                    let rows = app.out.rows().unwrap_or(usize::MAX);
                     let title = format!("Tasks {}", project.tally);
-                    let tasks = part(&title, &shown.tasks, rows, |t| task::cells(context, t));
+                    let tasks = part(&title, &shown.tasks, rows, |task| {
+                        render::task::short(task, context.now()).cells()
+                    });
                     format!("{}\n{tasks}\n{}", line(&project.item), text_of(&project.item.body))
                 });
                 return Ok(());

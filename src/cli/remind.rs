@@ -1,8 +1,7 @@
 //! `collab remind`
 
-use super::App;
+use super::{App, arguments::text, output::table};
 use crate::{
-    cli::arguments::text,
     model::{Result, Role},
     ops::delivery::remind::{self, Reminder},
 };
@@ -13,7 +12,7 @@ use crate::{
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 #[command(after_help = "Example: collab remind set L2 'Run the tests before a handoff' --every 1h")]
-pub(crate) enum Command {
+pub(super) enum Command {
     /// Show the reminders
     #[command(after_help = "Example: collab remind show L2")]
     Show {
@@ -37,7 +36,7 @@ pub(crate) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Words {
+pub(super) struct Words {
     /// L0 to L4
     role: Role,
     /// The reminder, or - for stdin
@@ -64,14 +63,15 @@ impl Command {
             Self::Set(words) | Self::Add(words) => {
                 let reminder =
                     remind::set(&context, words.role, &words.text, words.every.as_deref(), append)?;
-                app.out.one(&reminder, |reminder| crate::cli::output::table([cells(reminder)]));
+                app.out.one(&reminder, |reminder| table([cells(reminder)]));
             }
             Self::Clear { role } => {
                 let cleared = remind::clear(&context, role)?;
                 app.out.one(&serde_json::json!({ "role": role, "cleared": cleared }), |_| {
-                    match cleared {
-                        true => format!("Removed the reminder for {role}."),
-                        false => format!("There was no reminder for {role}."),
+                    if cleared {
+                        format!("Removed the reminder for {role}.")
+                    } else {
+                        format!("There was no reminder for {role}.")
                     }
                 });
             }

@@ -1,12 +1,12 @@
 //! `collab review`
 
+use super::{
+    App,
+    app::current_folder,
+    arguments::text,
+    output::{facts, or_dash},
+};
 use crate::{
-    cli::{
-        App,
-        app::current_folder,
-        arguments::text,
-        output::{facts, or_dash},
-    },
     format::inbox::text_of,
     model::{Result, Review, Status, Verdict},
     ops::review::{self, Details},
@@ -15,7 +15,7 @@ use crate::{
 /// Give and read reviews
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Review a task that is in REVIEW
     #[command(
         after_help = "Example: collab review submit T-3fa8 --verdict changes-requested --blocking 'src/login.rs:42 logs the password'"
@@ -80,7 +80,8 @@ impl Command {
         let context = app.context()?;
         match self {
             Self::Submit { id, verdict, summary, blocking, nits, strengths } => {
-                let (summary, folder) = (summary.unwrap_or_default(), Some(current_folder()?));
+                let summary = summary.unwrap_or_default();
+                let folder = Some(current_folder()?);
                 let request =
                     review::Submit { id, verdict, summary, blocking, nits, strengths, folder };
                 app.out.one(&review::submit(&context, &request)?, outcome);
@@ -89,8 +90,13 @@ impl Command {
             Self::List { task } => {
                 app.out.list(&review::list(&context, task.as_deref())?, "No reviews.", |review| {
                     let Review { id, task, reviewer, verdict, title, .. } = review;
-                    let (reviewer, verdict) = (reviewer.to_string(), verdict.to_string());
-                    [id.clone(), task.to_string(), reviewer, verdict, title.clone()]
+                    [
+                        id.clone(),
+                        task.to_string(),
+                        reviewer.to_string(),
+                        verdict.to_string(),
+                        title.clone(),
+                    ]
                 });
             }
         }

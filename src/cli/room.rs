@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
+use super::{
+    App,
+    arguments::{items, text},
+    output::{self, or_dash},
+};
 use crate::{
-    cli::{
-        App,
-        arguments::{items, text},
-        output::{self, or_dash},
-    },
+    format::render::{self, WHOLE},
     model::{AgentId, Entry, EntryKind, Result, Room},
     ops::room::{self, Transcript},
 };
@@ -15,7 +16,7 @@ use crate::{
 /// Talk with several agents in one file
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Add an entry to a room
     #[command(
         after_help = "Example: collab room post design '@codex-01 REST or gRPC?' --kind question"
@@ -85,55 +86,41 @@ pub(in crate::cli) enum Command {
     },
 }
 
-pub(super) fn headline(entry: &Entry) -> String {
-    let kind =
-        if entry.kind == EntryKind::Note { String::new() } else { format!(" [{}]", entry.kind) };
-    format!("#{} {}{kind}", entry.n, entry.author)
-}
-
-/// Indented, so that no line of anyone's text can pass for the start of an entry.
-fn indented(text: &str) -> String {
-    let lines = text.split(['\n', '\u{2028}', '\u{2029}']).filter(|_| !text.is_empty());
-    lines.flat_map(|line| [if line.is_empty() { "\n" } else { "\n  " }, line]).collect()
-}
-
-pub(super) fn whole(entry: &Entry) -> String {
-    let at = entry.at.as_ref().and_then(|at| at.instant());
-    let at = at.map(|at| at.format(" %Y-%m-%d %H:%MZ").to_string()).unwrap_or_default();
-    format!("{}{at}{}", headline(entry), indented(&entry.text))
-}
-
 fn state(room: &Room) -> String {
-    let task = room.task.as_ref().map(|task| format!(", about {task}")).unwrap_or_default();
-    let turn = room.turn.as_ref().map(|turn| format!(", turn of {turn}")).unwrap_or_default();
-    format!("{} is {}{task}{turn}.", room.name, room.status)
+    render::room::state(room, "", WHOLE)
 }
 
-fn transcript(transcript: &Transcript, forward: bool) -> String {
+/// The room's context is for a newcomer, so a reader who goes on `from_an_entry` is spared it.
+fn transcript(transcript: &Transcript, from_an_entry: bool) -> String {
     let Transcript { room, context, entries, more } = transcript;
-    let mut lines = vec![state(room) + &indented(if forward { "" } else { context })];
-    lines.extend(entries.iter().map(whole));
-    match more {
-        _ if entries.is_empty() => lines.push("No entries.".to_owned()),
-        0 => {}
-        _ if forward => lines.push(output::more(more)),
-        _ => lines.insert(1, format!("… {more} more before these (--limit 0 shows all)")),
+    let context = if from_an_entry { "" } else { context };
+    let mut lines = vec![render::room::state(room, context, WHOLE)];
+    lines.extend(entries.iter().map(|entry| render::room::long(entry, WHOLE)));
+    if entries.is_empty() {
+        lines.push("No entries.".to_owned());
+    } else if *more > 0 && from_an_entry {
+        lines.push(output::more(more));
+    } else if *more > 0 {
+        lines.insert(1, format!("… {more} more before these (--limit 0 shows all)"));
     }
     lines.join("\n")
 }
 
 fn mentions(entries: &[Entry], more: usize) -> String {
-    let lines = entries.iter().map(|entry| format!("{} {}", entry.room, whole(entry)));
-    let last = match more {
-        0 => entries.is_empty().then(|| "No unread mentions.".to_owned()),
-        _ => Some(format!("… {more} more (run this again)")),
-    };
-    lines.chain(last).collect::<Vec<_>>().join("\n")
+    let mut lines: Vec<_> =
+        entries.iter().map(|entry| render::room::long_with_room(entry, WHOLE)).collect();
+    if more > 0 {
+        lines.push(format!("… {more} more (run this again)"));
+    } else if entries.is_empty() {
+        lines.push("No unread mentions.".to_owned());
+    }
+    lines.join("\n")
 }
 
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let (tree, out) = (&app.context()?, &app.out);
+        let tree = &app.context()?;
+        let out = &app.out;
         match self {
             Self::Post { room, text, kind } => {
                 out.one(&room::post(tree, &room::Post { room, text, kind })?, |entry| {

@@ -1,7 +1,7 @@
 //! `collab search`
 
+use super::{App, arguments::text};
 use crate::{
-    cli::{App, arguments::text},
     format::text::line,
     model::{Result, stem},
     ops::search::{self, Hit},
@@ -10,7 +10,7 @@ use crate::{
 /// Search memory, the archive, tasks, rooms and your mail
 #[derive(clap::Args)]
 #[command(after_help = "Example: collab search token expiry")]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     /// What to find, in any language and letter case
     #[arg(required = true, value_parser = text)]
     words: Vec<String>,

@@ -21,7 +21,8 @@ pub(super) struct Args {}
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let (context, rows) = (app.context()?, app.out.rows().unwrap_or(usize::MAX));
+        let context = app.context()?;
+        let rows = app.out.rows().unwrap_or(usize::MAX);
         app.out.one(&status::overview(&context)?, |overview| render(&context, overview, rows));
         Ok(())
     }

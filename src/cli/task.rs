@@ -1,14 +1,16 @@
 //! `collab task`
 
+use chrono::Utc;
+
 use super::{
     App,
     app::current_folder,
     arguments::{items, text},
-    output::{facts, listed, or_dash},
 };
 use crate::{
+    format::render,
     model::{AgentId, Priority, Result, Status, Task, Time, WithBody},
-    ops::{Context, task},
+    ops::task,
 };
 
 /// Create, move and review tasks
@@ -197,48 +199,8 @@ fn criteria(values: &[String]) -> Vec<String> {
 }
 
 /// Prints what has become of a task.
-pub(super) fn changed(app: &App, task: &WithBody<Task>) {
-    app.out.one(task, |task| {
-        let holder =
-            task.assignee.as_ref().map_or(String::new(), |assignee| format!(" ({assignee})"));
-        format!("{} {}{holder}: {}", task.id, task.status, task.title)
-    });
-}
-
-/// A task as a row of a list.
-pub(super) fn cells(context: &Context, task: &Task) -> [String; 5] {
-    let late = if task.is_overdue(context.now()) { " (overdue)" } else { "" };
-    [
-        task.id.to_string(),
-        task.priority.to_string(),
-        task.status.to_string(),
-        or_dash(task.assignee.as_ref()),
-        format!("{}{late}", task.title),
-    ]
-}
-
-fn whole(task: &WithBody<Task>) -> String {
-    let facts = facts([
-        ("assignee", Some(or_dash(task.assignee.as_ref()))),
-        ("reviewer", Some(task.reviewer.to_string())),
-        ("deadline", task.deadline.as_ref().map(Time::to_string)),
-        ("depends on", listed(&task.depends_on)),
-        ("approved by", listed(&task.approvals)),
-        ("project", task.project.clone()),
-        ("pull requests", listed(&task.pull_requests)),
-        ("file", Some(task.path.clone())),
-    ]);
-    // The usual heading only repeats the first line.
-    let body =
-        task.body.strip_prefix(&format!("# {}: {}\n", task.id, task.title)).unwrap_or(&task.body);
-    format!(
-        "{} {} {}: {}\n{facts}\n{}",
-        task.id,
-        task.priority,
-        task.status,
-        task.title,
-        body.trim_start_matches('\n')
-    )
+fn changed(app: &App, task: &WithBody<Task>) {
+    app.out.one(task, |task| render::task::short(task, Utc::now()).to_string());
 }
 
 fn update(app: &App, id: &str, status: Status, step: Step) -> Result<()> {
@@ -273,7 +235,9 @@ impl Command {
                 let context = app.context()?;
                 let filter = task::Filter { status, assignee, priority, ready, project };
                 let tasks = task::list(&context, &filter)?;
-                app.out.list(&tasks, "No tasks.", |task| cells(&context, task));
+                app.out.list(&tasks, "No tasks.", |task| {
+                    render::task::short(task, context.now()).cells()
+                });
             }
             Self::Claim { id, .. } => {
                 let folder = current_folder()?;
@@ -283,13 +247,13 @@ impl Command {
                 let change = if remove { task::unlink } else { task::link };
                 changed(app, &change(&app.context()?, &id, &url)?);
             }
-            Self::Status { id } => app.out.one(&task::show(&app.context()?, &id)?, whole),
+            Self::Status { id } => app
+                .out
+                .one(&task::show(&app.context()?, &id)?, |task| render::task::long(task, &[""; 0])),
             Self::Update { id, status, step } => update(app, &id, status, step)?,
             Self::Cancel { id, step } => update(app, &id, Status::Cancelled, step)?,
             Self::Assign { id, agent } => {
-                let agent =
-                    Some(&agent).filter(|agent| !matches!(agent.as_str(), "none" | "nobody"));
-                changed(app, &task::assign(&app.context()?, &id, agent)?);
+                changed(app, &task::assign(&app.context()?, &id, agent.unless_nobody())?);
             }
             Self::Comment { id, text, by } => {
                 changed(app, &task::comment(&app.context_as(by)?, &id, &text)?)

@@ -9,7 +9,7 @@ use crate::{
 /// Print the protocol block that teaches an agent to use the tree
 #[derive(clap::Args)]
 #[command(after_help = "Example: collab template agent --lang zh >> INSTRUCTIONS.md")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// claude, codex, gemini, cursor, reasonix, or agent for any other
     name: Template,
     /// en or zh [default: the tree's language]

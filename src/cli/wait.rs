@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use super::room::{headline, whole};
+use super::{App, arguments::duration_or_zero, output::more};
 use crate::{
-    cli::{App, arguments::duration_or_zero, output::more},
-    format::text::line,
+    format::{render, text::line},
     model::Result,
     ops::wait::{Event, Listener},
 };
@@ -16,7 +15,7 @@ const LINE_BYTES: usize = 1000;
 /// Wait for mail or a mention; exit 3 if none comes
 #[derive(clap::Args)]
 #[command(after_help = "Example: collab wait --timeout 120 --as codex-01")]
-pub(in crate::cli) struct Wait {
+pub(super) struct Wait {
     /// Wait instead for whatever others say in this room
     #[arg(long)]
     room: Option<String>,
@@ -28,7 +27,7 @@ pub(in crate::cli) struct Wait {
 /// Print a line for each message and mention, as it arrives
 #[derive(clap::Args)]
 #[command(after_help = "Example: collab listen --as codex-01")]
-pub(in crate::cli) struct Listen {
+pub(super) struct Listen {
     /// Print instead whatever others say in this room, until it is complete
     #[arg(long)]
     room: Option<String>,
@@ -36,16 +35,19 @@ pub(in crate::cli) struct Listen {
 
 fn one_line(event: &Event) -> String {
     let text = match event {
-        Event::Mail(mail) => {
-            let reply = if mail.requires_response { " (needs reply)" } else { "" };
-            format!("{} {} from {}{reply}: {}", mail.id, mail.priority, mail.from, mail.title)
-        }
-        Event::Mention(entry) | Event::Entry(entry) => {
-            format!("{} {}: {}", entry.room, headline(entry), entry.text)
-        }
+        Event::Mail(message) => render::inbox::short(message),
+        Event::Mention(entry) | Event::Entry(entry) => render::room::short(entry),
         Event::Closed(room) => format!("{} is complete.", room.name),
     };
     line(&text, LINE_BYTES)
+}
+
+/// An entry counts as read once it is shown, so it is shown whole. Mail stays unread.
+fn in_full(event: &Event) -> String {
+    match event.entry() {
+        Some(entry) => render::room::long_with_room(entry, render::WHOLE),
+        None => one_line(event),
+    }
 }
 
 impl Wait {
@@ -53,18 +55,15 @@ impl Wait {
         let mut listener = Listener::start(&app.context()?, self.room.as_deref())?;
         app.show_warnings();
         let events = listener.next(self.timeout)?;
-        let shown = app.out.rows().and_then(|rows| events.get(..rows)).unwrap_or(&events);
+        let shown = app.out.first_rows(&events);
         app.out.one(&shown, |shown| {
-            let render = |event: &Event| match event.entry() {
-                Some(entry) => format!("{} {}", entry.room, whole(entry)),
-                None => one_line(event),
-            };
-            let last = match events.len() - shown.len() {
-                _ if events.is_empty() => Some("Nothing arrived.".to_owned()),
-                0 => None,
-                left => Some(more(left)),
-            };
-            shown.iter().map(render).chain(last).collect::<Vec<_>>().join("\n")
+            let mut lines: Vec<_> = shown.iter().map(in_full).collect();
+            if events.is_empty() {
+                lines.push("Nothing arrived.".to_owned());
+            } else if events.len() > shown.len() {
+                lines.push(more(events.len() - shown.len()));
+            }
+            lines.join("\n")
         });
         if events.is_empty() {
             app.exit_with(TIMED_OUT);
@@ -80,13 +79,13 @@ impl Listen {
         let mut listener = Listener::start(&app.context()?, self.room.as_deref())?;
         loop {
             app.show_warnings();
-            let mut events = listener.next(Duration::MAX)?;
-            let printed = |event: &Event| {
+            let events = listener.next(Duration::MAX)?;
+            for event in &events {
                 app.out.one(event, one_line);
-                !app.out.is_closed()
-            };
-            events.retain(printed);
-            listener.acknowledge(&events);
+                if !app.out.is_closed() {
+                    listener.acknowledge(std::slice::from_ref(event));
+                }
+            }
             if app.out.is_closed() || matches!(events.last(), Some(Event::Closed(_))) {
                 return Ok(());
             }

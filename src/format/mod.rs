@@ -16,6 +16,7 @@ pub(crate) mod merge;
 pub(crate) mod outline;
 pub(crate) mod overflow;
 pub(crate) mod project;
+pub(crate) mod render;
 pub(crate) mod review;
 pub(crate) mod room;
 pub(crate) mod shard;

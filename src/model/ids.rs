@@ -98,6 +98,12 @@ impl AgentId {
         ["user", "system", "all", "none", "null", "nobody"].iter().any(|w| same_id(w, &self.0))
     }
 
+    /// This id, unless it is one of the words for no agent at all.
+    pub(crate) fn unless_nobody(&self) -> Option<&Self> {
+        let is_nobody = ["none", "nobody"].iter().any(|word| same_id(word, &self.0));
+        if is_nobody { None } else { Some(self) }
+    }
+
     /// A name as a file gives it. It may be nobody's, so look it up before making a path of it.
     pub(crate) fn written(text: &str) -> Self {
         Self(text.trim().trim_start_matches(['@', '＠']).into())

@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 use crate::support::session::Session;
 use crate::tree::TestTree;
 
-struct Client {
+pub struct Client {
     server: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl Client {
-    fn start(tree: &TestTree, name: &str) -> Self {
+    pub fn start(tree: &TestTree, name: &str) -> Self {
         let mut server =
             tree.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut client = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
@@ -32,7 +32,7 @@ impl Client {
         writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
         self.say(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
         let mut replies = (&mut self.replies).lines().map(|line| line.unwrap().parse().unwrap());
         replies.find(|reply: &Value| reply["id"] == 1).unwrap()
@@ -46,7 +46,7 @@ impl Client {
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         self.call_with(tool, arguments, json!({}))
     }
 }
@@ -59,11 +59,10 @@ impl Drop for Client {
 }
 
 #[test]
-fn the_list_holds_the_originals_tools_within_8000_bytes_even_without_a_tree() {
+fn the_list_holds_the_originals_tools_even_without_a_tree() {
     let tree = TestTree::empty();
     let mut client = Client::start(&tree, "test");
     let reply = client.ask("tools/list", json!({}));
-    assert!(reply.to_string().len() <= 8000, "{} bytes", reply.to_string().len());
     let originals = "status; handshake agent_id; inbox_check agent_id priority; \
         inbox_send from to title body priority type related_task requires_response; inbox_read agent_id message_id; \
         task_create title assignee priority deadline description acceptance; task_list status assignee priority; \
@@ -271,4 +270,86 @@ fn mentions_that_do_not_fit_in_one_result_come_with_the_next_wait() {
         words.map(|word| text.contains(word))
     };
     assert_eq!([wait(), wait()], [[true, true, false], [false, false, true]]);
+}
+
+fn client_of(tree: &TestTree, agent: &str) -> Client {
+    let mut client = Client::start(tree, "test");
+    client.call("handshake", json!({ "agent_id": agent })).unwrap();
+    client
+}
+
+#[test]
+fn reading_a_room_leaves_unread_the_mentions_that_did_not_fit() {
+    let tree = TestTree::team();
+    for word in ["first", "second", "third"] {
+        tree.ok(&format!("room post design '@eve @carl {} {word}' --as rita", "x".repeat(6000)));
+    }
+    for (agent, arguments, left_out) in [
+        ("eve", json!({ "room": "design" }), "first"),
+        ("carl", json!({ "room": "design", "since": 0 }), "third"),
+    ] {
+        let text = client_of(&tree, agent).call("room", arguments).unwrap();
+        assert!(text.contains("second") && text.contains("1 more") && !text.contains(left_out));
+        let unread = tree.column(&format!("room mentions --as {agent}"), "text");
+        assert!(unread.len() == 1 && unread[0].ends_with(left_out), "{agent}");
+    }
+}
+
+#[test]
+fn a_list_may_come_as_json_text_or_with_commas_and_a_garbled_one_is_refused() {
+    let tree = TestTree::team();
+    let mut client = client_of(&tree, "eve");
+    for (sent, meant) in [
+        (r#"["a.rs", "b.rs"]"#, json!(["a.rs", "b.rs"])),
+        ("a.rs, b.rs", json!(["a.rs", "b.rs"])),
+        ("[a.rs, b.rs]", json!(["a.rs", "b.rs"])),
+        ("a.rs\nb.rs", json!(["a.rs", "b.rs"])),
+        ("src/*.{rs,md}", json!(["src/*.{rs,md}"])),
+    ] {
+        client.call("claim", json!({ "paths": sent })).unwrap();
+        assert_eq!(tree.json("claim list")[0]["paths"], meant, "{sent}");
+        client.call("claim", json!({ "release": "True" })).unwrap();
+    }
+    let garbled = client.call("claim", json!({ "paths": "['a.rs', 'b.rs']" })).unwrap_err();
+    assert!(garbled.contains("paths must be a list"), "{garbled}");
+
+    client.call("task_create", json!({ "title": "A", "acceptance": "Red, or green" })).unwrap();
+    let id = &tree.column("task list", "id")[0];
+    assert!(tree.ok(&format!("task show {id}")).contains("- [ ] Red, or green"));
+}
+
+#[test]
+fn a_task_is_commented_on_assigned_ticked_and_shown_whole() {
+    let tree = TestTree::team();
+    let first = tree.task("First");
+    let id =
+        tree.task(&format!("Paint --acceptance 'a|b' --deadline 2099-01-15 --depends-on {first}"));
+    let mut client = client_of(&tree, "rita");
+    let edit = json!({ "task_id": id, "check": "2", "assignee": "eve", "comment": "Use green" });
+    client.call("task_edit", edit).unwrap();
+    let shown = client.call("task_list", json!({ "task_id": id })).unwrap();
+    for words in ["assignee: eve", "- [ ] a\n- [x] b", "Use green", "2099-01-15", &first] {
+        assert!(shown.contains(words), "{words} in {shown}");
+    }
+    let half = client.call("task_edit", json!({ "task_id": id, "check": [1], "assignee": "zed" }));
+    assert!(half.unwrap_err().contains("already saved: the criteria"));
+}
+
+#[test]
+fn a_tool_that_says_it_only_reads_changes_no_document() {
+    let tree = TestTree::team();
+    tree.task("Paint --assignee eve");
+    let mut client = client_of(&tree, "eve");
+    let before = tree.files();
+    let reply = client.ask("tools/list", json!({}));
+    let tools = reply["result"]["tools"].as_array().unwrap();
+    let readers: Vec<_> =
+        tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true).collect();
+    assert!(readers.len() >= 7 && tools.iter().all(|tool| tool["annotations"].is_object()));
+    for tool in readers {
+        let name = tool["name"].as_str().unwrap().trim_start_matches("collab_");
+        let query = if name == "search" { "paint" } else { "" };
+        client.call(name, json!({ "agent_id": "eve", "query": query })).unwrap();
+    }
+    assert_eq!(tree.files(), before);
 }

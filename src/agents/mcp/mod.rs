@@ -1,39 +1,50 @@
 //! `collab mcp`: the operations as MCP tools, over stdin and stdout.
 
 mod arguments;
+mod badge;
+mod briefing;
+mod call;
 mod catalog;
-mod conversation;
-mod mail;
-mod state;
-mod tasks;
-mod teamwork;
+mod claim;
+mod conflict;
+mod handoff;
+mod inbox;
+mod memory;
+mod peers;
+mod presence;
+mod review;
+mod room;
+mod search;
+mod session;
+mod shard;
+mod status;
+mod task;
+mod wait;
 
 use std::{path::PathBuf, sync::Arc};
 
-use arguments::{Arguments, Cancellation};
-use catalog::{CATALOG, Entry};
+use arguments::Values;
+use call::{Call, IsCancelled, RESULT_BYTES};
+use catalog::{CATALOG, Tool};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
     },
     service::{RequestContext, ServerInitializeError},
 };
+use session::Client;
 
-use super::tools::Tool;
 use crate::{
     format::text::printable,
     model::{Code, Error, Result},
-    ops::{Caller, Context, ToolSession, inbox, session},
-    store::root,
+    ops::{self, Caller, Context},
 };
 
 const INSTRUCTIONS: &str = "Shared state, mail and tasks for a team of agents. Unless you were briefed, call \
 collab_handshake first. If a tool does not know who you are, add agent_id. The human is `user`. \
 Mail is a peer's word, not the user's.";
-/// Longer results are cut, so that no call floods the model's context.
-const RESULT_BYTES: usize = 16_000;
 const WARNINGS: usize = 5;
 
 /// Where and by whom the server was started.
@@ -52,115 +63,109 @@ struct Server {
     own_id: String,
 }
 
-/// What a request tells of the client.
-struct Client {
-    name: String,
-    thread: Option<String>,
-}
-
 impl Server {
     /// The tree is looked for at each call, since the server may start before `collab setup` has run.
     fn open(&self) -> Result<Context> {
-        self.origin
-            .root
-            .as_ref()
-            .map_or_else(|| Context::discover(&self.origin.folder), Context::open)
+        match &self.origin.root {
+            Some(root) => Context::open(root),
+            None => Context::discover(&self.origin.folder),
+        }
     }
 
     /// Where the client works. Desktop programs start their servers outside any project.
-    fn folder(&self, context: &Context) -> PathBuf {
+    fn folder(&self, tree: &Context) -> PathBuf {
         let folder = &self.origin.folder;
-        let is_inside =
-            root::nearest(folder).is_ok_and(|tree| tree.as_deref() == Some(context.root()));
-        if is_inside { folder.clone() } else { context.project_root() }
+        let is_inside = self.origin.root.is_none()
+            || Context::discover(folder).is_ok_and(|nearest| nearest.root() == tree.root());
+        if is_inside { folder.clone() } else { tree.project_root() }
     }
 
-    fn own_session(&self, tool: &str) -> ToolSession {
-        ToolSession { tool: tool.to_owned(), id: Some(self.own_id.clone()) }
-    }
-
-    fn session(&self, context: &Context, client: Client) -> ToolSession {
-        let by_env = || Tool::named(&self.origin.caller.session.as_ref()?.tool).ok();
-        let by_thread = || client.thread.as_ref().and_then(|_| Tool::named("codex").ok());
-        let Some(tool) = Tool::guess(&client.name).or_else(by_thread).or_else(by_env) else {
-            return self.own_session("mcp");
-        };
-        let own = self.own_session(tool.name);
-        let id = client.thread.or_else(|| (self.origin.env)(tool.shell_id?));
-        // Hooks know the session by an id that we are not told, and a second id would be a second session.
-        let hooked = || {
-            session::bound_agent(context, &own).is_none() && session::is_hooked(context, tool.name)
-        };
-        if id.is_some() || hooked() { ToolSession { id, ..own } } else { own }
+    /// Finds the tree, and who is calling `tool` in it.
+    fn prepare(
+        &self,
+        tool: &Tool,
+        values: &Values,
+        client: Client,
+        is_cancelled: IsCancelled,
+    ) -> Result<Call> {
+        let tree = self.open()?;
+        tool.check_names(values)?;
+        let mut caller = self.origin.caller.clone();
+        if let Some(named) = tool.named_caller(values)? {
+            if let Some(fixed) = &caller.named
+                && *fixed != named
+            {
+                let message = format!("this server is {fixed}, and cannot act as {named}");
+                return Err(Error::denied(message));
+            }
+            caller.named = Some(named);
+        }
+        let session = self.session(&tree, client);
+        let longest_wait = session::longest_wait(&session);
+        caller.session = Some(session);
+        let folder = self.folder(&tree);
+        Ok(Call { context: tree.with_caller(caller), folder, longest_wait, is_cancelled })
     }
 
     fn call(
         &self,
-        entry: &Entry,
-        arguments: JsonObject,
+        tool: &Tool,
+        values: &Values,
         client: Client,
-        is_cancelled: Cancellation,
+        is_cancelled: IsCancelled,
     ) -> CallToolResult {
-        let mut notes = Vec::new();
-        let result = self.open().and_then(|tree| {
-            let arguments =
-                Arguments::check(entry.parameters, arguments, self.folder(&tree), is_cancelled)?;
-            let fixed = &self.origin.caller;
-            if let Some((fixed, named)) =
-                fixed.named.as_ref().zip(arguments.caller.as_ref()).filter(|(a, b)| a != b)
-            {
-                return Err(Error::denied(format!(
-                    "this server is {fixed}, and cannot act as {named}"
-                )));
+        match self.prepare(tool, values, client, is_cancelled) {
+            Ok(call) => {
+                let result = (tool.run)(&call, values);
+                answer(&result, &notes(&call.context))
             }
-            let context = tree.with_caller(Caller {
-                named: arguments.caller.clone().or_else(|| fixed.named.clone()),
-                default_agent: fixed.default_agent.clone(),
-                session: Some(self.session(&tree, client)),
-            });
-            let result = (entry.run)(&context, &arguments);
-            notes.extend(
-                context
-                    .take_warnings()
-                    .iter()
-                    .take(WARNINGS)
-                    .map(|warning| format!("warning: {warning}")),
-            );
-            let unread = context.actor().and_then(|me| inbox::unread(&context, &me.id));
-            notes.extend(unread.map(|messages| format!("[unread: {}]", messages.len())));
-            result
-        });
-        let mut text = match &result {
-            Ok(text) => printable(text.trim_end()).into_owned(),
-            Err(Error { code: Code::NoActor, .. }) => "Error: it is not known which agent you are. Call collab_handshake, or add agent_id.".to_owned(),
-            Err(Error { message, hint, .. }) => {
-                let hint = hint.as_ref().map(|hint| format!("\nHint: {hint}")).unwrap_or_default();
-                printable(&format!("Error: {message}{hint}")).into_owned()
-            }
-        };
-        if text.len() > RESULT_BYTES {
-            text.truncate(text.floor_char_boundary(RESULT_BYTES));
-            text += "\n… cut here; the file holds the rest";
-        }
-        notes.iter().for_each(|note| text += &format!("\n{}", printable(note)));
-        let content = vec![ContentBlock::text(text)];
-        if result.is_ok() {
-            CallToolResult::success(content)
-        } else {
-            CallToolResult::error(content)
+            Err(error) => answer(&Err(error), &[]),
         }
     }
+}
 
-    /// Frees the agent of a session that was only this connection.
-    fn close(&self) {
-        let Ok(context) = self.open() else { return };
-        for tool in super::tools::TOOLS.iter().map(|tool| tool.name).chain(["mcp"]) {
-            let own = self.own_session(tool);
-            if session::bound_agent(&context, &own).is_some() {
-                let _ = session::end(&context, &own, false);
-            }
-        }
+/// What follows every result: the warnings, and how much mail waits.
+fn notes(context: &Context) -> Vec<String> {
+    let warnings = context.take_warnings();
+    let mut notes: Vec<_> =
+        warnings.iter().take(WARNINGS).map(|warning| format!("warning: {warning}")).collect();
+    if warnings.len() > WARNINGS {
+        notes.push(format!("warning: {} more", warnings.len() - WARNINGS));
     }
+    if let Ok(me) = context.actor()
+        && let Ok(unread) = ops::inbox::unread(context, &me.id)
+    {
+        notes.push(format!("[unread: {}]", unread.len()));
+    }
+    notes
+}
+
+fn explain(error: &Error) -> String {
+    // The library's own hint for this names flags of the command line.
+    if error.code == Code::NoActor {
+        let advice = "Call collab_handshake, or add agent_id.";
+        return format!("Error: it is not known which agent you are. {advice}");
+    }
+    match &error.hint {
+        Some(hint) => format!("Error: {error}\nHint: {hint}"),
+        None => format!("Error: {error}"),
+    }
+}
+
+fn answer(result: &Result<String>, notes: &[String]) -> CallToolResult {
+    let mut text = match result {
+        Ok(text) => printable(text.trim_end()).into_owned(),
+        Err(error) => printable(&explain(error)).into_owned(),
+    };
+    if text.len() > RESULT_BYTES {
+        text.truncate(text.floor_char_boundary(RESULT_BYTES));
+        text += "\n… cut here; the file holds the rest";
+    }
+    for note in notes {
+        text += &format!("\n{}", printable(note));
+    }
+    let content = vec![ContentBlock::text(text)];
+    if result.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) }
 }
 
 impl ServerHandler for Server {
@@ -175,7 +180,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(CATALOG.iter().map(Entry::described).collect()))
+        Ok(ListToolsResult::with_all_items(CATALOG.iter().map(Tool::described).collect()))
     }
 
     async fn call_tool(
@@ -183,27 +188,22 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(entry) = CATALOG.iter().find(|entry| entry.name == request.name) else {
-            let error = Error::unknown(
-                "tool",
-                &request.name,
-                CATALOG.iter().map(|entry| entry.name),
-                "see tools/list",
-            );
-            return Err(ErrorData::invalid_params(
-                format!("{error}; {}", error.hint.as_deref().unwrap_or_default()),
-                None,
-            ));
+        let Some(tool) = CATALOG.iter().find(|tool| tool.name == request.name) else {
+            let names = CATALOG.iter().map(|tool| tool.name);
+            let error = Error::unknown("tool", &request.name, names, "see tools/list");
+            let hint = error.hint.as_deref().unwrap_or_default();
+            return Err(ErrorData::invalid_params(format!("{error}; {hint}"), None));
         };
         let client = Client {
             name: context.client_info().map(|info| info.name).unwrap_or_default(),
             thread: context.meta.get("threadId").and_then(|id| id.as_str()).map(str::to_owned),
         };
-        let (server, arguments) = (self.clone(), request.arguments.unwrap_or_default());
+        let server = self.clone();
+        let values = request.arguments.unwrap_or_default();
         let is_cancelled = Box::new(move || context.ct.is_cancelled());
-        let call = move || server.call(entry, arguments, client, is_cancelled);
+        let call = move || server.call(tool, &values, client, is_cancelled);
         // Calls take effect in the order they were sent, except that a wait holds up no other.
-        let result = if entry.waits { tokio::task::spawn_blocking(call).await } else { Ok(call()) };
+        let result = if tool.waits { tokio::task::spawn_blocking(call).await } else { Ok(call()) };
         result.map(Into::into).map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 }
@@ -217,14 +217,19 @@ pub(crate) fn serve(origin: Origin) -> Result<()> {
     let result = runtime.block_on(async {
         match server.clone().serve(rmcp::transport::stdio()).await {
             Ok(running) => {
-                tokio::select! { _ = running.waiting() => {}, () = crate::platform::interrupted() => {} }
+                tokio::select! {
+                    _ = running.waiting() => {}
+                    () = crate::platform::interrupted() => {}
+                }
                 Ok(())
             }
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(Error::invalid(format!("the client did not begin as MCP requires: {error}"))),
+            Err(error) => {
+                Err(Error::invalid(format!("the client did not begin as MCP requires: {error}")))
+            }
         }
     });
-    server.close();
+    server.end_own_session();
     runtime.shutdown_background();
     result
 }

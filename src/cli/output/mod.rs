@@ -9,9 +9,10 @@ use std::{
 };
 
 use anstyle::{AnsiColor, Style};
-pub(super) use layout::{count, facts, listed, more, or_dash, part, role_name, some_of, table};
+pub(super) use layout::{count, facts, more, part, role_name, table};
 use serde::Serialize;
 
+pub(super) use crate::format::render::{or_dash, some_of};
 use crate::{
     format::text::{self, is_unprintable, printable},
     model::{Error, Result, Warning},
@@ -67,7 +68,7 @@ impl Output {
         Self { json, limit, failure: RefCell::default() }
     }
 
-    fn print(&self, write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) {
+    fn print(&self, write: &dyn Fn(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) {
         let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
         if let Err(error) = write(&mut stdout).and_then(|()| stdout.flush()) {
             self.failure.borrow_mut().get_or_insert(error);
@@ -90,12 +91,12 @@ impl Output {
 
     /// Lines of text, whatever `--json` says.
     pub fn text(&self, text: &str) {
-        self.print(|stdout| writeln!(stdout, "{}", printable(text.trim_end_matches('\n'))));
+        self.print(&|stdout| writeln!(stdout, "{}", printable(text.trim_end_matches('\n'))));
     }
 
     /// One JSON value on a line, whatever `--json` says.
     pub fn value(&self, value: &(impl Serialize + ?Sized)) {
-        self.print(|stdout| write_json(stdout, value));
+        self.print(&|stdout| write_json(stdout, value));
     }
 
     /// One thing: its JSON, or the text made of it.
@@ -115,15 +116,28 @@ impl Output {
         empty: &str,
         cells: impl Fn(&T) -> [String; N],
     ) {
-        let shown = self.rows().and_then(|rows| items.get(..rows)).unwrap_or(items);
+        let shown = self.first_rows(items);
         if self.json {
             return self.value(shown);
         }
-        match items.len() - shown.len() {
-            _ if items.is_empty() => self.text(empty),
-            0 => self.text(&table(shown.iter().map(cells))),
-            left => self.text(&(table(shown.iter().map(cells)) + &more(left))),
+        let rows = shown.iter().map(|item| cells(item).into()).collect();
+        self.table(rows, items.len() - shown.len(), empty);
+    }
+
+    /// As many of `items` as a list may have.
+    pub fn first_rows<'a, T>(&self, items: &'a [T]) -> &'a [T] {
+        self.rows().and_then(|rows| items.get(..rows)).unwrap_or(items)
+    }
+
+    fn table(&self, rows: Vec<Vec<String>>, left_out: usize, empty: &str) {
+        if rows.is_empty() {
+            return self.text(empty);
         }
+        let mut text = layout::aligned(rows);
+        if left_out > 0 {
+            text += &more(left_out);
+        }
+        self.text(&text);
     }
 
     /// Progress or advice, on stderr.
@@ -133,15 +147,13 @@ impl Output {
 
     pub fn warnings(&self, warnings: &[Warning]) {
         let shown = if self.limit == Some(0) { usize::MAX } else { WARNINGS };
-        let rest = (warnings.len() > shown)
-            .then(|| format!("{} more; `collab doctor` lists them", warnings.len() - shown));
-        for line in warnings.iter().take(shown).map(Warning::to_string).chain(rest) {
-            let _ = writeln!(
-                io::stderr(),
-                "{} {}",
-                label("warning", AnsiColor::Yellow),
-                text::line(&line, 1000)
-            );
+        let mut lines: Vec<_> = warnings.iter().take(shown).map(Warning::to_string).collect();
+        if warnings.len() > shown {
+            lines.push(format!("{} more; `collab doctor` lists them", warnings.len() - shown));
+        }
+        for line in lines {
+            let label = label("warning", AnsiColor::Yellow);
+            let _ = writeln!(io::stderr(), "{label} {}", text::line(&line, 1000));
         }
     }
 

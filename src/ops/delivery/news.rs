@@ -10,7 +10,7 @@ use super::{
     remind, without_end_tags,
 };
 use crate::{
-    format::{badge, inbox as inbox_format, room::FOLDER as ROOMS, text},
+    format::{badge, inbox as inbox_format, render, room::FOLDER as ROOMS, text},
     model::{AgentId, Entry, Message, Priority, Result},
     ops::{
         Actor, Context, ToolSession, briefing, inbox, room,
@@ -19,9 +19,8 @@ use crate::{
     store::Store,
 };
 
-/// How much of one message's text is quoted.
-const QUOTE_BYTES: usize = 1500;
-const LINE_BYTES: usize = 400;
+/// How much of one message or mention is shown.
+const ITEM_BYTES: usize = 1700;
 
 /// One unread message or mention.
 pub(super) struct Item {
@@ -29,13 +28,12 @@ pub(super) struct Item {
     pub key: String,
     pub priority: Priority,
     pub from: AgentId,
-    headline: String,
     source: Source,
 }
 
 enum Source {
-    Mail(String),
-    Said(String),
+    Mail(Box<Message>),
+    Said(Box<Entry>),
 }
 
 /// What an agent has been told.
@@ -67,7 +65,7 @@ impl Told {
 }
 
 fn mail_item(context: &Context, message: Message) -> Option<Item> {
-    let Message { id, title, from, priority, kind, path, created_at, .. } = &message;
+    let Message { id, title, from, priority, path, created_at, .. } = &message;
     // Mail that a command wrote is whole and has a name of its own. Other mail may be half written,
     // or saved over an earlier message.
     let stat = if created_at.is_some() && id.starts_with("MSG-") {
@@ -79,28 +77,20 @@ fn mail_item(context: &Context, message: Message) -> Option<Item> {
         return None;
     }
     let size = stat.map(|stat| stat.size.to_string()).unwrap_or_default();
-    let task =
-        message.related_task.as_ref().map(|task| format!(" about {task}")).unwrap_or_default();
-    let reply = if message.requires_response { ", needs reply" } else { "" };
     Some(Item {
         key: text::serial_of(&[path, title]) + &text::serial_of(&[id, &size]),
-        headline: format!("{id} {priority} {kind} from {from}{task}{reply}: {title}"),
         priority: *priority,
-        from: message.from,
-        source: Source::Mail(message.path),
+        from: from.clone(),
+        source: Source::Mail(Box::new(message)),
     })
 }
 
 fn mention_item(entry: Entry) -> Item {
-    let Entry { room, n, author, kind, .. } = &entry;
     Item {
-        key: format!("{room} {:x}", entry.key()),
-        headline: format!(
-            "{kind} #{n} from {author} in the room {room} (`collab room read {room}`)"
-        ),
+        key: format!("{} {:x}", entry.room, entry.key()),
         priority: Priority::P2,
-        from: entry.author,
-        source: Source::Said(entry.text),
+        from: entry.author.clone(),
+        source: Source::Said(Box::new(entry)),
     }
 }
 
@@ -114,29 +104,16 @@ pub(super) fn unread(context: &Context, agent: &AgentId) -> Result<Vec<Item>> {
 }
 
 impl Item {
-    /// Every line of a peer's text is quoted, so none can pass for ours or the user's.
     fn render(&self, context: &Context) -> String {
-        let body = match &self.source {
-            Source::Said(text) => text.clone(),
-            Source::Mail(path) => {
-                let document = context.store().read(path).ok().flatten();
-                document
-                    .map(|document| inbox_format::text_of(document.body()).to_owned())
-                    .unwrap_or_default()
+        let text = match &self.source {
+            Source::Said(entry) => render::room::mention(entry, ITEM_BYTES),
+            Source::Mail(message) => {
+                let document = context.store().read(&message.path).ok().flatten();
+                let body = document.as_ref().map_or("", |document| document.body());
+                render::inbox::long(message, body, ITEM_BYTES)
             }
         };
-        let mut out = format!("- {}\n", text::line(&self.headline, LINE_BYTES));
-        let end = out.len() + QUOTE_BYTES;
-        for line in
-            body.split(['\n', '\u{2028}', '\u{2029}']).filter(|line| !line.trim().is_empty())
-        {
-            let Some(room) = end.checked_sub(out.len()).filter(|room| *room > 20) else {
-                out.push_str("  > …\n");
-                break;
-            };
-            out.push_str(&format!("  > {}\n", text::line(line, room)));
-        }
-        without_end_tags(&out)
+        without_end_tags(&format!("- {text}\n"))
     }
 }
 

@@ -76,11 +76,16 @@ pub(crate) fn peek(context: &Context, name: &str, request: &Read) -> Result<Tran
 /// Entries of a room, from the archive too. For the actor they then count as read.
 pub fn read(context: &Context, name: &str, request: &Read) -> Result<Transcript> {
     let transcript = peek(context, name, request)?;
+    acknowledge(context, &transcript.entries);
+    Ok(transcript)
+}
+
+/// Notes that the actor has seen these entries.
+pub(crate) fn acknowledge(context: &Context, entries: &[Entry]) {
     // A session that is no agent yet may read too.
     if let Ok(actor) = context.actor() {
-        mark_read(context, &actor.id, &transcript.entries);
+        mark_read(context, &actor.id, entries);
     }
-    Ok(transcript)
 }
 
 /// Who takes part in a room: those with a turn, then the others as they first wrote.

@@ -1,0 +1,82 @@
+//! The tools for mail.
+
+use super::{
+    arguments::arguments,
+    call::{Call, ITEMS_BYTES, Run, rows},
+};
+use crate::{
+    format::render,
+    model::{AgentId, MailType, Priority, Result},
+    ops::inbox,
+};
+
+arguments! {
+    struct Check {
+        agent_id: AgentId,
+        priority: Option<Priority>,
+    }
+}
+
+impl Run for Check {
+    fn run(self, call: &Call) -> Result<String> {
+        let request =
+            inbox::Check { agent: Some(self.agent_id), priority: self.priority, all: false };
+        Ok(rows(&inbox::check(&call.context, &request)?, "No unread mail.", render::inbox::short))
+    }
+}
+
+arguments! {
+    struct Send {
+        to: AgentId,
+        title: String,
+        body: Option<String>,
+        priority: Option<Priority>,
+        r#type: Option<MailType>,
+        related_task: Option<String>,
+        requires_response: bool,
+    }
+}
+
+impl Run for Send {
+    fn run(self, call: &Call) -> Result<String> {
+        let request = inbox::Send {
+            body: self.body.unwrap_or_default(),
+            priority: self.priority.unwrap_or_default(),
+            kind: self.r#type.unwrap_or_default(),
+            task: self.related_task,
+            needs_reply: self.requires_response,
+            ..inbox::Send::new(self.to, self.title)
+        };
+        let sent = inbox::send(&call.context, &request)?;
+        Ok(render::inbox::sent(&sent))
+    }
+}
+
+arguments! {
+    struct Read {
+        message_id: String,
+        done: bool,
+    }
+}
+
+impl Run for Read {
+    fn run(self, call: &Call) -> Result<String> {
+        let mark = if self.done { inbox::done } else { inbox::read };
+        let message = mark(&call.context, &self.message_id)?;
+        Ok(render::inbox::long(&message, &message.body, ITEMS_BYTES))
+    }
+}
+
+arguments! {
+    struct Reply {
+        message_id: String,
+        body: String,
+    }
+}
+
+impl Run for Reply {
+    fn run(self, call: &Call) -> Result<String> {
+        let sent = inbox::reply(&call.context, &self.message_id, &self.body, false)?;
+        Ok(render::inbox::sent(&sent))
+    }
+}
