@@ -7,7 +7,10 @@ use serde_json::json;
 use super::{App, arguments::duration};
 use crate::{
     model::{AgentId, Result},
-    ops::inbox::{self, Feed},
+    ops::{
+        inbox,
+        wait::{Event, Listener},
+    },
 };
 
 /// Print a line for each unread message, as it arrives
@@ -19,7 +22,7 @@ pub(super) struct Args {
     /// List what is unread and exit, with 2 if any of it is P0 or P1
     #[arg(long)]
     once: bool,
-    /// How often to look even if the file system reports nothing
+    /// The longest time between two looks, if the file system reports nothing
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = duration)]
     interval: Duration,
 }
@@ -38,13 +41,14 @@ impl Args {
             super::inbox::list(app, &unread, "No unread mail.");
             return Ok(());
         }
-        let mut feed = Feed::start(&context, self.id.as_ref())?;
+        let mut listener = Listener::for_inbox(&context, self.id.as_ref())?;
         while !app.out.is_closed() {
-            for message in feed.next(self.interval)? {
+            for event in listener.next(self.interval)? {
+                let Event::Mail(message) = event else { continue };
                 // Scripts written for the Node `collab-cli` match this line.
                 let event = json!({
                     "type": "new_message",
-                    "agentId": feed.agent,
+                    "agentId": listener.agent(),
                     "message": {
                         "id": message.id,
                         "from": message.from,

@@ -54,21 +54,6 @@ pub(super) enum Command {
     },
 }
 
-fn outcome(given: &Details) -> String {
-    let Review { id, task, verdict, .. } = &given.review.item;
-    let effect = match (verdict, given.task_status) {
-        (Verdict::Approved, Some(Status::Review)) if given.is_advice => {
-            "stays in REVIEW until an L3, an L4 or the human approves".to_owned()
-        }
-        (Verdict::Approved, Some(Status::Review)) => {
-            "stays in REVIEW until the human confirms".to_owned()
-        }
-        (_, Some(Status::Review)) => "stays in REVIEW, and its author is asked".to_owned(),
-        (_, status) => format!("is now {}", or_dash(status)),
-    };
-    format!("{id} {verdict}: {task} {effect}")
-}
-
 fn whole(Details { review, .. }: &Details) -> String {
     let Review { id, task, verdict, reviewer, title, .. } = &review.item;
     let facts = facts([("handoff", review.handoff.clone()), ("commit", review.commit.clone())]);
@@ -84,7 +69,7 @@ impl Command {
                 let folder = Some(current_folder()?);
                 let request =
                     review::Submit { id, verdict, summary, blocking, nits, strengths, folder };
-                app.out.one(&review::submit(&context, &request)?, outcome);
+                app.out.one(&review::submit(&context, &request)?, Details::describe);
             }
             Self::Show { id } => app.out.one(&review::show(&context, &id)?, whole),
             Self::List { task } => {

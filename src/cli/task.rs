@@ -118,6 +118,9 @@ pub(super) struct Step {
     /// Why, for the progress log and the mail
     #[arg(long, value_name = "TEXT", value_parser = text)]
     note: Option<String>,
+    /// The commit that you have judged; refuse if another has been handed off since
+    #[arg(long, value_name = "ID")]
+    commit: Option<String>,
     /// The same as --as
     #[arg(long, value_name = "ID")]
     by: Option<AgentId>,
@@ -204,13 +207,17 @@ fn changed(app: &App, task: &WithBody<Task>) {
 }
 
 fn update(app: &App, id: &str, status: Status, step: Step) -> Result<()> {
-    let task = task::update(&app.context_as(step.by)?, id, status, step.note.as_deref())?;
-    if task.status == status {
-        changed(app, &task);
-    } else {
-        let id = &task.id;
-        app.out.one(&task, |_| format!("{id} is approved, and stays in REVIEW until the human confirms: collab task update {id} DONE"));
-    }
+    let request =
+        task::Update { note: step.note, commit: step.commit, ..task::Update::new(id, status) };
+    let updated = task::change_status(&app.context_as(step.by)?, &request)?;
+    app.out.one(&updated, |task::Updated { task, outcome }| match outcome {
+        task::Outcome::Moved => render::task::short(task, Utc::now()).to_string(),
+        _ => {
+            let id = &task.id;
+            let effect = outcome.describe(task.status);
+            format!("{id} is approved, and {effect}: collab task update {id} DONE")
+        }
+    });
     Ok(())
 }
 

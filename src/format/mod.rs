@@ -15,6 +15,7 @@ pub(crate) mod markdown;
 pub(crate) mod merge;
 pub(crate) mod outline;
 pub(crate) mod overflow;
+pub(crate) mod peers;
 pub(crate) mod project;
 pub(crate) mod render;
 pub(crate) mod review;

@@ -60,10 +60,8 @@ fn revision(history: &HistoryFile, position: usize) -> Option<Revision> {
         history.records.get(..position)?.iter().rfind(|r| {
             r.path == record.path && (r.event.is_accepted() || r.event == Event::Deleted)
         });
-    let (old, new) = (
-        earlier.and_then(|earlier| history.text(earlier)).unwrap_or_default(),
-        history.text(record)?,
-    );
+    let old = earlier.and_then(|earlier| history.text(earlier)).unwrap_or_default();
+    let new = history.text(record)?;
     Some(Revision {
         rev: rev_of(if record.event == Event::Deleted { &old } else { &new }),
         at: Time::at(record.at),
@@ -169,7 +167,8 @@ fn is_chiefs_badge(path: &str, document: &Document) -> bool {
 pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revision> {
     let path = path_of(context, path)?;
     // An old text may have any status or owner, so that is not for an agent to choose for itself.
-    let actor = context.allowed(Permission::to_write(&path).max(Permission::WriteShard))?;
+    let actor = context.allowed(Permission::to_write(&path))?;
+    actor.require(Permission::WriteShard)?;
     let store = context.store();
     let _lock = store.lock()?;
     let current = store.read(&path).ok().flatten();

@@ -1,6 +1,6 @@
 //! Mail: sending, listing, reading and answering. Listing never marks anything read.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
 use super::{Context, conflict, roster, task};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
         AgentId, Code, Error, MailStatus, MailType, Message, Permission, Priority, Result, TaskId,
         Time, WithBody, check_title,
     },
-    store::{Change, Listing, Open, Tx, Watcher},
+    store::{Listing, Open, Tx},
 };
 
 /// A message to send.
@@ -35,13 +35,12 @@ pub struct Send {
 impl Send {
     /// A P2 notification with no body.
     pub fn new(to: AgentId, title: impl Into<String>) -> Self {
-        let (priority, kind) = Default::default();
         Self {
             to,
             title: title.into(),
             body: String::new(),
-            priority,
-            kind,
+            priority: Priority::default(),
+            kind: MailType::default(),
             task: None,
             needs_reply: false,
         }
@@ -110,7 +109,8 @@ pub struct Check {
     pub priority: Option<Priority>,
 }
 
-fn owner(context: &Context, agent: Option<&AgentId>) -> Result<AgentId> {
+/// Whose inbox is meant: that of `agent`, or else the actor's.
+pub(super) fn owner(context: &Context, agent: Option<&AgentId>) -> Result<AgentId> {
     match agent {
         Some(agent) => context.may_read().and_then(|()| roster::member(context, agent)),
         None => Ok(context.actor()?.id),
@@ -328,40 +328,4 @@ pub(crate) fn unanswered(messages: &[Message]) -> Vec<Message> {
             .cloned()
             .collect(),
     )
-}
-
-/// One inbox's unread mail, each message once, as it arrives.
-pub(crate) struct Feed {
-    context: Context,
-    pub agent: AgentId,
-    watcher: Watcher,
-    given: Option<HashSet<String>>,
-}
-
-impl Feed {
-    pub fn start(context: &Context, agent: Option<&AgentId>) -> Result<Self> {
-        let agent = owner(context, agent)?;
-        Ok(Self { watcher: context.store().watch(), context: context.clone(), agent, given: None })
-    }
-
-    /// What is waiting, on the first call; after that, what arrives within `patience`.
-    pub fn next(&mut self, patience: Duration) -> Result<Vec<Message>> {
-        let (folder, started) =
-            (format!("{}/", inbox::folder_of(&self.agent)), std::time::Instant::now());
-        let concerns = |change: &Change| match change {
-            Change::Document { path, .. } => path.starts_with(&folder),
-            other => *other == Change::Rescan,
-        };
-        while let Some(left) =
-            patience.checked_sub(started.elapsed()).filter(|_| self.given.is_some())
-        {
-            if self.watcher.wait(left).iter().any(concerns) {
-                break;
-            }
-        }
-        let given = self.given.get_or_insert_default();
-        let mut messages = unread(&self.context, &self.agent)?;
-        messages.retain(|message| given.insert(message.path.clone()));
-        Ok(messages)
-    }
 }

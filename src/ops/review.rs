@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::{
     Actor, Context,
     handoff::{self, Round},
-    inbox, task,
+    inbox,
+    task::{self, Outcome, Updated, approval},
 };
 use crate::{
     format::{
@@ -48,8 +49,15 @@ pub struct Submit {
 impl Submit {
     /// A verdict with no findings.
     pub fn new(id: impl Into<String>, verdict: Verdict) -> Self {
-        let (summary, blocking, nits, strengths, folder) = Default::default();
-        Self { id: id.into(), verdict, summary, blocking, nits, strengths, folder }
+        Self {
+            id: id.into(),
+            verdict,
+            summary: String::new(),
+            blocking: Vec::new(),
+            nits: Vec::new(),
+            strengths: Vec::new(),
+            folder: None,
+        }
     }
 }
 
@@ -68,23 +76,33 @@ pub struct Details {
     pub strengths: Vec<String>,
     /// Where the task stands now, if it exists.
     pub task_status: Option<Status>,
-    /// Whether it was just given by someone who may not approve.
-    #[serde(skip)]
-    pub(crate) is_advice: bool,
+    /// What it did to the task, if it has just been given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
 }
 
 impl Details {
     fn of(review: WithBody<Review>, task_status: Option<Status>) -> Self {
         let items = |heading| file::items(&review.body, heading);
         let remarks = |heading| items(heading).iter().map(|text| file::remark(text)).collect();
-        let (blocking, nits) = (remarks(file::BLOCKING), remarks(file::NITS));
         Self {
-            blocking,
-            nits,
+            blocking: remarks(file::BLOCKING),
+            nits: remarks(file::NITS),
             strengths: items(file::STRENGTHS),
             review,
             task_status,
-            is_advice: false,
+            outcome: None,
+        }
+    }
+
+    /// A line on a review that has just been given, and what came of it.
+    pub(crate) fn describe(&self) -> String {
+        let Review { id, task, verdict, .. } = &self.review.item;
+        match self.outcome.zip(self.task_status) {
+            Some((outcome, status)) => {
+                format!("{id} {verdict}: {task} {}", outcome.describe(status))
+            }
+            None => format!("{id} {verdict}: {task}"),
         }
     }
 }
@@ -115,9 +133,9 @@ fn subject(context: &Context, tx: &mut Tx, query: &str) -> Result<(Open<Task>, O
 }
 
 fn check_open(actor: &Actor, task: &Task, named: Option<&Handoff>, round: &Round) -> Result<()> {
-    let (id, status) = (&task.id, task.status);
-    task::check_not_own(actor, task)?;
-    if status != Status::Review {
+    let Task { id, status, .. } = task;
+    approval::check_not_own(task, &actor.id)?;
+    if *status != Status::Review {
         return Err(Error::new(
             Code::InvalidTransition,
             format!("{id} is {status}, not in REVIEW"),
@@ -142,50 +160,63 @@ fn body(context: &Context, request: &Submit, task: &Task) -> String {
     with_sections(&body, &parts, context.manifest().lang)
 }
 
-/// Does to the task what the verdict calls for, and tells whoever must act next.
+/// Does to the task what the verdict calls for.
 fn apply(
     context: &Context,
     tx: &mut Tx,
     actor: &Actor,
     mut task: Open<Task>,
-    review: &WithBody<Review>,
-) -> Result<WithBody<Task>> {
-    let (by, before) = (&actor.id, task.item.clone());
+    review: &Review,
+) -> Result<Updated> {
+    let by = &actor.id;
     let note = format!("{} {}", review.id, review.verdict);
-    let id = &before.id;
-    let (task, word, kind, next) = match review.verdict {
+    match review.verdict {
         Verdict::ChangesRequested => {
-            inbox::close_requests(context, tx, by, id)?;
+            inbox::close_requests(context, tx, by, &task.item.id)?;
             task::step(context, actor, &mut task, Status::Rework, Some(&note))?;
-            let next = format!("Resume with `collab task claim {id}`, then hand it off again.");
-            (task.save(tx)?, "Rework", MailType::Task, next)
+            Ok(Updated { task: task.save(tx)?, outcome: Outcome::Moved })
         }
         Verdict::NeedsDiscussion => {
             let task = task::save(context, tx, task, by, &note)?;
-            (task, "Question on", MailType::Question, String::new())
+            Ok(Updated { task, outcome: Outcome::Asked })
         }
         Verdict::Approved if actor.may(Permission::ReviewTasks) => {
             let pointer = format!("see {}", review.id);
-            let task = task::transition(context, tx, actor, task, Status::Done, Some(&pointer))?;
-            (task, "Approved", MailType::Approval, String::new())
+            task::transition(context, tx, actor, task, Status::Done, Some(&pointer))
         }
         Verdict::Approved => {
-            inbox::close_requests(context, tx, by, id)?;
+            inbox::close_requests(context, tx, by, &task.item.id)?;
             let advice = format!("{by} advises approval: see `collab review show {}`.", review.id);
-            task::ask_approval(context, tx, by, &before, Some(&advice))?;
+            task::ask_approval(context, tx, by, &task.item, Some(&advice))?;
             let task = task::save(context, tx, task, by, &format!("{note}, as advice"))?;
-            (task, "Approved", MailType::Approval, String::new())
+            Ok(Updated { task, outcome: Outcome::Advice })
         }
-    };
-    let findings = Some(inbox_format::text_of(&review.body)).filter(|text| !text.is_empty());
-    // A bare approval asks nothing of the author, who hears when the task is DONE.
-    let is_news = review.verdict != Verdict::Approved || findings.is_some();
-    if let Some(author) = before.assignee.as_ref().filter(|_| is_news) {
-        let letter = task::letter(by, author, &before, word, findings, &format!("{note}. {next}"));
-        let needs_reply = kind == MailType::Question;
-        inbox::notify(context, tx, Letter { kind, needs_reply, ..letter })?;
     }
-    Ok(task)
+}
+
+/// Sends the verdict and its findings to the author of the work.
+fn tell_author(
+    context: &Context,
+    tx: &mut Tx,
+    task: &Task,
+    review: &WithBody<Review>,
+) -> Result<()> {
+    let Some(author) = &task.assignee else { return Ok(()) };
+    let findings = Some(inbox_format::text_of(&review.body)).filter(|text| !text.is_empty());
+    let (word, kind) = match review.verdict {
+        // A bare approval asks nothing of the author, who hears when the task is DONE.
+        Verdict::Approved if findings.is_none() => return Ok(()),
+        Verdict::Approved => ("Approved", MailType::Approval),
+        Verdict::ChangesRequested => ("Rework", MailType::Task),
+        Verdict::NeedsDiscussion => ("Question on", MailType::Question),
+    };
+    let mut next = format!("{} {}. ", review.id, review.verdict);
+    if review.verdict == Verdict::ChangesRequested {
+        next += &format!("Resume with `collab task claim {}`, then hand it off again.", task.id);
+    }
+    let letter = task::letter(&review.reviewer, author, task, word, findings, &next);
+    let needs_reply = kind == MailType::Question;
+    inbox::notify(context, tx, Letter { kind, needs_reply, ..letter })
 }
 
 /// Reviews a task that is in REVIEW and is not the actor's own. Takes L2.
@@ -195,11 +226,12 @@ fn apply(
 pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
     let actor = context.allowed(Permission::SubmitReview)?;
     check(request)?;
-    let (review, task, handoff) = context.store().write(&actor.id, |tx| {
+    let (review, updated, handoff) = context.store().write(&actor.id, |tx| {
         let (task, named) = subject(context, tx, &request.id)?;
         let round = Round::of(context, &task.item.id)?;
         check_open(&actor, &task.item, named.as_ref(), &round)?;
-        let (id, handoff) = (context.store().fresh_id(FOLDER, "RV-")?, round.handoff());
+        let id = context.store().fresh_id(FOLDER, "RV-")?;
+        let handoff = round.handoff();
         let mut document = Document::new(&body(context, request, &task.item));
         document.set("id", id.as_str());
         document.set("task", task.item.id.as_str());
@@ -209,16 +241,17 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
         document.set("commit", handoff.and_then(|handoff| handoff.commit.as_deref()));
         document.set("created_at", round.next_time(context));
         let review = Open::new(&format!("{FOLDER}/{id}.md"), document)?.save(tx)?;
-        let task = apply(context, tx, &actor, task, &review)?;
-        Ok((review, task, handoff.cloned()))
+        let updated = apply(context, tx, &actor, task, &review)?;
+        tell_author(context, tx, &updated.task, &review)?;
+        Ok((review, updated, handoff.cloned()))
     })?;
-    task::note_presence(context, &actor.id, &task);
+    task::note_presence(context, &actor.id, &updated.task);
     let folder = request.folder.clone().unwrap_or_else(|| context.project_root());
     if let Some(absence) = handoff.and_then(|handoff| handoff::absence(&folder, &handoff)) {
         context.warn(absence);
     }
-    let is_advice = !actor.may(Permission::ReviewTasks);
-    Ok(Details { is_advice, ..Details::of(review, Some(task.status)) })
+    let details = Details::of(review, Some(updated.task.status));
+    Ok(Details { outcome: Some(updated.outcome), ..details })
 }
 
 /// A review by its id, or a task's last.

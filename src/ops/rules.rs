@@ -1,6 +1,6 @@
 //! Noticing a direct edit that did what a command would have refused.
 
-use super::{Context, roster};
+use super::{Context, roster, task::approval};
 use crate::{
     format::{Entity, document::Document, task as file},
     model::{Badge, Fault, Permission, Role, Status, Task},
@@ -62,7 +62,6 @@ fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String
     }
     // The Node `collab-cli` let anyone close a task, and what it closed stays closed.
     document.field("rev")?;
-    let gated = task.reviewer.is_user() && context.manifest().human_gate;
     let Some((row, _)) = steps.first().filter(|(_, (_, to))| *to == Status::Done) else {
         let unsigned =
             status_before_direct_edit(context, task).is_some_and(|before| before.is_some());
@@ -73,13 +72,13 @@ fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String
     let by = &row.by;
     if by.is_user() {
         None
-    } else if task.is_held_by(by) {
+    } else if approval::is_own_work(task, by) {
         Some(format!("{id} was approved by its own assignee, {by}; set `status: REVIEW` in it"))
     } else if task.approvals.contains(by)
         && status_before_direct_edit(context, task).is_none_or(|before| before.is_none())
     {
         None
-    } else if gated {
+    } else if approval::needs_human(context, task) {
         Some(format!(
             "{id} was closed by {by} without the human's confirmation; set `status: REVIEW` in it"
         ))

@@ -1,14 +1,15 @@
 //! The human's overview of the team.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     path::PathBuf,
 };
 
 use serde::Serialize;
 
 use super::{
-    Context, batch, claim, conflict, handoff::Round, inbox, presence, room, roster, shard, task,
+    Actor, Context, batch, claim, conflict, handoff::Round, inbox, presence, room, roster, shard,
+    task,
 };
 use crate::{
     format::{outline, shard::FOCUS, text},
@@ -103,38 +104,36 @@ pub(super) fn project_name(context: &Context, name: &str) -> String {
     named.or_else(folder).unwrap_or_else(|| "this project".to_owned())
 }
 
-fn task_need(context: &Context, task: &Task, gate: bool) -> Option<Need> {
-    let id = &task.id;
-    let (kind, command) = match task.status {
-        Status::Review if task.reviewer.is_user() && (gate || task.approvals.is_empty()) => (
-            if task.approvals.is_empty() { NeedKind::Review } else { NeedKind::Confirm },
-            format!("collab task update {id} DONE"),
-        ),
-        _ if task.is_overdue(context.now()) => {
+/// What the `unfinished` tasks need of the human: a verdict, or a look at a missed deadline.
+fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
+    let in_review: HashSet<_> = unfinished
+        .iter()
+        .filter(|task| task.status == Status::Review)
+        .map(|task| &task.id)
+        .collect();
+    let rounds = if in_review.is_empty() {
+        HashMap::new()
+    } else {
+        Round::all(context, |id| in_review.contains(id))?
+    };
+    let mut needs = Vec::new();
+    for task in unfinished {
+        let id = &task.id;
+        let awaits_human = task::approval::awaits(context, &Actor::human(), task, rounds.get(id));
+        let (kind, command) = if awaits_human && !task.reviewer.is_user() {
+            (NeedKind::Review, format!("collab handoff show {id}"))
+        } else if awaits_human && task.approvals.is_empty() {
+            (NeedKind::Review, format!("collab task update {id} DONE"))
+        } else if awaits_human {
+            (NeedKind::Confirm, format!("collab task update {id} DONE"))
+        } else if task.is_overdue(context.now()) {
             (NeedKind::Overdue, format!("collab task show {id}"))
-        }
-        _ => return None,
-    };
-    Some(Need { kind, id: id.to_string(), title: task.title.clone(), command })
-}
-
-/// The tasks that were handed to the human though an agent has the last word on them.
-fn handed_to_human(context: &Context, tasks: &[Task]) -> Result<Vec<Need>> {
-    let candidates =
-        || tasks.iter().filter(|t| t.status == Status::Review && !t.reviewer.is_user());
-    let ids: HashSet<_> = candidates().map(|task| &task.id).collect();
-    if ids.is_empty() {
-        return Ok(Vec::new());
+        } else {
+            continue;
+        };
+        needs.push(Need { kind, id: id.to_string(), title: task.title.clone(), command });
     }
-    let rounds = Round::all(context, |id| ids.contains(id))?;
-    let handed = |task: &&Task| rounds.get(&task.id).is_some_and(|r| r.awaits(&AgentId::user()));
-    let need = |task: &Task| Need {
-        kind: NeedKind::Review,
-        id: task.id.to_string(),
-        title: task.title.clone(),
-        command: format!("collab handoff show {}", task.id),
-    };
-    Ok(candidates().filter(handed).map(need).collect())
+    Ok(needs)
 }
 
 fn stalled((task, seconds): (&Task, u64)) -> Need {
@@ -147,10 +146,14 @@ fn stalled((task, seconds): (&Task, u64)) -> Need {
     }
 }
 
-fn stale(context: &Context, claim: &Claim) -> Option<Need> {
+/// The need to clear `claim`, if its holder has gone quiet.
+fn abandoned_claim(context: &Context, claim: &Claim) -> Option<Need> {
     let holder = presence::of(context, &claim.agent);
-    let silence = presence::age(holder.age_seconds.filter(|_| holder.state == Activity::Quiet)?);
-    (!claim.agent.is_user()).then(|| Need {
+    if claim.agent.is_user() || holder.state != Activity::Quiet {
+        return None;
+    }
+    let silence = presence::age(holder.age_seconds?);
+    Some(Need {
         kind: NeedKind::Claim,
         id: claim.id.clone(),
         title: format!("{} quiet for {silence}, holding {}", claim.agent, claim.paths.join(" ")),
@@ -169,7 +172,8 @@ pub fn overview(context: &Context) -> Result<Overview> {
 pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview> {
     let conflicts = conflict::list(context, Some(ConflictStatus::Open))?;
     let settings = context.manifest();
-    let (mail, claims) = (inbox::everything(context)?, claim::in_force(context, Some(tasks))?);
+    let mail = inbox::everything(context)?;
+    let claims = claim::in_force(context, Some(tasks))?;
     let unread = |agent: &AgentId| {
         mail.iter().filter(|m| m.status == MailStatus::Unread && m.to == *agent).count()
     };
@@ -177,7 +181,9 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
     let mut unfinished = Vec::new();
     for task in tasks {
         *counts.entry(task.status).or_default() += 1;
-        unfinished.extend(Some(task).filter(|task| !task.status.is_final()));
+        if !task.status.is_final() {
+            unfinished.push(task);
+        }
     }
     let member = |badge: crate::model::Badge| Member {
         unread: unread(&badge.agent_id),
@@ -187,18 +193,12 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
         role: badge.role,
     };
 
-    let mut needs: Vec<_> = unfinished
-        .iter()
-        .filter_map(|task| task_need(context, task, settings.human_gate))
-        .collect();
-    needs.extend(handed_to_human(context, tasks)?);
+    let mut needs = task_needs(context, &unfinished)?;
     needs.extend(presence::abandoned(context, tasks).into_iter().map(stalled));
-    needs.extend(claims.iter().filter_map(|claim| stale(context, claim)));
+    needs.extend(claims.iter().filter_map(|claim| abandoned_claim(context, claim)));
     for question in inbox::unanswered(&mail).into_iter().filter(|question| question.to.is_user()) {
-        let (title, command) = (
-            format!("{}: {}", question.from, question.title),
-            format!("collab inbox reply {} TEXT", question.id),
-        );
+        let title = format!("{}: {}", question.from, question.title);
+        let command = format!("collab inbox reply {} TEXT", question.id);
         needs.push(Need { kind: NeedKind::Question, id: question.id, title, command });
     }
     for open in conflicts

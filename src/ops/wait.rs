@@ -57,11 +57,20 @@ impl Event {
     }
 }
 
+/// What a [`Listener`] listens for.
+#[derive(Debug)]
+enum Subject {
+    MailAndMentions,
+    /// Mail alone, in an inbox that need not be the actor's.
+    Inbox,
+    Room(String),
+}
+
 /// The actor's events, each once: first those that are pending, then each as it arrives.
 pub struct Listener {
     context: Context,
     agent: AgentId,
-    room: Option<String>,
+    subject: Subject,
     watcher: Watcher,
     given: HashSet<String>,
     next_look: Instant,
@@ -70,7 +79,7 @@ pub struct Listener {
 impl std::fmt::Debug for Listener {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut listener = f.debug_struct("Listener");
-        listener.field("agent", &self.agent).field("room", &self.room).finish_non_exhaustive()
+        listener.field("agent", &self.agent).field("subject", &self.subject).finish_non_exhaustive()
     }
 }
 
@@ -83,24 +92,43 @@ impl Listener {
         {
             context.warn(format!("there is no room {name} yet; waiting for its first entry"));
         }
-        Ok(Self {
+        let subject = room.map_or(Subject::MailAndMentions, |name| Subject::Room(name.to_owned()));
+        Ok(Self::new(context, agent, subject))
+    }
+
+    /// Listens for the mail of `agent`, or else for the actor's.
+    pub(crate) fn for_inbox(context: &Context, agent: Option<&AgentId>) -> Result<Self> {
+        Ok(Self::new(context, inbox::owner(context, agent)?, Subject::Inbox))
+    }
+
+    fn new(context: &Context, agent: AgentId, subject: Subject) -> Self {
+        Self {
             watcher: context.store().watch(),
             context: context.clone(),
             agent,
-            room: room.map(str::to_owned),
+            subject,
             given: HashSet::new(),
             next_look: Instant::now(),
-        })
+        }
+    }
+
+    /// Whose events these are.
+    pub(crate) fn agent(&self) -> &AgentId {
+        &self.agent
     }
 
     fn pending(&self) -> Result<Vec<Event>> {
-        let (context, agent) = (&self.context, &self.agent);
+        let Self { context, agent, .. } = self;
+        let mail = || Ok(inbox::unread(context, agent)?.into_iter().map(Event::Mail).collect());
+        if matches!(self.subject, Subject::Inbox) {
+            return mail();
+        }
         // An agent that waits is still there, unless its badge has been revoked.
         context.actor()?;
-        let Some(name) = &self.room else {
-            let mail = inbox::unread(context, agent)?.into_iter().map(Event::Mail);
-            let mentions = room::mentions(context, agent)?.into_iter().map(Event::Mention);
-            return Ok(mail.chain(mentions).collect());
+        let Subject::Room(name) = &self.subject else {
+            let mut events: Vec<_> = mail()?;
+            events.extend(room::mentions(context, agent)?.into_iter().map(Event::Mention));
+            return Ok(events);
         };
         let Some((room, entries)) = room::news(context, agent, name)? else {
             return Ok(Vec::new());

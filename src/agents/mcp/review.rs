@@ -28,8 +28,6 @@ impl Run for Submit {
             folder: Some(call.folder.clone()),
             ..review::Submit::new(self.task_id, self.verdict)
         };
-        let review::Details { review, task_status, .. } = review::submit(&call.context, &request)?;
-        let status = task_status.map(|status| format!(" {} is {status}.", review.task));
-        Ok(format!("Recorded {}: {}.{}", review.id, review.verdict, status.unwrap_or_default()))
+        Ok(format!("Recorded {}.", review::submit(&call.context, &request)?.describe()))
     }
 }

@@ -81,9 +81,11 @@ arguments! {
 
 impl Run for Update {
     fn run(self, call: &Call) -> Result<String> {
-        let task = task::update(&call.context, &self.task_id, self.status, self.note.as_deref())?;
+        let request =
+            task::Update { note: self.note, ..task::Update::new(self.task_id, self.status) };
+        let task::Updated { task, outcome } = task::change_status(&call.context, &request)?;
         let mut text = short(call, &task);
-        if task.status != self.status {
+        if outcome == task::Outcome::AwaitsHuman {
             text += "\nYour approval is recorded; the task stays in REVIEW until it is confirmed.";
         }
         Ok(text)

@@ -51,8 +51,16 @@ pub struct Create {
 impl Create {
     /// A handoff of HEAD, with no notes.
     pub fn new(task: impl Into<String>, to: AgentId) -> Self {
-        let (folder, commit, base, done, review, next) = Default::default();
-        Self { task: task.into(), to, folder, commit, base, done, review, next }
+        Self {
+            task: task.into(),
+            to,
+            folder: None,
+            commit: None,
+            base: None,
+            done: String::new(),
+            review: String::new(),
+            next: String::new(),
+        }
     }
 }
 
@@ -118,10 +126,8 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
     let lang = context.manifest().lang;
     let handoff = context.store().write(&actor.id, |tx| {
         let mut task = tx.find::<Task>(task_file::FOLDER, &request.task)?;
-        if task.item.is_held_by(&to) && !to.is_user() {
-            return Err(Error::denied(format!("{to} cannot review its own task {}", task.item.id))
-                .with_hint("hand it to another agent, or to user"));
-        }
+        task::approval::check_not_own(&task.item, &to)
+            .map_err(|error| error.with_hint("hand it to another agent, or to user"))?;
         let id = context.store().fresh_id(FOLDER, "HO-")?;
         submit(context, &actor, &mut task, &format!("{id} to {to}"))?;
         let Task { id: task_id, title, .. } = &task.item;

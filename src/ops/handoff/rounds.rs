@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::{
-    format::{Entity, handoff, review},
-    model::{AgentId, Handoff, Result, Review, TaskId, Time, Verdict, same_id},
+    format::{Entity, handoff, review, text},
+    model::{AgentId, Code, Error, Handoff, Result, Review, TaskId, Time, Verdict, same_id},
     ops::Context,
 };
 
@@ -101,7 +101,20 @@ impl Round {
     /// The handoff, unless its work was sent back: what is in REVIEW after that is other work.
     pub fn handoff(&self) -> Option<&Handoff> {
         let returned = self.reviews.iter().any(|r| r.verdict == Verdict::ChangesRequested);
-        self.handoff.as_ref().filter(|_| !returned)
+        if returned { None } else { self.handoff.as_ref() }
+    }
+
+    /// Refuses a verdict on `seen`, a commit's id or the start of one, unless that is the commit
+    /// which is in review now.
+    pub fn check_seen(&self, task: &TaskId, seen: &str) -> Result<()> {
+        let current = self.handoff().and_then(|handoff| handoff.commit.as_deref());
+        let start = seen.trim().to_ascii_lowercase();
+        if start.len() >= 4 && current.is_some_and(|commit| commit.starts_with(&start)) {
+            return Ok(());
+        }
+        let seen = text::line(seen, 64);
+        Err(Error::new(Code::Stale, format!("{seen} is not the commit that {task} has in review"))
+            .with_hint(format!("see `collab handoff show {task}`, and judge what is there now")))
     }
 
     /// Whether `agent` was asked to review, and has yet to approve.

@@ -1,5 +1,6 @@
 //! Changing a task other than by moving it: its holder, details and log.
 
+pub(super) use super::approval::check_reviewer;
 use super::{dependencies, notice};
 use crate::{
     format::{
@@ -38,19 +39,6 @@ pub struct Edit {
     pub check: Vec<usize>,
     /// The criteria to untick.
     pub uncheck: Vec<usize>,
-}
-
-/// A reviewer is the human, or an agent who may review and is not the assignee.
-pub(super) fn check_reviewer(
-    context: &Context,
-    reviewer: &AgentId,
-    assignee: Option<&AgentId>,
-) -> Result<AgentId> {
-    if !reviewer.is_user() && assignee == Some(reviewer) {
-        return Err(Error::denied(format!("{reviewer} cannot be both assignee and reviewer"))
-            .with_hint("name another reviewer with --reviewer"));
-    }
-    roster::able(context, reviewer, Permission::SubmitReview)
 }
 
 fn check_editor(actor: &Actor, task: &Task) -> Result<()> {

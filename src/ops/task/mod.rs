@@ -1,5 +1,6 @@
 //! Tasks: creating, finding, moving and editing them.
 
+pub(crate) mod approval;
 mod create;
 pub(crate) mod dependencies;
 mod edit;
@@ -13,8 +14,8 @@ pub(crate) use edit::check_comment;
 pub use edit::{Edit, assign, comment, edit, link, unlink};
 pub(crate) use notice::{ask_approval, letter};
 pub use take::claim;
-pub use update::update;
-pub(crate) use update::{check_not_own, note_presence, step, transition};
+pub use update::{Outcome, Update, Updated, change_status, update};
+pub(crate) use update::{note_presence, step, transition};
 
 use super::{Context, project, roster};
 use crate::{

@@ -1,10 +1,10 @@
 //! The mail that goes to whoever must act next on a task.
 
-use super::dependencies;
+use super::{approval::approver, dependencies};
 use crate::{
     format::{inbox::Letter, task::FOLDER, text},
-    model::{AgentId, MailType, Permission, Priority, Result, Status, Task},
-    ops::{Context, inbox, roster},
+    model::{AgentId, MailType, Priority, Result, Status, Task},
+    ops::{Context, inbox},
     store::Tx,
 };
 
@@ -73,23 +73,6 @@ pub(super) fn approved(
     );
     let letter = letter(by, &AgentId::user(), task, "Confirm", note, &next);
     inbox::notify(context, tx, Letter { kind: MailType::Approval, ..letter })
-}
-
-/// Who is asked to approve: the named reviewer, else the creator, the chief or anyone else who
-/// may, else the human.
-fn approver(context: &Context, task: &Task) -> AgentId {
-    let able = |agent: &AgentId| {
-        !agent.is_user()
-            && !task.is_held_by(agent)
-            && roster::able(context, agent, Permission::ReviewTasks).is_ok()
-    };
-    let named = [Some(&task.reviewer), task.created_by.as_ref()].into_iter().flatten().cloned();
-    let others = std::iter::once_with(|| context.manifest().chief()).chain(
-        std::iter::once_with(|| roster::active(context).unwrap_or_default())
-            .flatten()
-            .map(|badge| badge.agent_id),
-    );
-    named.chain(others).find(able).unwrap_or_else(AgentId::user)
 }
 
 pub(crate) fn ask_approval(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{dependencies, edit::check_reviewer};
+use super::{approval::check_reviewer, dependencies};
 use crate::{
     format::task::FOLDER,
     model::{AgentId, Code, Error, Permission, Result, Status, Task, Time, WithBody},

@@ -1,30 +1,99 @@
 //! Moving a task through its states: who may, and what follows.
 
-use super::{dependencies, notice};
+use serde::Serialize;
+
+use super::{approval, dependencies, notice};
 use crate::{
-    format::task::{self as file, FOLDER},
-    model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody},
-    ops::{Actor, Context, claim, inbox, presence},
+    format::task as file,
+    model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody, keywords},
+    ops::{Actor, Context, claim, handoff::Round, inbox, presence},
     store::{Open, Tx},
 };
 
-/// Moves a task to `status`, logs it with `note`, and tells whoever must act next.
+/// A move to make.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Update {
+    /// The task's id.
+    pub id: String,
+    /// Where it is to go.
+    pub status: Status,
+    /// Why, for the progress log and the mail.
+    pub note: Option<String>,
+    /// The commit that the actor has judged. The move is refused if another was handed off since.
+    pub commit: Option<String>,
+}
+
+impl Update {
+    /// A move with no note.
+    pub fn new(id: impl Into<String>, status: Status) -> Self {
+        Self { id: id.into(), status, note: None, commit: None }
+    }
+}
+
+keywords! {
+    /// What came of a move or a verdict.
+    pub enum Outcome as "outcome" {
+        /// The task has its new status.
+        Moved = "moved",
+        /// The approval is recorded, and the task stays in REVIEW until the human confirms it.
+        AwaitsHuman = "awaits_human",
+        /// The approval is an L2's, and the task stays in REVIEW for someone who may close it.
+        Advice = "advice",
+        /// The author is asked a question, and the task stays in REVIEW.
+        Asked = "asked",
+    }
+}
+
+impl Outcome {
+    /// What has become of the task, to follow its id in a sentence. `status` is its status now.
+    pub(crate) fn describe(self, status: Status) -> String {
+        match self {
+            Self::Moved => format!("is now {status}"),
+            Self::AwaitsHuman => "stays in REVIEW until the human confirms".to_owned(),
+            Self::Advice => "stays in REVIEW until an L3, an L4 or the human approves".to_owned(),
+            Self::Asked => "stays in REVIEW, and its author is asked".to_owned(),
+        }
+    }
+}
+
+/// A task after a move, and what came of that.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Updated {
+    /// The task as it is now.
+    #[serde(flatten)]
+    pub task: WithBody<Task>,
+    /// Whether it has moved, or what it waits for.
+    pub outcome: Outcome,
+}
+
+/// Moves a task to another status, logs that, and tells whoever must act next.
 ///
-/// An agent's DONE on a task whose reviewer is `user` only records its approval: the task comes
-/// back still in REVIEW, until the human confirms it.
+/// An agent's DONE on a task whose reviewer is `user` only records its approval, and the outcome
+/// is [`Outcome::AwaitsHuman`].
+pub fn change_status(context: &Context, request: &Update) -> Result<Updated> {
+    let actor = context.allowed(Permission::WriteOwnTasks)?;
+    let updated = context.store().write(&actor.id, |tx| {
+        let task = tx.find::<Task>(Task::FOLDER, &request.id)?;
+        if let Some(seen) = &request.commit {
+            Round::of(context, &task.item.id)?.check_seen(&task.item.id, seen)?;
+        }
+        transition(context, tx, &actor, task, request.status, request.note.as_deref())
+    })?;
+    note_presence(context, &actor.id, &updated.task);
+    Ok(updated)
+}
+
+/// As [`change_status`], giving only the task.
 pub fn update(
     context: &Context,
     id: &str,
     status: Status,
     note: Option<&str>,
 ) -> Result<WithBody<Task>> {
-    let actor = context.allowed(Permission::WriteOwnTasks)?;
-    let task = context.store().write(&actor.id, |tx| {
-        let task = tx.find(FOLDER, id)?;
-        transition(context, tx, &actor, task, status, note)
-    })?;
-    note_presence(context, &actor.id, &task);
-    Ok(task)
+    let request = Update { note: note.map(str::to_owned), ..Update::new(id, status) };
+    Ok(change_status(context, &request)?.task)
 }
 
 /// Brings the presence of a task's holder in line with the move that `by` has made.
@@ -38,11 +107,14 @@ pub(crate) fn note_presence(context: &Context, by: &AgentId, task: &Task) {
     }
 }
 
-fn with_note(event: String, note: Option<&str>) -> String {
-    note.map_or_else(|| event.clone(), |note| format!("{event}: {note}"))
+fn with_note(event: &str, note: Option<&str>) -> String {
+    match note {
+        Some(note) => format!("{event}: {note}"),
+        None => event.to_owned(),
+    }
 }
 
-/// As [`update`], within a larger operation.
+/// As [`change_status`], within a larger operation.
 pub(crate) fn transition(
     context: &Context,
     tx: &mut Tx,
@@ -50,7 +122,7 @@ pub(crate) fn transition(
     mut task: Open<Task>,
     to: Status,
     note: Option<&str>,
-) -> Result<WithBody<Task>> {
+) -> Result<Updated> {
     let note = note.map(str::trim).filter(|note| !note.is_empty());
     if task.item.status == Status::Review && !task.item.is_held_by(&actor.id) {
         inbox::close_requests(context, tx, &actor.id, &task.item.id)?;
@@ -58,18 +130,20 @@ pub(crate) fn transition(
     if to == Status::Done && !actor.is_human() {
         check_step(&task.item, to)?;
         check_mover(actor, &task.item, to)?;
-        let gated = task.item.reviewer.is_user() && context.manifest().human_gate;
-        let repeated = task.item.approvals.contains(&actor.id);
-        if !repeated {
+        let is_first_approval = !task.item.approvals.contains(&actor.id);
+        if is_first_approval {
             let approvals = task.item.approvals.iter().chain([&actor.id]);
-            task.document.set("approvals", approvals.map(AgentId::to_string).collect::<Vec<_>>());
+            task.document
+                .set(Task::APPROVALS, approvals.map(AgentId::to_string).collect::<Vec<_>>());
         }
-        if gated && repeated {
-            return Ok(task.with_body());
-        } else if gated {
-            notice::approved(context, tx, &actor.id, &task.item, note)?;
-            let event = with_note("approved".to_owned(), note);
-            return super::save(context, tx, task, &actor.id, &event);
+        if approval::needs_human(context, &task.item) {
+            let task = if is_first_approval {
+                notice::approved(context, tx, &actor.id, &task.item, note)?;
+                super::save(context, tx, task, &actor.id, &with_note("approved", note))?
+            } else {
+                task.with_body()
+            };
+            return Ok(Updated { task, outcome: Outcome::AwaitsHuman });
         }
     }
     step(context, actor, &mut task, to, note)?;
@@ -77,7 +151,7 @@ pub(crate) fn transition(
     if to.is_final() {
         claim::end_with(tx, &task.item.id, None)?;
     }
-    task.save(tx)
+    Ok(Updated { task: task.save(tx)?, outcome: Outcome::Moved })
 }
 
 /// Checks one move, and makes and logs it in `task`. Saving and telling are left to the caller,
@@ -91,9 +165,10 @@ pub(crate) fn step(
 ) -> Result<()> {
     check_step(&task.item, to)?;
     check_mover(actor, &task.item, to)?;
-    let (id, from) = (&task.item.id, task.item.status);
+    let id = &task.item.id;
+    let from = task.item.status;
     if to != Status::Done && !task.item.approvals.is_empty() {
-        task.document.set("approvals", Vec::new());
+        task.document.set(Task::APPROVALS, Vec::new());
     }
     match to {
         Status::InProgress if from != Status::Review => {
@@ -112,23 +187,14 @@ pub(crate) fn step(
         _ => {}
     }
     task.item.status = to;
-    task.document.set("status", to.as_str());
-    super::log(context, task, &actor.id, &with_note(format!("{from} → {to}"), note));
+    task.document.set(Task::STATUS, to.as_str());
+    super::log(context, task, &actor.id, &with_note(&format!("{from} → {to}"), note));
     Ok(())
 }
 
-/// Refuses an agent that would review its own task.
-pub(crate) fn check_not_own(actor: &Actor, task: &Task) -> Result<()> {
-    if actor.is_human() || !task.is_held_by(&actor.id) {
-        return Ok(());
-    }
-    Err(Error::denied(format!("{} cannot review its own task {}", actor.id, task.id)).with_hint(
-        "another agent or the human reviews it; to take it back, move it to IN_PROGRESS",
-    ))
-}
-
 fn check_step(task: &Task, to: Status) -> Result<()> {
-    let (id, from) = (&task.id, task.status);
+    let id = &task.id;
+    let from = task.status;
     let refuse = |why: &str, hint: String| {
         Err(Error::new(
             Code::InvalidTransition,
@@ -158,11 +224,12 @@ fn check_step(task: &Task, to: Status) -> Result<()> {
 }
 
 fn check_mover(actor: &Actor, task: &Task, to: Status) -> Result<()> {
-    let (id, own) = (&task.id, task.is_held_by(&actor.id));
+    let id = &task.id;
+    let own = task.is_held_by(&actor.id);
     let created = task.created_by.as_ref() == Some(&actor.id);
     match to {
         _ if actor.is_human() => Ok(()),
-        Status::Done | Status::Rework if own => check_not_own(actor, task),
+        Status::Done | Status::Rework if own => approval::check_not_own(task, &actor.id),
         Status::Done => actor.require(Permission::ReviewTasks),
         Status::Rework => actor.require(Permission::SubmitReview),
         Status::InProgress if task.status == Status::Review && !own => {
@@ -177,7 +244,7 @@ fn check_mover(actor: &Actor, task: &Task, to: Status) -> Result<()> {
         }
         // Work that someone else asked for is not the assignee's to call off.
         Status::Cancelled if own && !created => actor.require(Permission::AssignTasks),
-        _ if own || created && task.assignee.is_none() => Ok(()),
+        _ if own || (created && task.assignee.is_none()) => Ok(()),
         _ => actor.require(Permission::AssignTasks),
     }
 }
