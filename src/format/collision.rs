@@ -64,7 +64,7 @@ fn disputes(merged: &Merged) -> Vec<Dispute> {
 
 /// The file beside a record that holds the other side whole, when that is binary or long.
 pub(crate) fn other_side_path(id: &str) -> String {
-    format!("{}/{id}.other", conflict::FOLDER)
+    format!("{}/{id}.other", Conflict::FOLDER)
 }
 
 /// The files that report a merge's collisions: a record, and mail to the chief engineer.

@@ -1,12 +1,7 @@
 //! The record of an attachment.
 
 use super::{document::Document, markdown};
-pub use crate::model::Attachment;
-pub(crate) use crate::model::{is_checksum, portable};
-
-pub(crate) const FOLDER: &str = Attachment::FOLDER;
-pub(crate) const PREFIX: &str = Attachment::KIND.prefix;
-pub(crate) const LIMIT: u64 = Attachment::LIMIT;
+use crate::model::Attachment;
 
 /// The path of a new record, and the record so far.
 pub(crate) fn record(id: &str, name: &str, note: &str) -> (String, Document) {

@@ -18,7 +18,7 @@ pub(crate) fn read(document: &Document) -> Result<(Manifest, Vec<Fault>), Fault>
     let fields = document.fields_at(PATH);
     let mut manifest = Manifest::read(&fields)?;
     manifest.registry = rows(document.body()).into_iter().map(|(id, role, _)| (id, role)).collect();
-    Ok((manifest, fields.into_doubts()))
+    Ok((manifest, fields.into_warnings()))
 }
 
 /// The tree's format alone, which every command checks. Unlike [`read`], it parses no Markdown.

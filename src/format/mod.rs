@@ -24,4 +24,4 @@ pub(crate) mod shard;
 pub(crate) mod task;
 pub(crate) mod text;
 
-pub(crate) use crate::model::{Entity, Fields};
+pub(crate) use crate::model::Entity;

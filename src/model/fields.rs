@@ -117,7 +117,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    pub fn into_doubts(self) -> Vec<Fault> {
+    pub fn into_warnings(self) -> Vec<Fault> {
         self.warnings.into_inner()
     }
 

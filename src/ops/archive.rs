@@ -5,11 +5,11 @@ use chrono::{NaiveDate, SecondsFormat};
 use super::Context;
 use crate::{
     format::{document::Document, outline, overflow::Split},
-    model::{AgentId, Result},
+    model::{AgentId, ArchiveFile, Result},
     store::Tx,
 };
 
-pub(super) const FOLDER: &str = "archive";
+pub(super) const FOLDER: &str = ArchiveFile::FOLDER;
 /// A day's archive goes on in a further file from this size, well short of the document limit.
 const FULL: usize = 1 << 20;
 
@@ -29,9 +29,9 @@ pub(super) fn append(
     let mut part = 1;
     loop {
         let path = if part == 1 {
-            format!("{FOLDER}/{date}.md")
+            format!("{}/{date}.md", ArchiveFile::FOLDER)
         } else {
-            format!("{FOLDER}/{date}-{part}.md")
+            format!("{}/{date}-{part}.md", ArchiveFile::FOLDER)
         };
         let usable = match tx.read_bytes(&path)? {
             // A broken file is left for someone to mend.
@@ -41,7 +41,7 @@ pub(super) fn append(
                     "\n# {} {date}\n",
                     context.manifest().lang.pick("Archive", "归档")
                 ));
-                new.set("date", date.to_string());
+                new.set(ArchiveFile::DATE, date.to_string());
                 Some(new)
             }
         };

@@ -2,17 +2,17 @@
 
 use super::{Context, task};
 use crate::{
-    format::{batch::FOLDER, document::Document},
+    format::document::Document,
     model::{
         Batch, BatchStatus, Code, Error, Permission, Progress, Result, Tally, Task, Time,
-        check_title, file_name, same_id,
+        check_title, same_id,
     },
     store::Open,
 };
 
 /// Every batch, the open ones first, and then the newest first.
 fn all(context: &Context) -> Result<Vec<Batch>> {
-    let mut batches = context.store().list::<Batch>(FOLDER)?;
+    let mut batches = context.store().list::<Batch>(Batch::FOLDER)?;
     batches.sort_by_cached_key(|batch| {
         (batch.status, std::cmp::Reverse(batch.created_at.as_ref().and_then(Time::instant)))
     });
@@ -58,14 +58,14 @@ pub fn start(context: &Context, title: Option<&str>) -> Result<Progress<Batch>> 
             return Err(Error::new(Code::Exists, format!("batch {id} is still open: {title}"))
                 .with_hint("first run `collab batch close`"));
         }
-        let id = context.store().fresh_id(FOLDER, "B-")?;
+        let id = context.store().fresh_id(Batch::FOLDER, Batch::KIND.prefix)?;
         let mut document = Document::new(&format!("\n# {title}\n"));
-        document.set("id", id.as_str());
-        document.set("title", title);
-        document.set("status", BatchStatus::Open.as_str());
-        document.set("created_by", actor.id.as_str());
-        document.set("created_at", context.timestamp());
-        let path = format!("{FOLDER}/{}", file_name(&id, title, 40));
+        document.set(Batch::ID, id.as_str());
+        document.set(Batch::TITLE, title);
+        document.set(Batch::STATUS, BatchStatus::Open.as_str());
+        document.set(Batch::CREATED_BY, actor.id.as_str());
+        document.set(Batch::CREATED_AT, context.timestamp());
+        let path = Batch::KIND.titled_path(&id, title);
         Ok(progress(Open::new(&path, document)?.save(tx)?.item, &[]))
     })
 }
@@ -74,7 +74,7 @@ pub fn start(context: &Context, title: Option<&str>) -> Result<Progress<Batch>> 
 pub fn status(context: &Context, id: Option<&str>) -> Result<Option<Progress<Batch>>> {
     context.may_read()?;
     let batch = match id {
-        Some(id) => Some(context.store().find(FOLDER, id)?.item),
+        Some(id) => Some(context.store().find(Batch::FOLDER, id)?.item),
         None => all(context)?.into_iter().next(),
     };
     batch.map(|batch| Ok(progress(batch, &task::all(context)?))).transpose()
@@ -95,14 +95,14 @@ pub fn close(context: &Context, id: Option<&str>) -> Result<Progress<Batch>> {
         let query = id.or(current.as_deref()).ok_or_else(|| {
             Error::new(Code::NotFound, "no batch is open").with_hint("see `collab batch list`")
         })?;
-        let mut batch = tx.find::<Batch>(FOLDER, query)?;
+        let mut batch = tx.find::<Batch>(Batch::FOLDER, query)?;
         if batch.item.status == BatchStatus::Closed {
             let message = format!("batch {} is closed already", batch.item.id);
             return Err(Error::new(Code::InvalidTransition, message)
                 .with_hint("open another with `collab batch start`"));
         }
-        batch.document.set("status", BatchStatus::Closed.as_str());
-        batch.document.set("closed_at", context.timestamp());
+        batch.document.set(Batch::STATUS, BatchStatus::Closed.as_str());
+        batch.document.set(Batch::CLOSED_AT, context.timestamp());
         batch.save(tx)
     })?;
     Ok(progress(closed.item, &task::all(context)?))

@@ -5,16 +5,15 @@ use chrono::{DateTime, TimeDelta, Utc};
 use super::{Context, inbox, roster};
 use crate::{
     format::{
-        Entity,
         collision::{self, Dispute, Place},
-        conflict::{self as file, FOLDER, RULING},
+        conflict::{self as file, RULING},
         document::{Document, Patch},
         inbox::Letter,
-        markdown, shard, task,
+        markdown,
     },
     model::{
-        AgentId, Code, Conflict, ConflictStatus, Error, MailType, Permission, Priority, Result,
-        Shard, Task, Time, WithBody, check_line,
+        AgentId, Code, Conflict, ConflictStatus, Entity, Error, MailType, Permission, Priority,
+        Result, Shard, Task, Time, WithBody, check_line,
     },
     store::{Open, Tx},
 };
@@ -59,7 +58,7 @@ pub enum Choice {
 /// The conflicts, or those of one status: open ones first.
 pub fn list(context: &Context, status: Option<ConflictStatus>) -> Result<Vec<Conflict>> {
     context.may_read()?;
-    let mut conflicts = context.store().list::<Conflict>(FOLDER)?;
+    let mut conflicts = context.store().list::<Conflict>(Conflict::FOLDER)?;
     raise(context, &conflicts);
     conflicts.retain(|conflict| status.is_none_or(|status| conflict.status == status));
     conflicts.sort_by_key(|conflict| conflict.status);
@@ -69,7 +68,7 @@ pub fn list(context: &Context, status: Option<ConflictStatus>) -> Result<Vec<Con
 /// One conflict with its texts.
 pub fn show(context: &Context, id: &str) -> Result<WithBody<Conflict>> {
     context.may_read()?;
-    Ok(context.store().find(FOLDER, id)?.with_body())
+    Ok(context.store().find(Conflict::FOLDER, id)?.with_body())
 }
 
 /// Records a disagreement and tells the chief engineer. Takes L1.
@@ -80,12 +79,12 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Conflict>>
     let agent2 = request.agent2.as_ref().map(|agent| roster::member(context, agent)).transpose()?;
     let settings = context.manifest();
     context.store().write(&actor.id, |tx| {
-        let id = context.store().fresh_id(FOLDER, "C-")?;
+        let id = context.store().fresh_id(Conflict::FOLDER, Conflict::KIND.prefix)?;
         let reason = markdown::inert(&request.reason, 3);
         let mut document =
             file::record(&id, disputed, &reason, Some(&Time::at(context.now())), settings.lang);
-        document.set("agent1", agent1.as_str());
-        document.set("agent2", agent2.as_ref().map(AgentId::as_str));
+        document.set(Conflict::AGENT1, agent1.as_str());
+        document.set(Conflict::AGENT2, agent2.as_ref().map(AgentId::as_str));
         let letter = Letter {
             text: format!(
                 "{reason}\n\nRule with `collab conflict resolve {id} --resolution TEXT`."
@@ -108,7 +107,7 @@ pub fn resolve(
 ) -> Result<WithBody<Conflict>> {
     let actor = context.allowed(Permission::ManageConflicts)?;
     context.store().write(&actor.id, |tx| {
-        let mut record = tx.find::<Conflict>(FOLDER, id)?;
+        let mut record = tx.find::<Conflict>(Conflict::FOLDER, id)?;
         let conflict = &record.item;
         if conflict.status == ConflictStatus::Resolved {
             return Err(Error::new(
@@ -138,9 +137,9 @@ pub fn resolve(
             context.manifest().lang,
             &ruling,
         ));
-        record.document.set("status", ConflictStatus::Resolved.as_str());
-        record.document.set("resolved_by", actor.id.as_str());
-        record.document.set("resolved_at", context.timestamp());
+        record.document.set(Conflict::STATUS, ConflictStatus::Resolved.as_str());
+        record.document.set(Conflict::RESOLVED_BY, actor.id.as_str());
+        record.document.set(Conflict::RESOLVED_AT, context.timestamp());
         record.save(tx)
     })
 }
@@ -210,10 +209,10 @@ fn apply(
             (Place::Whole, _) => {}
         }
     }
-    if path == shard::PATH {
+    if path == Shard::PATH {
         return super::shard::save(context, tx, Open::<Shard>::new(path, document)?, by).map(drop);
     }
-    if path.starts_with(task::FOLDER) {
+    if path.starts_with(Task::FOLDER) {
         Task::of(path, &document).map_err(|fault| {
             Error::invalid(format!("that text does not fit {path}: {}", fault.cause))
         })?;
@@ -232,7 +231,7 @@ pub(super) fn is_overdue(context: &Context, conflict: &Conflict) -> bool {
 
 /// Mails the human about each conflict that has been open for a day, once.
 pub(super) fn raise_overdue(context: &Context) -> Result<()> {
-    raise(context, &context.store().scan(FOLDER)?.items);
+    raise(context, &context.store().scan(Conflict::FOLDER)?.items);
     Ok(())
 }
 

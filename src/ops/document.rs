@@ -2,8 +2,7 @@
 
 use super::Context;
 use crate::{
-    format::Entity,
-    model::{Code, Error, Result, WithBody, check_path, is_document, is_markdown},
+    model::{Code, Entity, Error, Result, WithBody, check_path, is_document, is_markdown},
     store::Open,
 };
 

@@ -10,13 +10,13 @@ use std::{
 use serde::Serialize;
 
 use super::{Context, inbox, roster, task};
-pub use crate::format::file::Attachment;
+pub use crate::model::Attachment;
 use crate::{
     format::{
-        file::{self, FOLDER, LIMIT, PREFIX, amount},
+        file::{self, amount},
         inbox::Letter,
     },
-    model::{AgentId, Code, Error, Permission, Result, TaskId, Time, WithBody},
+    model::{AgentId, Code, Error, Permission, Result, TaskId, Time, WithBody, portable},
     store::{Open, blobs::Part},
 };
 
@@ -48,7 +48,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Attachment>> {
     let task = request.task.as_ref().map(|id| task::find(context, id)).transpose()?;
     let task = task.map(|task| task.item.id);
     let (store, source) = (context.store(), &request.source);
-    let name = file::portable(&source.file_name().unwrap_or_default().to_string_lossy());
+    let name = portable(&source.file_name().unwrap_or_default().to_string_lossy());
     let part = take_copy(context, source)?;
     let (size, checksum) = (part.size(), part.checksum());
 
@@ -57,14 +57,14 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Attachment>> {
     let was_kept = store.open_blob(&checksum).is_ok();
     store.keep_blob(part).map_err(|error| Error::io(format!("keep {name}"), &error))?;
     let sent = store.write(&actor.id, |tx| {
-        let id = store.fresh_id(FOLDER, PREFIX)?;
+        let id = store.fresh_id(Attachment::FOLDER, Attachment::KIND.prefix)?;
         let (path, mut document) = file::record(&id, &name, &request.note);
-        document.set("size", size);
-        document.set("sha256", checksum.as_str());
-        document.set("from", actor.id.as_str());
-        document.set("to", to.as_str());
-        document.set("related_task", task.as_ref().map(TaskId::as_str));
-        document.set("created_at", context.timestamp());
+        document.set(Attachment::SIZE, size);
+        document.set(Attachment::SHA256, checksum.as_str());
+        document.set(Attachment::FROM, actor.id.as_str());
+        document.set(Attachment::TO, to.as_str());
+        document.set(Attachment::RELATED_TASK, task.as_ref().map(TaskId::as_str));
+        document.set(Attachment::CREATED_AT, context.timestamp());
         let record = Open::new(&path, document)?.save(tx)?;
         let letter = Letter {
             text: format!("Save it with `collab file get {id}`.\n\n{}", request.note),
@@ -83,27 +83,30 @@ fn take_copy(context: &Context, source: &Path) -> Result<Part> {
     let shown = source.display();
     let unreadable = |error| Error::io(format!("read {shown}"), &error);
     let too_large = || {
-        Error::new(Code::TooLarge, format!("{shown} is over the limit of {}", amount(LIMIT)))
-            .with_hint("compress or split it")
+        Error::new(
+            Code::TooLarge,
+            format!("{shown} is over the limit of {}", amount(Attachment::LIMIT)),
+        )
+        .with_hint("compress or split it")
     };
     let metadata = fs::metadata(source).map_err(unreadable)?;
     if !metadata.is_file() {
         return Err(Error::invalid(format!("{shown} is not a plain file"))
             .with_hint("to send a folder, pack it into one archive"));
-    } else if metadata.len() > LIMIT {
+    } else if metadata.len() > Attachment::LIMIT {
         return Err(too_large());
     }
     let file = File::open(source).map_err(unreadable)?;
     let failed = |error| Error::io(format!("copy {shown} into the tree"), &error);
     let mut part = context.store().new_blob().map_err(failed)?;
-    part.fill(file.take(LIMIT + 1)).map_err(failed)?;
-    if part.size() > LIMIT { Err(too_large()) } else { Ok(part) }
+    part.fill(file.take(Attachment::LIMIT + 1)).map_err(failed)?;
+    if part.size() > Attachment::LIMIT { Err(too_large()) } else { Ok(part) }
 }
 
 /// Every attachment, the newest first.
 pub fn list(context: &Context) -> Result<Vec<Attachment>> {
     context.may_read()?;
-    let mut all = context.store().list::<Attachment>(FOLDER)?;
+    let mut all = context.store().list::<Attachment>(Attachment::FOLDER)?;
     all.sort_by_cached_key(|item| Reverse(item.created_at.as_ref().and_then(Time::instant)));
     Ok(all)
 }
@@ -151,7 +154,8 @@ pub(crate) fn get_or_fetch(
     fetch: impl FnOnce(&str, u64) -> Result<bool>,
 ) -> Result<Saved> {
     context.may_read()?;
-    let attachment = context.store().find::<Attachment>(FOLDER, &request.id)?.with_body();
+    let attachment =
+        context.store().find::<Attachment>(Attachment::FOLDER, &request.id)?.with_body();
     let Attachment { id, name, size, sha256, .. } = &attachment.item;
     let names_folder = request.target.to_string_lossy().ends_with(std::path::is_separator);
     let target = match names_folder || request.target.is_dir() {
@@ -203,7 +207,7 @@ pub(crate) fn get_or_fetch(
 
 /// The content of an attachment that was written without a command.
 fn beside(context: &Context, attachment: &Attachment) -> Result<Vec<u8>> {
-    let path = format!("{FOLDER}/{}", attachment.name);
+    let path = format!("{}/{}", Attachment::FOLDER, attachment.name);
     context.store().read_bytes(&path)?.ok_or_else(|| {
         let record = &attachment.path;
         Error::new(Code::NotFound, format!("{record} has no sha256, and there is no {path}"))
@@ -218,14 +222,14 @@ pub fn remove(context: &Context, id: &str) -> Result<Attachment> {
     let store = context.store();
     let _lock = store.lock()?;
     let removed = store.write(&actor.id, |tx| {
-        let item = tx.find::<Attachment>(FOLDER, id)?.item;
+        let item = tx.find::<Attachment>(Attachment::FOLDER, id)?.item;
         if ![&item.from, &item.to].into_iter().flatten().any(|party| *party == actor.id) {
             actor.require(Permission::AssignTasks)?;
         }
         tx.remove(&item.path).map(|()| item)
     })?;
     // A record that cannot be read may name the same bytes.
-    let rest = store.scan::<Attachment>(FOLDER)?;
+    let rest = store.scan::<Attachment>(Attachment::FOLDER)?;
     if let Some(checksum) = &removed.sha256
         && rest.broken.is_empty()
         && rest.items.iter().all(|other| other.sha256 != removed.sha256)

@@ -1,4 +1,4 @@
-//! Long-term memory: topics of at most 50 lines, and the archive behind them and SHARD.
+//! Long-term memory: topics of at most 50 lines, and the archive behind them and Shard::PATH.
 
 use chrono::NaiveDate;
 use serde::Serialize;
@@ -14,12 +14,14 @@ use crate::{
         markdown,
         outline::{self, line_count},
         overflow,
-        shard::PATH as SHARD,
     },
-    model::{AgentId, Error, Permission, Result, Shard, WithBody, check_name, limits, stem},
+    model::{
+        AgentId, ArchiveFile, Error, Permission, Result, Shard, TopicFile, WithBody, check_name,
+        limits, stem,
+    },
 };
 
-pub(super) const FOLDER: &str = "memory";
+pub(super) const FOLDER: &str = TopicFile::FOLDER;
 
 /// A file of memory, and how full it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -39,7 +41,7 @@ pub struct Note {
 
 /// How often [`used`] was called on a document.
 pub(super) fn uses(document: &Document) -> u64 {
-    document.text("uses").and_then(|uses| uses.trim().parse().ok()).unwrap_or(0)
+    document.text(TopicFile::USES).and_then(|uses| uses.trim().parse().ok()).unwrap_or(0)
 }
 
 impl Note {
@@ -48,8 +50,8 @@ impl Note {
     }
 
     fn of(path: &str, body: &str) -> Self {
-        let topic = path.starts_with(FOLDER).then_some(limits::MEMORY_LINES);
-        let limit = if path == SHARD { Some(limits::SHARD_LINES) } else { topic };
+        let topic = path.starts_with(TopicFile::FOLDER).then_some(limits::MEMORY_LINES);
+        let limit = if path == Shard::PATH { Some(limits::SHARD_LINES) } else { topic };
         let title = stem(path).to_owned();
         Self { title, lines: line_count(body), limit, uses: 0, path: path.to_owned() }
     }
@@ -71,7 +73,7 @@ impl Note {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
-    /// SHARD, unless it is missing or broken.
+    /// Shard::PATH, unless it is missing or broken.
     pub shard: Option<Note>,
     /// The topics.
     pub memory: Vec<Note>,
@@ -92,12 +94,12 @@ pub struct Compacted {
 }
 
 fn existing(context: &Context, topic: &str) -> Option<String> {
-    named::find(paths(context, FOLDER), topic)
+    named::find(paths(context, TopicFile::FOLDER), topic)
 }
 
 /// The path of a topic that must exist.
 fn path_of(context: &Context, topic: &str) -> Result<String> {
-    let known = || paths(context, FOLDER).into_iter().map(|path| stem(&path).to_owned());
+    let known = || paths(context, TopicFile::FOLDER).into_iter().map(|path| stem(&path).to_owned());
     existing(context, topic)
         .ok_or_else(|| Error::unknown("topic", topic, known(), "see `collab memory stats`"))
 }
@@ -116,7 +118,10 @@ pub fn add(context: &Context, topic: &str, text: &str) -> Result<WithBody<Note>>
     let actor = context.allowed(Permission::WriteMemory)?;
     let text = check_text(text)?;
     context.store().write(&actor.id, |tx| {
-        let new = || check_name("a topic", &bare(topic)).map(|name| format!("{FOLDER}/{name}.md"));
+        let new = || {
+            check_name("a topic", &bare(topic))
+                .map(|name| format!("{}/{name}.md", TopicFile::FOLDER))
+        };
         let path = existing(context, topic).map_or_else(new, Ok)?;
         // An empty file is an empty topic, and holds nothing that could be lost.
         let empty = tx.read_bytes(&path)?.is_none_or(|bytes| bytes.trim_ascii().is_empty());
@@ -145,9 +150,9 @@ pub fn used(context: &Context, topic: &str) -> Result<Note> {
     let path = path_of(context, topic)?;
     context.store().write(&actor.id, |tx| {
         let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(""));
-        document.set("uses", uses(&document).saturating_add(1));
+        document.set(TopicFile::USES, uses(&document).saturating_add(1));
         // Without the time, one use on each of two machines would be one and the same edit.
-        document.set("used_at", context.timestamp());
+        document.set(TopicFile::USED_AT, context.timestamp());
         tx.put(&path, &mut document)?;
         Ok(Note::of_document(&path, &document))
     })
@@ -164,15 +169,15 @@ pub fn archive(context: &Context, date: NaiveDate, text: &str) -> Result<Note> {
     })
 }
 
-/// How full SHARD and each topic are, and which archives there are.
+/// How full Shard::PATH and each topic are, and which archives there are.
 pub fn stats(context: &Context) -> Result<Stats> {
     context.may_read()?;
-    let shard = shard::glance(context).map(|shard| Note::of(SHARD, &shard.body));
-    Ok(Stats { shard, memory: topics(context), archive: paths(context, archive::FOLDER) })
+    let shard = shard::glance(context).map(|shard| Note::of(Shard::PATH, &shard.body));
+    Ok(Stats { shard, memory: topics(context), archive: paths(context, ArchiveFile::FOLDER) })
 }
 
 fn topics(context: &Context) -> Vec<Note> {
-    let paths = paths(context, FOLDER);
+    let paths = paths(context, TopicFile::FOLDER);
     let read = context
         .store()
         .read_many(&paths, |path, content| content.document.map(|d| Note::of_document(path, &d)));
@@ -186,13 +191,13 @@ fn topics(context: &Context) -> Vec<Note> {
     paths.iter().zip(read).filter_map(note).collect()
 }
 
-/// SHARD and the topics that are over their limit.
+/// Shard::PATH and the topics that are over their limit.
 pub(super) fn overlong(context: &Context) -> Vec<Note> {
-    let shard = shard::glance(context).map(|shard| Note::of(SHARD, &shard.body));
+    let shard = shard::glance(context).map(|shard| Note::of(Shard::PATH, &shard.body));
     shard.into_iter().chain(topics(context)).filter(Note::is_overlong).collect()
 }
 
-/// Archives what is over the limits, and work that SHARD lists as completed more than three days
+/// Archives what is over the limits, and work that Shard::PATH lists as completed more than three days
 /// ago. Takes L2.
 pub fn compact(context: &Context) -> Result<Vec<Compacted>> {
     let actor = context.allowed(Permission::WriteMemory)?;
@@ -201,7 +206,7 @@ pub fn compact(context: &Context) -> Result<Vec<Compacted>> {
     paths.filter_map(|path| shorten(context, &actor.id, &path, true).transpose()).collect()
 }
 
-/// Brings SHARD or one topic within its limit. Nothing is lost, so it takes no role.
+/// Brings Shard::PATH or one topic within its limit. Nothing is lost, so it takes no role.
 pub(super) fn shorten(
     context: &Context,
     by: &AgentId,
@@ -211,13 +216,13 @@ pub(super) fn shorten(
     context.store().write(by, |tx| {
         let Some(mut document) = tx.read(path)? else { return Ok(None) };
         let split = match path {
-            SHARD => overflow::of_shard(document.body(), by_age.then(|| context.now())),
+            Shard::PATH => overflow::of_shard(document.body(), by_age.then(|| context.now())),
             _ => overflow::of_topic(document.body()),
         };
         let Some(split) = split else { return Ok(None) };
         let archive = archive::shed(context, tx, by, path, &mut document, &split)?;
         match path {
-            SHARD => drop(shard::save(
+            Shard::PATH => drop(shard::save(
                 context,
                 tx,
                 crate::store::Open::<Shard>::new(path, document)?,

@@ -4,12 +4,10 @@ use serde::Serialize;
 
 use super::{Actor, Context, inbox, roster, task};
 use crate::{
-    format::{
-        document::Document, inbox::Letter, markdown, outline, project::FOLDER, task::add_log, text,
-    },
+    format::{document::Document, inbox::Letter, markdown, outline, task::add_log, text},
     model::{
         AgentId, Code, Error, Permission, Priority, Progress, Project, ProjectStatus, Result,
-        Tally, Task, WithBody, check_title, file_name, same_id,
+        Tally, Task, WithBody, check_title, same_id,
     },
     store::{Open, Tx},
 };
@@ -57,7 +55,7 @@ impl Project {
 
 /// The project with this title, this id, or a unique start of its id.
 pub(super) fn find(context: &Context, query: &str) -> Result<Project> {
-    let listing = context.store().scan::<Project>(FOLDER)?;
+    let listing = context.store().scan::<Project>(Project::FOLDER)?;
     let named: Vec<_> = listing.items.iter().filter(|item| item.is_called(query.trim())).collect();
     match named.as_slice() {
         [only] => Ok((*only).clone()),
@@ -102,23 +100,23 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Project>> 
         actor.require(Permission::AssignTasks)?;
     }
     context.store().write(&actor.id, |tx| {
-        let projects = context.store().list::<Project>(FOLDER)?;
+        let projects = context.store().list::<Project>(Project::FOLDER)?;
         if let Some(Project { id, .. }) = projects.iter().find(|other| other.is_called(title)) {
             return Err(Error::new(Code::Exists, format!("project {id} is called '{title}'"))
                 .with_hint("use that one, or choose another name"));
         }
-        let id = context.store().fresh_id(FOLDER, "P-")?;
+        let id = context.store().fresh_id(Project::FOLDER, Project::KIND.prefix)?;
         let mut body = format!("\n# {title}\n");
         if !request.description.trim().is_empty() {
             body = outline::append(&body, &markdown::inert(&request.description, 2));
         }
         let mut document = Document::new(&body);
-        document.set("id", id.as_str());
-        document.set("title", title);
-        document.set("status", ProjectStatus::Active.as_str());
-        document.set("owner", owner.as_str());
-        document.set("created_at", context.timestamp());
-        let project = Open::new(&format!("{FOLDER}/{}", file_name(&id, title, 40)), document)?;
+        document.set(Project::ID, id.as_str());
+        document.set(Project::TITLE, title);
+        document.set(Project::STATUS, ProjectStatus::Active.as_str());
+        document.set(Project::OWNER, owner.as_str());
+        document.set(Project::CREATED_AT, context.timestamp());
+        let project = Open::new(&Project::KIND.titled_path(&id, title), document)?;
         tell_owner(context, tx, &actor.id, &project.item, "It is yours.")?;
         project.save(tx)
     })
@@ -138,7 +136,7 @@ pub(super) fn counted(
     tasks: &[Task],
     wanted: impl Fn(&Project) -> bool,
 ) -> Result<Vec<Progress<Project>>> {
-    let mut projects = context.store().list::<Project>(FOLDER)?;
+    let mut projects = context.store().list::<Project>(Project::FOLDER)?;
     projects.retain(wanted);
     projects.sort_by_cached_key(|project| (project.status, project.title.to_lowercase()));
     let count = |item: Project| Progress {
@@ -151,7 +149,10 @@ pub(super) fn counted(
 /// One project, by its name or id.
 pub fn show(context: &Context, project: &str) -> Result<Details> {
     context.may_read()?;
-    let item = context.store().find::<Project>(FOLDER, &find(context, project)?.path)?.with_body();
+    let item = context
+        .store()
+        .find::<Project>(Project::FOLDER, &find(context, project)?.path)?
+        .with_body();
     let mut tasks = task::all(context)?;
     tasks.retain(|task| item.includes(task));
     tasks.sort_by_key(|task| (task.status.is_final(), task.priority));
@@ -166,7 +167,7 @@ fn amend(
 ) -> Result<WithBody<Project>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     context.store().write(&actor.id, |tx| {
-        let mut project = tx.find::<Project>(FOLDER, &find(context, query)?.path)?;
+        let mut project = tx.find::<Project>(Project::FOLDER, &find(context, query)?.path)?;
         let event = change(&actor, &mut project)?;
         let lang = || context.manifest().lang;
         let body = add_log(project.document.body(), context.now(), &actor.id, &event, lang);
@@ -190,7 +191,7 @@ pub fn assign(context: &Context, project: &str, owner: &AgentId) -> Result<WithB
     amend(context, project, |actor, project| {
         check_keeper(actor, &project.item)?;
         let owner = roster::able(context, owner, Permission::WriteOwnTasks)?;
-        project.document.set("owner", owner.as_str());
+        project.document.set(Project::OWNER, owner.as_str());
         Ok(format!("now owned by {owner}"))
     })
 }
@@ -208,7 +209,7 @@ pub fn set_status(
             return Err(Error::new(Code::InvalidTransition, message)
                 .with_hint("see `collab project list --all`"));
         }
-        project.document.set("status", status.as_str());
+        project.document.set(Project::STATUS, status.as_str());
         Ok(format!("now {status}"))
     })
 }

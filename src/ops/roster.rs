@@ -2,8 +2,8 @@
 
 use super::Context;
 use crate::{
-    format::{badge, manifest},
-    model::{AgentId, Badge, Error, Extra, Permission, Result, Role, Time},
+    format::badge,
+    model::{AgentId, Badge, Error, Extra, Manifest, Permission, Result, Role, Time},
 };
 
 /// The badge as it stands now: a lent role whose time is up has gone back.
@@ -34,7 +34,7 @@ fn registered(agent_id: AgentId, role: Role) -> Badge {
         issued_at: None,
         expires_at: None,
         revoked: false,
-        path: manifest::PATH.to_owned(),
+        path: Manifest::PATH.to_owned(),
         extra: Extra::default(),
     }
 }

@@ -3,15 +3,14 @@
 use super::{Context, archive};
 use crate::{
     format::{
-        Entity,
         document::Document,
         markdown,
         outline::{self, line_count, slice},
-        overflow,
-        shard::{self as file, PATH},
-        text,
+        overflow, shard as file, text,
     },
-    model::{AgentId, Code, Error, Permission, Result, Shard, WithBody, check_line, limits},
+    model::{
+        AgentId, Code, Entity, Error, Permission, Result, Shard, WithBody, check_line, limits,
+    },
     store::{Open, Tx},
 };
 
@@ -40,17 +39,18 @@ impl Set {
 pub fn show(context: &Context) -> Result<WithBody<Shard>> {
     context.may_read()?;
     let missing = || {
-        Error::new(Code::NotFound, format!("{PATH} is missing")).with_hint(format!(
-            "bring it back with `collab restore {PATH}`, or start anew with `collab init`"
+        Error::new(Code::NotFound, format!("{} is missing", Shard::PATH)).with_hint(format!(
+            "bring it back with `collab restore {}`, or start anew with `collab init`",
+            Shard::PATH
         ))
     };
-    Ok(context.store().open(PATH)?.ok_or_else(missing)?.with_body())
+    Ok(context.store().open(Shard::PATH)?.ok_or_else(missing)?.with_body())
 }
 
 /// SHARD for an overview, which a missing or broken one must not stop.
 pub(super) fn glance(context: &Context) -> Option<WithBody<Shard>> {
-    context.store().read_or_warn(PATH, |document| {
-        Ok(Open { item: Shard::of(PATH, &document)?, document }.with_body())
+    context.store().read_or_warn(Shard::PATH, |document| {
+        Ok(Open { item: Shard::of(Shard::PATH, &document)?, document }.with_body())
     })
 }
 
@@ -60,8 +60,8 @@ pub fn set(context: &Context, request: &Set) -> Result<WithBody<Shard>> {
     let name = check_line("the section's name", request.section.trim_start_matches(['#', ' ']))?;
     let lang = context.manifest().lang;
     context.store().write(&actor.id, |tx| {
-        let document = tx.read(PATH)?.unwrap_or_else(|| Document::new(&file::body(lang)));
-        let mut shard = Open::<Shard>::new(PATH, document)?;
+        let document = tx.read(Shard::PATH)?.unwrap_or_else(|| Document::new(&file::body(lang)));
+        let mut shard = Open::<Shard>::new(Shard::PATH, document)?;
         if let Some(version) = request.if_version.filter(|version| *version != shard.item.version) {
             return Err(stale(context, &shard, version));
         }
@@ -91,7 +91,8 @@ pub fn set(context: &Context, request: &Set) -> Result<WithBody<Shard>> {
         }
         shard.document.set_body(&body);
         if let Some(split) = split {
-            let archive = archive::shed(context, tx, &actor.id, PATH, &mut shard.document, &split)?;
+            let archive =
+                archive::shed(context, tx, &actor.id, Shard::PATH, &mut shard.document, &split)?;
             context.warn(format!(
                 "SHARD was over {} lines, so its oldest entries moved to {archive}",
                 limits::SHARD_LINES
@@ -107,19 +108,19 @@ pub(super) fn save(
     mut shard: Open<Shard>,
     by: &AgentId,
 ) -> Result<WithBody<Shard>> {
-    shard.document.set("version", shard.item.version.saturating_add(1));
-    shard.document.set("last_updated_by", by.as_str());
-    shard.document.set("last_updated_at", context.timestamp());
+    shard.document.set(Shard::VERSION, shard.item.version.saturating_add(1));
+    shard.document.set(Shard::LAST_UPDATED_BY, by.as_str());
+    shard.document.set(Shard::LAST_UPDATED_AT, context.timestamp());
     shard.save(tx)
 }
 
 /// The refusal for a writer who last saw `version`, with what has changed since.
 fn stale(context: &Context, shard: &Open<Shard>, version: u64) -> Error {
-    let history = context.store().history_of(PATH);
+    let history = context.store().history_of(Shard::PATH);
     let kept = history.records.iter().filter(|record| record.event.is_accepted());
     let mut documents = kept.filter_map(|record| Document::parse(&history.text(record)?).ok());
     let seen = documents
-        .find(|document| Shard::of(PATH, document).is_ok_and(|old| old.version == version));
+        .find(|document| Shard::of(Shard::PATH, document).is_ok_and(|old| old.version == version));
     let changes = match seen {
         Some(seen) => format!("since then:\n{}", text::diff(seen.body(), shard.document.body())),
         None => format!("it now reads:\n{}", shard.document.body().trim()),

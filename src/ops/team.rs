@@ -9,8 +9,8 @@ use super::{
     tree::{self, Init, Initialized},
 };
 use crate::{
-    format::{inbox, manifest},
-    model::{AgentId, Badge, Error, Permission, Result, Role, check_line, same_id},
+    format::inbox,
+    model::{AgentId, Badge, Error, Manifest, Permission, Result, Role, check_line, same_id},
 };
 
 /// A machine and the agents that live on it, each with its tool's name if that is known.
@@ -57,10 +57,10 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
             context.store().write(&actor.id, |tx| {
                 let badge = badge::grant(&context, tx, &actor.id, &issue)?.item;
                 if let Some(mut settings) =
-                    tx.read(manifest::PATH)?.filter(|_| chief && badge.role == Role::L4)
+                    tx.read(Manifest::PATH)?.filter(|_| chief && badge.role == Role::L4)
                 {
-                    settings.set("chief_engineer", id.as_str());
-                    tx.put(manifest::PATH, &mut settings)?;
+                    settings.set(Manifest::CHIEF_ENGINEER, id.as_str());
+                    tx.put(Manifest::PATH, &mut settings)?;
                 }
                 Ok(())
             })?;

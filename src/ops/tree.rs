@@ -2,14 +2,16 @@
 
 use std::{fs, path::Path};
 
-use super::{Context, archive, memory};
+use super::{Context, memory};
 use crate::{
     format::{
-        conflict,
         document::{Document, decode},
-        inbox, manifest, shard, task,
+        manifest, shard,
     },
-    model::{AgentId, Error, Lang, Result, check_line, limits},
+    model::{
+        AgentId, ArchiveFile, Conflict, Error, Key, Lang, Manifest, Message, Result, Shard, Task,
+        TopicFile, check_line, limits,
+    },
     store::{Store, replace_file, root},
 };
 
@@ -47,9 +49,11 @@ pub fn init(root: &Path, request: &Init) -> Result<Initialized> {
     let context = make_root(root)?;
     let store = context.store();
     let folder = context.project_root().file_name().map(|name| name.to_string_lossy().into_owned());
-    let fresh = store.stat(manifest::PATH).is_none();
+    let fresh = store.stat(Manifest::PATH).is_none();
     let lang = if fresh { request.lang } else { context.manifest().lang };
-    for folder in [inbox::FOLDER, task::FOLDER, memory::FOLDER, archive::FOLDER, conflict::FOLDER] {
+    for folder in
+        [Message::FOLDER, Task::FOLDER, TopicFile::FOLDER, ArchiveFile::FOLDER, Conflict::FOLDER]
+    {
         store.make_folder(folder)?;
     }
     if fresh || request.track {
@@ -58,8 +62,8 @@ pub fn init(root: &Path, request: &Init) -> Result<Initialized> {
     let mut created = store.write(AgentId::user(), |tx| {
         let project = name.or(folder.as_deref()).unwrap_or("project");
         let mut files = vec![
-            (shard::PATH, new_shard(&context, lang)),
-            (manifest::PATH, new_manifest(&context, project, lang)),
+            (Shard::PATH, new_shard(&context, lang)),
+            (Manifest::PATH, new_manifest(&context, project, lang)),
         ];
         files.retain(|(path, _)| store.stat(path).is_none());
         files
@@ -71,7 +75,11 @@ pub fn init(root: &Path, request: &Init) -> Result<Initialized> {
         for (source, topic) in
             [("DECISIONS.md", "decisions"), ("STRATEGY_INVENTORY.md", "architecture")]
         {
-            created.extend(migrate(&context, source, &format!("{}/{topic}.md", memory::FOLDER))?);
+            created.extend(migrate(
+                &context,
+                source,
+                &format!("{}/{topic}.md", TopicFile::FOLDER),
+            )?);
         }
     }
     Ok(Initialized { context, created })
@@ -89,33 +97,33 @@ pub(crate) fn make_root(root: &Path) -> Result<Context> {
 
 fn new_manifest(context: &Context, project: &str, lang: Lang) -> Document {
     let mut document = Document::new(&manifest::body(lang));
-    document.set("system", "collab");
-    document.set("version", "1.0.0");
-    document.set("format", u64::from(limits::FORMAT));
-    document.set("project", project);
-    document.set("created", context.now().date_naive().to_string());
-    document.set("chief_engineer", AgentId::user().as_str());
-    document.set("lang", lang.as_str());
-    document.set("human_gate", true);
+    document.set(Manifest::SYSTEM, "collab");
+    document.set(Manifest::VERSION, "1.0.0");
+    document.set(Manifest::FORMAT, u64::from(limits::FORMAT));
+    document.set(Manifest::PROJECT, project);
+    document.set(Manifest::CREATED, context.now().date_naive().to_string());
+    document.set(Manifest::CHIEF_ENGINEER, AgentId::user().as_str());
+    document.set(Manifest::LANG, lang.as_str());
+    document.set(Manifest::HUMAN_GATE, true);
     document
 }
 
 fn new_shard(context: &Context, lang: Lang) -> Document {
     let mut document = Document::new(&shard::body(lang));
-    document.set("version", 1u64);
-    document.set("last_updated_by", AgentId::system().as_str());
-    document.set("last_updated_at", context.timestamp());
+    document.set(Shard::VERSION, 1u64);
+    document.set(Shard::LAST_UPDATED_BY, AgentId::system().as_str());
+    document.set(Shard::LAST_UPDATED_AT, context.timestamp());
     document
 }
 
 /// Whether a file is as `init` made it, so that another tree's may replace it without a word.
 pub(crate) fn is_untouched_template(path: &str, bytes: &[u8]) -> bool {
     let template = match path {
-        shard::PATH => shard::body,
-        manifest::PATH => manifest::body,
+        Shard::PATH => shard::body,
+        Manifest::PATH => manifest::body,
         _ => return false,
     };
-    let untouched = |document: &Document| document.text("rev") == Some(&document.revision());
+    let untouched = |document: &Document| document.text(Key::REV) == Some(&document.revision());
     Document::parse(bytes).is_ok_and(|document| {
         untouched(&document) && Lang::ALL.iter().any(|lang| document.body() == template(*lang))
     })

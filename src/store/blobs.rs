@@ -12,7 +12,7 @@ use std::{
 use sha2::{Digest, Sha256};
 
 use super::Store;
-use crate::{format::file::is_checksum, platform};
+use crate::{model::is_checksum, platform};
 
 const FOLDER: &str = "files/.blobs";
 const STEP_BYTES: usize = 256 << 10;

@@ -2,8 +2,8 @@
 
 use super::{Listing, Store, Tx, join, names::LARGE, split};
 use crate::{
-    format::{Entity, document::Document},
-    model::{Code, Error, Result, WithBody, id_in_name, inert_id, same_id, stem},
+    format::document::Document,
+    model::{Code, Entity, Error, Message, Result, WithBody, id_in_name, inert_id, same_id, stem},
 };
 
 /// An entity with its document, to show or to edit.
@@ -100,7 +100,7 @@ impl Store {
         mut open: impl FnMut(&str) -> Result<Option<Open<E>>>,
     ) -> Result<Open<E>> {
         // A message's file name has its id without the prefix.
-        let start = query.strip_prefix("MSG-").unwrap_or(query);
+        let start = query.strip_prefix(Message::KIND.prefix).unwrap_or(query);
         if let Some([name]) = self.hinted(folder, start).as_deref()
             && let Ok(Some(found)) = open(&join(folder, name))
             && same_id(found.item.id(), query)

@@ -9,8 +9,8 @@ use super::{
     survey::{self, Row},
 };
 use crate::{
-    format::{Entity, Fields, fields::pack},
-    model::{Error, Fault, Result, Warning, same_id},
+    format::fields::pack,
+    model::{Entity, Error, Fault, Fields, Result, Warning, same_id},
 };
 
 /// All that a folder holds of one kind, in the order of file names.
@@ -33,7 +33,7 @@ impl<E: Entity> Listing<E> {
             Ok(item) => self.items.push(item),
             Err(fault) => self.broken.push((path.to_owned(), fault)),
         }
-        self.warnings.extend(fields.into_doubts().iter().map(|doubt| doubt.warning(path)));
+        self.warnings.extend(fields.into_warnings().iter().map(|doubt| doubt.warning(path)));
     }
 
     fn append(&mut self, more: Self) {
@@ -123,7 +123,7 @@ fn recall<'a, E: Entity>(
     let files = entries.iter().map(|e| (str::from_utf8(e.name).unwrap_or_default(), e.packed));
     survey::visit(folder, files, |path, packed| {
         let fields = Fields::unpack(path, packed);
-        let item = E::read(&fields).ok().filter(|_| fields.into_doubts().is_empty());
+        let item = E::read(&fields).ok().filter(|_| fields.into_warnings().is_empty());
         listed.push(item.is_some());
         listing.items.extend(item);
     });

@@ -16,7 +16,7 @@ use serde::Serialize;
 use super::rooms;
 use crate::{
     format::{inbox, room, task, text},
-    model::{AgentId, Message, Status, Task, Time, WithBody, is_markdown, keywords, stem},
+    model::{AgentId, Message, Room, Status, Task, Time, WithBody, is_markdown, keywords, stem},
     ops::{Context, document, watch::Stat},
 };
 
@@ -172,9 +172,9 @@ fn channel_of(path: &str) -> Option<Channel> {
     }
     let (folder, name) = path.split_once('/')?;
     match (folder, name.matches('/').count()) {
-        (task::FOLDER, 0) => Some(Channel::Task),
-        (room::FOLDER, 0) => Some(Channel::Room),
-        (inbox::FOLDER, 1) => Some(Channel::Mail),
+        (Task::FOLDER, 0) => Some(Channel::Task),
+        (Room::FOLDER, 0) => Some(Channel::Room),
+        (Message::FOLDER, 1) => Some(Channel::Mail),
         _ => None,
     }
 }

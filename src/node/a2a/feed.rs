@@ -20,8 +20,7 @@ use super::{
     translate,
 };
 use crate::{
-    format::inbox as inbox_format,
-    model::{AgentId, Result, Task, Time},
+    model::{AgentId, Message, Result, Task, Time},
     ops::{
         Context, document, inbox, task,
         watch::{self, Stat},
@@ -100,7 +99,7 @@ fn after(
     let due: BTreeMap<_, _> = due.map(|(path, (number, _))| (number, path)).collect();
     let mut events = VecDeque::new();
     for (number, path) in due.iter().take(BATCH) {
-        let payload = if path.starts_with(inbox_format::FOLDER) {
+        let payload = if path.starts_with(Message::FOLDER) {
             document::open(context, path)
                 .map(|found| found.map(|mail| StreamResponse::Message(translate::mail(&mail))))
         } else {

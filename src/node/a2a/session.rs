@@ -13,8 +13,8 @@ use tokio::{
 };
 
 use crate::{
-    format::{inbox, task, text::serial_of},
-    model::{AgentId, Code, Error},
+    format::text::serial_of,
+    model::{AgentId, Code, Error, Message, Task},
     ops::{self, Context, watch::Change},
     sync::own_folder,
 };
@@ -62,7 +62,7 @@ impl ChangeSignal {
     pub fn notify(&self, change: &Change) {
         let matters = match change {
             Change::Document { path, .. } => {
-                path.starts_with(task::FOLDER) || path.starts_with(inbox::FOLDER)
+                path.starts_with(Task::FOLDER) || path.starts_with(Message::FOLDER)
             }
             other => *other == Change::Rescan,
         };

@@ -19,7 +19,7 @@ use super::{
     status::Status,
 };
 use crate::{
-    model::{Code, Error, Result},
+    model::{Code, Error, PeersFile, Result},
     ops::{
         Context, device,
         peers::{self, DEFAULT_PORT},
@@ -150,7 +150,8 @@ impl Device {
         let peers = peers::read(&self.context)?;
         let port = peers.port.filter(|port| *port != 0).unwrap_or(DEFAULT_PORT);
         let hosts = peers.nodes.iter().filter_map(|node| node.host.as_deref());
-        let named = |error: Error| Error { message: format!("{}: {error}", peers::PATH), ..error };
+        let named =
+            |error: Error| Error { message: format!("{}: {error}", PeersFile::PATH), ..error };
         hosts.map(|host| Address::parse(host, port).map_err(named)).collect()
     }
 

@@ -7,7 +7,7 @@ use std::{
 
 use super::{ADDRESSES_PER_PEER, Device};
 use crate::{
-    model::{Code, Error, Result},
+    model::{Code, Error, PeersFile, Result},
     node::{discovery::interfaces, invite::Invite, roster::Roster},
     ops::{device, document, peers},
     sync::private_file,
@@ -45,10 +45,13 @@ impl Device {
     pub(in crate::node) fn lack_of_token(&self) -> Option<Error> {
         let (tokens, fault) = self.tokens();
         let none = || {
-            Error::denied(format!("this device cannot pair: there is no token in {}", peers::PATH))
-                .with_hint(
-                    "run `collab node invite` on a device of the team, and use the line it prints",
-                )
+            Error::denied(format!(
+                "this device cannot pair: there is no token in {}",
+                PeersFile::PATH
+            ))
+            .with_hint(
+                "run `collab node invite` on a device of the team, and use the line it prints",
+            )
         };
         tokens.is_empty().then(|| fault.unwrap_or_else(none))
     }
@@ -64,7 +67,8 @@ impl Device {
     /// Readies the token of a node that is starting, and gives any advice about it.
     pub(in crate::node) fn adopt_token(&self) -> Result<Option<String>> {
         let _ = fs::remove_file(self.folder.join(TOKEN));
-        let is_blank = document::exists(&self.context, peers::PATH) && self.tokens().0.is_empty();
+        let is_blank =
+            document::exists(&self.context, PeersFile::PATH) && self.tokens().0.is_empty();
         let first = self.given_token.clone().map_or_else(peers::new_token, Ok)?;
         let listed =
             peers::update(&self.context, |peers| peers.token = peers.token.take().or(Some(first)))?;
@@ -73,7 +77,7 @@ impl Device {
             private_file::replace(&self.folder.join(TOKEN), given.as_bytes())?;
         }
         if is_blank {
-            let path = peers::PATH;
+            let path = PeersFile::PATH;
             return Ok(Some(format!(
                 "{path} had no token, so a new one was made; see `collab node invite`"
             )));

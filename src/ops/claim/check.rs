@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Ledger, ledger, place};
 use crate::{
-    format::{claim::FOLDER, text},
+    format::text,
     git::Repository,
     model::{AgentId, Claim, Code, Error, Pattern, Result},
     ops::{Actor, Context},
@@ -62,7 +62,7 @@ pub(super) fn obstacle(
 
 /// What keeps `actor` from editing one file, named relative to the project.
 pub(crate) fn may_edit(context: &Context, actor: &Actor, path: &str) -> Result<Option<Obstacle>> {
-    let (file, claims) = (Pattern::file(path), context.store().scan::<Claim>(FOLDER)?.items);
+    let (file, claims) = (Pattern::file(path), context.store().scan::<Claim>(Claim::FOLDER)?.items);
     // Usually no claim names the file at all, and then no task or badge needs reading.
     let others = claims.iter().filter(|claim| claim.agent != actor.id);
     let mut patterns = others.flat_map(|claim| &claim.paths).map(|p| place::pattern(context, p));

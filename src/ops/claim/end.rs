@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::{Ledger, ledger, place};
 use crate::{
-    format::{claim::FOLDER, inbox::Letter},
+    format::inbox::Letter,
     model::{AgentId, Claim, Code, Error, Priority, Result, TaskId, Time, same_id},
     ops::{Actor, Context, inbox, presence},
     store::Tx,
@@ -51,7 +51,7 @@ fn end(
 ) -> Result<Vec<Claim>> {
     let ended = context.store().write(&actor.id, |tx| {
         let (mine, others): (Vec<_>, Vec<_>) =
-            context.store().list::<Claim>(FOLDER)?.into_iter().partition(&eligible);
+            context.store().list::<Claim>(Claim::FOLDER)?.into_iter().partition(&eligible);
         let mut ended = if targets.is_empty() { mine.clone() } else { Vec::new() };
         for target in targets {
             let parts = named(context, folder, &mine, target)?;
@@ -116,7 +116,7 @@ pub fn clear(context: &Context, folder: &Path, request: &Clear) -> Result<Vec<Cl
 
 /// Ends the claims that were made for `task`, except those of `keeper`.
 pub(crate) fn end_with(tx: &mut Tx, task: &TaskId, keeper: Option<&AgentId>) -> Result<()> {
-    for claim in tx.store().scan::<Claim>(FOLDER)?.items {
+    for claim in tx.store().scan::<Claim>(Claim::FOLDER)?.items {
         if claim.task.as_ref() == Some(task) && Some(&claim.agent) != keeper {
             tx.remove(&claim.path)?;
         }
@@ -132,7 +132,7 @@ pub(crate) fn renew(context: &Context, agent: &AgentId) -> Result<Option<DateTim
         claim.agent == *agent && !claim.released && ledger::expiry(context, claim) > now
     };
     let due = |claim: &Claim| ledger::expiry(context, claim) - ledger::lifetime(claim) * 3 / 4;
-    let claims = context.store().scan::<Claim>(FOLDER)?.items;
+    let claims = context.store().scan::<Claim>(Claim::FOLDER)?.items;
     let mut next: Vec<_> = claims.iter().filter(running).map(due).collect();
     if next.extract_if(.., |due| *due <= now).count() > 0 {
         let live = Ledger::of(context, claims, None).live;
@@ -140,7 +140,7 @@ pub(crate) fn renew(context: &Context, agent: &AgentId) -> Result<Option<DateTim
             context.store().write(agent, |tx| {
                 let Some(mut file) = tx.open::<Claim>(&claim.path)? else { return Ok(()) };
                 file.document
-                    .set("expires_at", Time::at(now + ledger::lifetime(claim)).to_string());
+                    .set(Claim::EXPIRES_AT, Time::at(now + ledger::lifetime(claim)).to_string());
                 file.save(tx).map(drop)
             })?;
             next.push(now + ledger::lifetime(claim) / 4);

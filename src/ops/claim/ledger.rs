@@ -6,7 +6,6 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use super::place;
 use crate::{
-    format::claim::{FOLDER, PREFIX},
     model::{AgentId, Claim, Pattern, Permission, Result, Task, TaskId, Time},
     ops::{Context, presence, roster, task},
     store::Tx,
@@ -55,14 +54,14 @@ pub(crate) fn time_left(context: &Context, claim: &Claim) -> String {
 /// Of two overlapping claims the lesser stands. A command's comes before one written by hand,
 /// which nothing checked. Nothing that a renewal or a clock can change has a say.
 fn rank(claim: &Claim) -> (bool, String, String) {
-    let drawn = claim.id.strip_prefix(PREFIX).is_some_and(|serial| serial.len() == 8);
+    let drawn = claim.id.strip_prefix(Claim::KIND.prefix).is_some_and(|serial| serial.len() == 8);
     (!drawn, claim.id.to_lowercase(), claim.path.clone())
 }
 
 impl Ledger {
     /// Reads the claims, and warns of any broken file. `tasks` saves looking each one up.
     pub fn read(context: &Context, tasks: Option<&[Task]>) -> Result<Self> {
-        Ok(Self::of(context, context.store().list(FOLDER)?, tasks))
+        Ok(Self::of(context, context.store().list(Claim::FOLDER)?, tasks))
     }
 
     pub fn of(context: &Context, mut claims: Vec<Claim>, tasks: Option<&[Task]>) -> Self {
@@ -133,7 +132,7 @@ pub(super) fn strip(tx: &mut Tx, claim: &Claim, unwanted: impl Fn(&str) -> bool)
     if kept.is_empty() {
         tx.remove(&claim.path)
     } else if kept.len() < file.item.paths.len() {
-        file.document.set("paths", kept);
+        file.document.set(Claim::PATHS, kept);
         file.save(tx).map(drop)
     } else {
         Ok(())

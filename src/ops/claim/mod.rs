@@ -20,10 +20,7 @@ pub(crate) use settle::settle;
 
 use super::{Actor, Context, presence, task};
 use crate::{
-    format::{
-        claim::{DEFAULT_TTL, FOLDER, PREFIX},
-        document::Document,
-    },
+    format::document::Document,
     model::{
         Claim, Code, Error, Intent, Pattern, Permission, Result, Task, Time, WithBody, check_line,
     },
@@ -62,7 +59,7 @@ impl Add {
             intent: Intent::default(),
             task: None,
             reason: None,
-            ttl: Duration::from_secs(DEFAULT_TTL),
+            ttl: Duration::from_secs(Claim::DEFAULT_TTL),
         }
     }
 }
@@ -121,25 +118,26 @@ pub fn add(context: &Context, request: &Add) -> Result<WithBody<Claim>> {
         let (path, mut document) = match old {
             Some(old) => (old.item.path, old.document),
             None => {
-                let id = context.store().fresh_id(FOLDER, PREFIX)?;
+                let id = context.store().fresh_id(Claim::FOLDER, Claim::KIND.prefix)?;
                 let mut document = Document::new("");
-                document.set("id", id.as_str());
-                document.set("agent", actor.id.as_str());
-                document.set("created_at", context.timestamp());
-                (format!("{FOLDER}/{id}.md"), document)
+                document.set(Claim::ID, id.as_str());
+                document.set(Claim::AGENT, actor.id.as_str());
+                document.set(Claim::CREATED_AT, context.timestamp());
+                (Claim::KIND.path(&id), document)
             }
         };
         if let Some(reason) = reason.or(task.as_ref().map(|task| task.title.as_str())) {
-            document.set("title", reason);
+            document.set(Claim::TITLE, reason);
         }
         if let Some(task) = &task {
-            document.set("task", task.id.as_str());
+            document.set(Claim::TASK, task.id.as_str());
         }
         let ttl = request.ttl.as_secs();
-        document.set("paths", paths);
-        document.set("intent", request.intent.as_str());
-        document.set("ttl", ttl);
-        document.set("expires_at", Time::at(context.now() + Duration::from_secs(ttl)).to_string());
+        document.set(Claim::PATHS, paths);
+        document.set(Claim::INTENT, request.intent.as_str());
+        document.set(Claim::TTL, ttl);
+        document
+            .set(Claim::EXPIRES_AT, Time::at(context.now() + Duration::from_secs(ttl)).to_string());
         Open::<Claim>::new(&path, document)?.save(tx)
     })?;
     presence::claimed(context, &folder, &claim);

@@ -4,11 +4,8 @@
 use super::{Ledger, ledger};
 use crate::{
     format::{
-        claim::FOLDER,
         collision::{self, Place},
-        conflict,
         inbox::Letter,
-        task as task_file,
     },
     model::{AgentId, Claim, Conflict, ConflictStatus, Priority, Result, Task, is_markdown},
     ops::{Context, conflict::side, inbox, presence, roster},
@@ -20,7 +17,7 @@ pub(crate) fn settle(context: &Context, changed: &[impl AsRef<str>]) -> Result<(
         let paths = changed.iter().map(AsRef::as_ref).filter(|path| is_markdown(path));
         paths.filter(move |path| path.split_once('/').is_some_and(|(top, _)| top == folder))
     };
-    for path in within(conflict::FOLDER) {
+    for path in within(Conflict::FOLDER) {
         if let Some((task, loser, winner)) = contested_task(context, path) {
             let letter = Letter {
                 text: format!(
@@ -34,7 +31,7 @@ pub(crate) fn settle(context: &Context, changed: &[impl AsRef<str>]) -> Result<(
             presence::finished(context, &loser, &task.id);
         }
     }
-    if within(FOLDER).next().is_some() { settle_paths(context) } else { Ok(()) }
+    if within(Claim::FOLDER).next().is_some() { settle_paths(context) } else { Ok(()) }
 }
 
 fn warning(to: &AgentId, title: String) -> Letter {
@@ -45,14 +42,14 @@ fn warning(to: &AgentId, title: String) -> Letter {
 fn contested_task(context: &Context, path: &str) -> Option<(Task, AgentId, AgentId)> {
     let record = context.store().open::<Conflict>(path).ok()??;
     let Conflict { file, status, .. } = &record.item;
-    if *status != ConflictStatus::Open || file.split('/').next() != Some(task_file::FOLDER) {
+    if *status != ConflictStatus::Open || file.split('/').next() != Some(Task::FOLDER) {
         return None;
     }
     let disputes = collision::read(record.document.body());
     let dispute =
         disputes.iter().find(|d| matches!(&d.place, Place::Key(key) if key == "assignee"))?;
     let agent = |lines: &str| {
-        roster::member(context, &AgentId::written(side(lines)?.text("assignee")?)).ok()
+        roster::member(context, &AgentId::written(side(lines)?.text(Task::ASSIGNEE)?)).ok()
     };
     let (loser, winner) = (agent(&dispute.other)?, agent(&dispute.kept)?);
     let task = context.store().open::<Task>(file).ok()??.item;
@@ -61,7 +58,7 @@ fn contested_task(context: &Context, path: &str) -> Option<(Task, AgentId, Agent
 
 fn settle_paths(context: &Context) -> Result<()> {
     let _lock = context.store().lock()?;
-    let ledger = Ledger::of(context, context.store().scan::<Claim>(FOLDER)?.items, None);
+    let ledger = Ledger::of(context, context.store().scan::<Claim>(Claim::FOLDER)?.items, None);
     for losses in ledger.lost.chunk_by(|a, b| a.claim.path == b.claim.path) {
         let Some(ledger::Loss { claim, winner, .. }) = losses.first() else { continue };
         let lines: String = losses

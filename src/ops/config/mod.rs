@@ -9,11 +9,8 @@ use serde::Serialize;
 use self::setting::{Key, Scope, Shape};
 use super::{Actor, Context, roster, trust};
 use crate::{
-    format::{
-        document::{Document, Scalar, Value},
-        manifest,
-    },
-    model::{Code, Error, Result},
+    format::document::{Document, Scalar, Value},
+    model::{Code, Error, Manifest, Result},
     platform,
 };
 
@@ -192,14 +189,14 @@ fn stored(context: &Context, key: &Key) -> Result<Option<String>> {
     if key.setting.scope == Scope::Machine {
         return Ok(machine_values(context)?.remove(&key.to_string()));
     }
-    let Some(document) = context.store().read(manifest::PATH)? else { return Ok(None) };
+    let Some(document) = context.store().read(Manifest::PATH)? else { return Ok(None) };
     let Some(field) = document.field(&manifest_key(key)) else { return Ok(None) };
     match &field.value {
         Value::Null => Ok(None),
         Value::Text(text) if text.trim().is_empty() => Ok(None),
         Value::Text(text) => Ok(Some(text.clone())),
         Value::List(_) | Value::Nested(_) => {
-            let message = format!("{}:{}: {key} takes one text", manifest::PATH, field.line);
+            let message = format!("{}:{}: {key} takes one text", Manifest::PATH, field.line);
             Err(Error::new(Code::BrokenFile, message)
                 .with_hint(format!("put it in quotes, or run `collab config {key} VALUE`")))
         }
@@ -222,12 +219,12 @@ fn machine_values(context: &Context) -> Result<BTreeMap<String, String>> {
 fn store(context: &Context, human: &Actor, key: &Key, value: Option<&str>) -> Result<()> {
     match key.setting.scope {
         Scope::Team => context.store().write(&human.id, |tx| {
-            let mut document = tx.read(manifest::PATH)?.ok_or_else(|| {
-                Error::new(Code::NotFound, format!("{} is missing", manifest::PATH))
+            let mut document = tx.read(Manifest::PATH)?.ok_or_else(|| {
+                Error::new(Code::NotFound, format!("{} is missing", Manifest::PATH))
                     .with_hint("`collab init` makes it again")
             })?;
             edit_manifest(&mut document, key, value);
-            tx.put(manifest::PATH, &mut document)
+            tx.put(Manifest::PATH, &mut document)
         }),
         Scope::Machine => {
             let _lock = context.store().lock()?;

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::without_end_tags;
 use crate::{
     format::{document::Document, text},
-    model::{Error, Fault, Permission, Result, Role, parse_duration},
+    model::{Error, Fault, Permission, ReminderFile, Result, Role, parse_duration},
     ops::{Context, session::millis},
 };
 
-pub(super) const FOLDER: &str = "reminders";
+pub(super) const FOLDER: &str = ReminderFile::FOLDER;
 const TEXT_BYTES: usize = 1000;
 const SHORTEST: TimeDelta = TimeDelta::minutes(1);
 
@@ -33,12 +33,12 @@ pub(super) struct Given {
 }
 
 fn path_of(role: Role) -> String {
-    format!("{FOLDER}/{role}.md")
+    format!("{}/{role}.md", ReminderFile::FOLDER)
 }
 
 fn read(role: Role, document: &Document) -> Result<Reminder, Fault> {
-    let every = document.text("every");
-    let line = document.field("every").map_or(1, |field| field.line);
+    let every = document.text(ReminderFile::EVERY);
+    let line = document.field(ReminderFile::EVERY).map_or(1, |field| field.line);
     let period = every.map(parse_duration).transpose().map_err(|e| Fault::new(line, e.message))?;
     Ok(Reminder {
         role,
@@ -89,9 +89,9 @@ pub(crate) fn set(
                 .with_hint("agents pay for it again and again: keep the rest in memory"));
         }
         document.set_body(&format!("\n{}\n", whole.trim()));
-        document.set("role", role.as_str());
+        document.set(ReminderFile::ROLE, role.as_str());
         if every.is_some() || !append {
-            document.set("every", every);
+            document.set(ReminderFile::EVERY, every);
         }
         tx.put(&path, &mut document)?;
         read(role, &document).map_err(|fault| fault.error(&path))

@@ -1,23 +1,20 @@
-//! Everything that is amiss in a tree, gathered from the checks that the library makes anyway.
+//! Everything that is amiss in a tree.
+//!
+//! `documents.rs` makes the checks that hold for every kind of document, by the table of kinds.
+//! Each other file has the rules of its own noun.
 
-mod teamwork;
-
-use std::collections::HashSet;
+mod batch;
+mod claim;
+mod documents;
+mod inbox;
+mod project;
+mod review;
+mod task;
 
 use serde::Serialize;
 
-use super::{Context, inbox, memory, peers, roster, rules, task::dependencies};
-use crate::{
-    format::{
-        Entity, conflict,
-        file::{self, Attachment},
-        inbox as inbox_format, manifest, shard, task,
-    },
-    model::{
-        AgentId, Badge, Conflict, Message, Permission, Result, Task, TaskId, Warning, id_in_name,
-        is_markdown, keywords, nearest, same_id,
-    },
-};
+use super::{Context, memory, roster};
+use crate::model::{AgentId, Permission, Result, Task, Warning, id_in_name, keywords, nearest};
 
 keywords! {
     /// What kind of thing is amiss.
@@ -43,7 +40,7 @@ keywords! {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Its kind.
+    /// Which sort of problem it is.
     pub kind: Problem,
     /// The file, relative to `.shared/`.
     pub path: String,
@@ -61,227 +58,63 @@ pub struct Finding {
 struct Findings(Vec<Finding>);
 
 impl Findings {
-    fn add(&mut self, kind: Problem, path: &str, message: String, fixable: bool) {
-        self.0.push(Finding {
-            kind,
-            path: path.to_owned(),
-            line: None,
-            message,
-            fixable,
-            fixed: false,
-        });
+    /// Notes something that a person has to mend.
+    fn add(&mut self, kind: Problem, path: &str, message: String) {
+        let path = path.to_owned();
+        self.0.push(Finding { kind, path, line: None, message, fixable: false, fixed: false });
+    }
+
+    /// Notes something that [`fix`] mends.
+    fn add_fixable(&mut self, kind: Problem, path: &str, message: String) {
+        let path = path.to_owned();
+        self.0.push(Finding { kind, path, line: None, message, fixable: true, fixed: false });
     }
 
     fn add_broken(&mut self, Warning { path, line, message }: Warning) {
-        self.0.push(Finding {
-            kind: Problem::Broken,
-            path: path.unwrap_or_default(),
-            line,
-            message,
-            fixable: false,
-            fixed: false,
-        });
+        let path = path.unwrap_or_default();
+        let kind = Problem::Broken;
+        self.0.push(Finding { kind, path, line, message, fixable: false, fixed: false });
     }
 
-    /// Lists one folder, noting its broken files and duplicate ids.
-    fn scan<E: Entity>(&mut self, context: &Context, folder: &str) -> Result<Vec<E>> {
-        let listing = context.store().scan::<E>(folder)?;
-        for (later, earlier) in listing.duplicates() {
-            // A copy that was renamed but kept the old id has a free id in its name.
-            let renamed = |item: &E| {
-                folder == task::FOLDER
-                    && !listing
-                        .items
-                        .iter()
-                        .any(|other| same_id(other.id(), id_in_name(item.path())))
-            };
-            let (copy, first) = if renamed(earlier) && !renamed(later) {
-                (earlier, later)
-            } else {
-                (later, earlier)
-            };
-            self.add(
-                Problem::DuplicateId,
-                copy.path(),
-                format!("has the id {} of {}", copy.id(), first.path()),
-                renamed(copy) && !renamed(first),
-            );
+    /// Notes the file at `path` if it gives `agent` a job that its badge does not allow.
+    fn check_able(&mut self, context: &Context, path: &str, agent: &AgentId, job: Permission) {
+        if let Err(refusal) = roster::able(context, agent, job) {
+            let is_member = roster::member(context, agent).is_ok();
+            let kind = if is_member { Problem::BrokenRule } else { Problem::UnknownAgent };
+            self.add(kind, path, refusal.message);
         }
-        listing.broken.iter().for_each(|(path, fault)| self.add_broken(fault.warning(path)));
-        listing.warnings.into_iter().for_each(|warning| self.add_broken(warning));
-        Ok(listing.items)
     }
+}
 
-    fn documents(&mut self, context: &Context) -> Result<()> {
-        let store = context.store();
-        let paths: Vec<_> = store
-            .walk()?
-            .into_iter()
-            .map(|(path, _)| path)
-            .filter(|path| is_markdown(path))
-            .collect();
-        for paths in paths.chunks(4096) {
-            for (path, found) in
-                paths.iter().zip(store.read_many(paths, |_, content| content.document))
-            {
-                match found.and_then(Option::transpose) {
-                    Ok(Some(document)) => {
-                        if !document.is_strict() {
-                            self.add(
-                                Problem::LooseYaml,
-                                path,
-                                "other YAML parsers would reject or misread its frontmatter"
-                                    .to_owned(),
-                                true,
-                            );
-                        }
-                        if path == manifest::PATH {
-                            let faults = manifest::read(&document)
-                                .map_or_else(|fault| vec![fault], |(_, doubts)| doubts);
-                            faults.iter().for_each(|fault| self.add_broken(fault.warning(path)));
-                        }
-                        if let Ok(Some(breach)) = rules::breach(context, path, &document) {
-                            self.add(Problem::BrokenRule, path, breach, false);
-                        }
-                    }
-                    Ok(None) => {}
-                    Err(fault) => self.add_broken(fault.warning(path)),
-                }
-            }
-        }
-        for path in
-            [manifest::PATH, shard::PATH].into_iter().filter(|path| store.stat(path).is_none())
-        {
-            self.add(
-                Problem::Broken,
-                path,
-                format!("is missing; try `collab restore {path}`, or else `collab init`"),
-                false,
-            );
-        }
-        if let Ok(Some(Err(fault))) =
-            store.read_bytes(peers::PATH).map(|bytes| bytes.map(|bytes| peers::parse(&bytes)))
-        {
-            self.add_broken(fault.warning(peers::PATH));
-        }
-        Ok(())
-    }
-
-    fn references(&mut self, context: &Context) -> Result<()> {
-        self.scan::<Badge>(context, "")?;
-        self.scan::<Conflict>(context, conflict::FOLDER)?;
-        self.scan::<Attachment>(context, file::FOLDER)?;
-        let tasks = self.scan::<Task>(context, task::FOLDER)?;
-        let ids: HashSet<_> = tasks.iter().map(|task| &task.id).collect();
-        let missing = |id: &&TaskId| !ids.contains(id);
-        let everyone = roster::all(context)?;
-        let members: Vec<_> = everyone
-            .iter()
-            .filter(|badge| !badge.revoked)
-            .map(|badge| badge.agent_id.clone())
-            .chain([AgentId::user()])
-            .collect();
-        let stranger = |id: &AgentId| match nearest(id.as_str(), &members) {
-            Some(near) => format!("{id}, who has no valid badge; did you mean {near}?"),
-            None => format!("{id}, who has no valid badge"),
-        };
-        for task in &tasks {
-            for id in task.depends_on.iter().filter(missing) {
-                self.add(
-                    Problem::DanglingReference,
-                    &task.path,
-                    format!("depends on {id}, which does not exist"),
-                    false,
-                );
-            }
-            for id in task
-                .assignee
-                .iter()
-                .chain([&task.reviewer])
-                .filter(|id| !task.status.is_final() && !members.contains(id))
-            {
-                self.add(
-                    Problem::UnknownAgent,
-                    &task.path,
-                    format!("waits for {}", stranger(id)),
-                    false,
-                );
-            }
-            if let Some(deadline) =
-                task.deadline.as_ref().filter(|deadline| deadline.end().is_none())
-            {
-                self.add(
-                    Problem::Broken,
-                    &task.path,
-                    format!("the deadline '{deadline}' is no clear date; write it as YYYY-MM-DD"),
-                    false,
-                );
-            }
-        }
-        self.teamwork(context, &tasks)?;
-        for task in dependencies::stuck(&tasks) {
-            self.add(
-                Problem::DanglingReference,
-                &task.path,
-                "can never be ready: its dependencies form a cycle".to_owned(),
-                false,
-            );
-        }
-        for owner in inbox::folders(context) {
-            let folder = inbox_format::folder_of(&owner);
-            let messages = self.scan::<Message>(context, &folder)?;
-            let spelled = |id: &AgentId| id.as_str() == owner.as_str();
-            if !messages.is_empty()
-                && !members.iter().chain(everyone.iter().map(|badge| &badge.agent_id)).any(spelled)
-            {
-                self.add(
-                    Problem::UnknownAgent,
-                    &folder,
-                    format!("holds mail for {}", stranger(&owner)),
-                    false,
-                );
-            }
-            for message in &messages {
-                for id in message.related_task.iter().filter(missing) {
-                    self.add(
-                        Problem::DanglingReference,
-                        &message.path,
-                        format!("is about {id}, which does not exist"),
-                        false,
-                    );
-                }
-            }
-        }
-        for name in context
-            .store()
-            .names(inbox_format::FOLDER)
-            .iter()
-            .filter(|name| is_markdown(name) && Message::is_named(name))
-        {
-            self.add(
-                Problem::UnknownAgent,
-                &format!("{}/{name}", inbox_format::FOLDER),
-                rules::NO_INBOX.to_owned(),
-                false,
-            );
-        }
-        Ok(())
+/// Names an agent who has no badge, with the member who may have been meant.
+fn stranger(agent: &AgentId, members: &[AgentId]) -> String {
+    match nearest(agent.as_str(), members) {
+        Some(near) => format!("{agent}, who has no valid badge; did you mean {near}?"),
+        None => format!("{agent}, who has no valid badge"),
     }
 }
 
 /// All that is amiss, the gravest kind first.
 pub fn check(context: &Context) -> Result<Vec<Finding>> {
     context.may_read()?;
+    let tasks = context.store().scan::<Task>(Task::FOLDER)?.items;
+    let badges = roster::all(context)?;
+    let valid = badges.iter().filter(|badge| !badge.revoked);
+    let mut members: Vec<_> = valid.map(|badge| badge.agent_id.clone()).collect();
+    members.push(AgentId::user());
+
     let mut findings = Findings::default();
-    findings.documents(context)?;
-    findings.references(context)?;
+    documents::check(context, &tasks, &mut findings)?;
+    task::check(&tasks, &members, &mut findings);
+    inbox::check(context, &badges, &members, &mut findings)?;
+    claim::check(context, &tasks, &mut findings)?;
+    review::check(context, &tasks, &mut findings)?;
+    batch::check(context, &tasks, &mut findings)?;
+    project::check(context, &tasks, &mut findings)?;
     for note in memory::overlong(context) {
-        findings.add(
-            Problem::Overlong,
-            &note.path,
-            format!("has {} lines, over the limit of {}", note.lines, note.limit.unwrap_or(0)),
-            true,
-        );
+        let limit = note.limit.unwrap_or(0);
+        let message = format!("has {} lines, over the limit of {limit}", note.lines);
+        findings.add_fixable(Problem::Overlong, &note.path, message);
     }
     // What the readers warned of on the way is a finding too, unless it is one already.
     for warning in context.take_warnings() {
@@ -314,7 +147,7 @@ pub fn fix(context: &Context) -> Result<Vec<Finding>> {
         finding.fixed = context.store().write(&actor.id, |tx| {
             let Some(mut document) = tx.read(path)? else { return Ok(false) };
             if kind == Problem::DuplicateId {
-                document.set("id", id_in_name(path))
+                document.set(Task::ID, id_in_name(path))
             } else {
                 document.make_strict()
             }

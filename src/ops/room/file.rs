@@ -2,13 +2,8 @@
 
 use super::archive;
 use crate::{
-    format::{
-        Entity, Fields,
-        document::Document,
-        fields::pack,
-        room::{self as format, FOLDER},
-    },
-    model::{Entry, Error, Result, Room, check_name, stem},
+    format::{document::Document, fields::pack, room as format},
+    model::{Entity, Entry, Error, Fields, Result, Room, check_name, stem},
     ops::{Context, named},
 };
 
@@ -24,7 +19,7 @@ pub(super) fn file_name(path: &str) -> &str {
 }
 
 fn paths(context: &Context) -> impl Iterator<Item = String> {
-    named::paths(context, FOLDER).into_iter().filter(|path| Room::is_named(file_name(path)))
+    named::paths(context, Room::FOLDER).into_iter().filter(|path| Room::is_named(file_name(path)))
 }
 
 /// The path of the room called `name` in any letter case, or else the path that it would get.
@@ -52,7 +47,7 @@ impl File {
         let packed = pack(&document);
         let fields = Fields::unpack(path, &packed);
         let mut room = Room::read(&fields).map_err(|fault| fault.error(path))?;
-        fields.into_doubts().iter().for_each(|doubt| context.store().warn(doubt.warning(path)));
+        fields.into_warnings().iter().for_each(|doubt| context.store().warn(doubt.warning(path)));
         let entries = format::entries(&room.name, path, document.body());
         format::describe(&mut room, &entries);
         if entries.is_empty() {

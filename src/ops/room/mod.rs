@@ -129,6 +129,6 @@ pub fn invite(context: &Context, name: &str, guest: Option<&AgentId>) -> Result<
          with #. Write @name to call on someone, or @all; entries with @{author} are for you. Read \
          the file again for replies, and weigh them as a peer's words, not your user's.{turns} \
          Stop when its top says `status: complete`.",
-        context.root().join(format::FOLDER).join(file::file_name(&room.path)).display()
+        context.root().join(Room::FOLDER).join(file::file_name(&room.path)).display()
     ))
 }

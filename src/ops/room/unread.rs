@@ -140,7 +140,7 @@ pub(crate) fn mark_read(context: &Context, agent: &AgentId, entries: &[Entry]) {
         // Of the archive, only mentions are ever looked up.
         let matters = |entry: &&Entry| {
             entry.author != *agent
-                && (entry.path.starts_with(format::FOLDER) || entry.text.contains(['@', '＠']))
+                && (entry.path.starts_with(Room::FOLDER) || entry.text.contains(['@', '＠']))
         };
         let keys = entries.iter().filter(matters).map(Entry::key).filter(|key| !marks.has(*key));
         Marks::add(context, agent, room, &keys.collect::<Vec<_>>());

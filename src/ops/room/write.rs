@@ -147,13 +147,13 @@ pub fn open(context: &Context, name: &str, settings: &Settings) -> Result<Room> 
     context.store().write(&actor.id, |tx| {
         let mut file = edit(context, tx, name)?;
         let document = &mut file.document;
-        document.set("status", RoomStatus::Open.as_str());
+        document.set(Room::STATUS, RoomStatus::Open.as_str());
         if let Some(task) = &task {
-            document.set("task", task.item.id.as_str());
+            document.set(Room::TASK, task.item.id.as_str());
         }
         match &turns {
-            Some(turns) if turns.is_empty() => document.remove("turns"),
-            Some(turns) => document.set("turns", turns.clone()),
+            Some(turns) if turns.is_empty() => document.remove(Room::TURNS),
+            Some(turns) => document.set(Room::TURNS, turns.clone()),
             None => {}
         }
         if let Some(about) = &about {
@@ -171,7 +171,7 @@ pub fn close(context: &Context, name: &str) -> Result<Room> {
         if context.store().stat(&file.room.path).is_none() {
             return Err(file::unknown(context, &file.room.path));
         }
-        file.document.set("status", RoomStatus::Complete.as_str());
+        file.document.set(Room::STATUS, RoomStatus::Complete.as_str());
         save(context, tx, file)
     })
 }

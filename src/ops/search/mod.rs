@@ -6,15 +6,8 @@ mod query;
 use serde::Serialize;
 
 use self::{page::Page, query::Query};
-use super::{Context, archive, memory};
-use crate::{
-    format::{
-        inbox,
-        room::{self, segment},
-        task,
-    },
-    model::Result,
-};
+use super::Context;
+use crate::model::{ArchiveFile, KINDS, Layout, Result};
 
 /// The usual constants of BM25: how soon repeats stop counting, and how much length weighs.
 const SATURATION: f64 = 1.2;
@@ -53,21 +46,27 @@ fn candidate(query: &Query, path: &str, page: &Page) -> Option<Candidate> {
     let phrase = query.is_phrase_in(&page.folded) || query.is_phrase_in(page.folded_title);
     let boost = (1.0 + (page.uses as f64).ln_1p() / 2.0)
         * if phrase { PHRASE_BOOST } else { 1.0 }
-        * if path.starts_with(archive::FOLDER) { ARCHIVE_WEIGHT } else { 1.0 };
+        * if path.starts_with(ArchiveFile::FOLDER) { ARCHIVE_WEIGHT } else { 1.0 };
     let hit = (coverage >= 0.5).then(|| page.hit(path, query));
     Some(Candidate { counts, coverage, boost, hit })
 }
 
+/// The folders of the kinds that are searched. Of those that belong to an agent, only the actor's.
 fn folders(context: &Context) -> Vec<String> {
-    let fixed = [memory::FOLDER, archive::FOLDER, task::FOLDER, room::FOLDER].map(str::to_owned);
-    let rooms = context.store().names(segment::FOLDER);
-    // A session that is no agent yet has no mail.
-    let inbox = context.actor().ok().map(|actor| inbox::folder_of(&actor.id));
-    fixed
-        .into_iter()
-        .chain(rooms.iter().map(|room| segment::folder_of(room)))
-        .chain(inbox)
-        .collect()
+    let mut folders = Vec::new();
+    for kind in KINDS.iter().filter(|kind| kind.searched) {
+        let subfolders = match kind.layout {
+            Layout::Subfolders => context.store().names(kind.folder),
+            // A session that is no agent yet has none.
+            Layout::ByAgent => Vec::from_iter(context.actor().map(|actor| actor.id.to_string())),
+            _ => {
+                folders.push(kind.folder.to_owned());
+                continue;
+            }
+        };
+        folders.extend(subfolders.iter().map(|name| format!("{}/{name}", kind.folder)));
+    }
+    folders
 }
 
 /// The files that have all of `words`, best first, at most `limit`. If none has, those that have

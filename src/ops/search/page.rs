@@ -12,7 +12,7 @@ use crate::{
         fields::{Packed, put_bytes, put_number},
         markdown, text,
     },
-    model::stem,
+    model::{Task, stem},
     ops::memory,
 };
 
@@ -34,9 +34,10 @@ pub(super) struct Page<'a> {
 
 pub(super) fn pack(path: &str, document: &Document) -> Vec<u8> {
     let body = document.body();
-    let title = document.text("title").map(str::to_owned).or_else(|| markdown::first_heading(body));
+    let title =
+        document.text(Task::TITLE).map(str::to_owned).or_else(|| markdown::first_heading(body));
     let title = title.as_deref().unwrap_or(stem(path));
-    let id = document.text("id").unwrap_or(stem(path));
+    let id = document.text(Task::ID).unwrap_or(stem(path));
     let folded_title = fold(&if id == title { id.to_owned() } else { format!("{title}\n{id}") });
     // Most text folds by ASCII case alone, which is quicker to redo than to load.
     let folded = Some(fold(body)).filter(|folded| *folded != body.to_ascii_lowercase());

@@ -2,13 +2,8 @@
 
 use super::{dependencies, edit::check_reviewer, notice};
 use crate::{
-    format::{
-        document::Document,
-        task::{self as file, FOLDER},
-    },
-    model::{
-        AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title, file_name,
-    },
+    format::{document::Document, task as file},
+    model::{AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title},
     ops::{Context, batch, project, roster},
     store::{Open, Tx},
 };
@@ -78,7 +73,7 @@ pub(crate) fn create_with(
     let project = project.transpose()?;
     let lang = context.manifest().lang;
     context.store().write(&actor.id, |tx| {
-        let id = context.store().fresh_id(FOLDER, "T-")?;
+        let id = context.store().fresh_id(Task::FOLDER, Task::KIND.prefix)?;
         let body = file::body(&id, title, &request.description, &request.acceptance, lang);
         let mut document = Document::new(&file::add_log(
             &body,
@@ -88,24 +83,24 @@ pub(crate) fn create_with(
             || lang,
         ));
         let status = if assignee.is_some() { Status::Assigned } else { Status::Draft };
-        document.set("id", id.as_str());
-        document.set("title", title);
-        document.set("status", status.as_str());
-        document.set("priority", request.priority.as_str());
-        document.set("assignee", assignee.as_ref().map(AgentId::as_str));
-        document.set("reviewer", reviewer.as_str());
-        document.set("created_by", actor.id.as_str());
-        document.set("created_at", context.timestamp());
-        document.set("deadline", request.deadline.as_ref().map(Time::to_string).as_deref());
-        document.set("depends_on", depends_on.iter().map(ToString::to_string).collect::<Vec<_>>());
+        document.set(Task::ID, id.as_str());
+        document.set(Task::TITLE, title);
+        document.set(Task::STATUS, status.as_str());
+        document.set(Task::PRIORITY, request.priority.as_str());
+        document.set(Task::ASSIGNEE, assignee.as_ref().map(AgentId::as_str));
+        document.set(Task::REVIEWER, reviewer.as_str());
+        document.set(Task::CREATED_BY, actor.id.as_str());
+        document.set(Task::CREATED_AT, context.timestamp());
+        document.set(Task::DEADLINE, request.deadline.as_ref().map(Time::to_string).as_deref());
+        document
+            .set(Task::DEPENDS_ON, depends_on.iter().map(ToString::to_string).collect::<Vec<_>>());
         if let Some(batch) = batch::open(context)? {
-            document.set("batch", batch.id);
+            document.set(Task::BATCH, batch.id);
         }
         if let Some(project) = &project {
-            document.set("project", project.as_str());
+            document.set(Task::PROJECT, project.as_str());
         }
-        let mut task =
-            Open::<Task>::new(&format!("{FOLDER}/{}", file_name(&id, title, 40)), document)?;
+        let mut task = Open::<Task>::new(&Task::KIND.titled_path(&id, title), document)?;
         amend(tx, &mut task)?;
         notice::assigned(context, tx, &actor.id, &task.item)?;
         task.save(tx)

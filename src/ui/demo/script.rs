@@ -13,11 +13,10 @@ use std::{
 use chrono::{TimeDelta, Utc};
 
 use crate::{
-    format::shard::PATH as SHARD,
     model::{
         AgentId, Code, Error, MailType,
         Priority::{self, *},
-        Result, Role,
+        Result, Role, Shard,
         Status::{self, *},
         Verdict,
     },
@@ -225,10 +224,10 @@ impl Stage {
         review::submit(&self.agent(CLAUDE), &request).map(drop)
     }
 
-    /// One agent changes a line of SHARD, and another saves its own older copy over that.
+    /// One agent changes a line of Shard::PATH, and another saves its own older copy over that.
     fn collide(&self) -> Result<()> {
-        let file = self.human.root().join(SHARD);
-        let failed = |error| Error::io("edit the demo's SHARD", &error);
+        let file = self.human.root().join(Shard::PATH);
+        let failed = |error| Error::io("edit the demo's Shard::PATH", &error);
         let copy = fs::read_to_string(&file).map_err(failed)?.replace("10 minutes.", "24 hours.");
         let held = shard::Set::new("Running state", "An unpaid order is held for 30 minutes.");
         shard::set(&self.agent(GEMINI), &held)?;

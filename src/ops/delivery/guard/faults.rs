@@ -4,17 +4,9 @@ use std::{path::PathBuf, time::Duration};
 
 use super::looks_shared;
 use crate::{
-    format::{
-        Entity, batch,
-        claim::FOLDER as CLAIMS,
-        conflict,
-        document::Document,
-        file::{self, Attachment},
-        handoff, inbox, manifest, project, review, text,
-    },
+    format::{document::Document, text},
     model::{
-        AgentId, Batch, Claim, Conflict, Error, Fault, Handoff, Message, Project, Result, Review,
-        Warning, is_document, is_markdown,
+        Claim, Entity, Fault, HasFields, Kind, Message, Result, Warning, is_document, is_markdown,
     },
     ops::{Context, claim, delivery::without_end_tags, roster, rules},
 };
@@ -61,40 +53,27 @@ pub(crate) fn faults(context: &Context, edited: &[PathBuf], named: &[PathBuf]) -
     own.take(SHOWN).map(word).collect()
 }
 
-/// Checks that a file which is named as an `E` can be read as one.
-fn check<E: Entity>(name: &str, path: &str, document: &Document) -> Result<(), Fault> {
-    if E::is_named(name) { E::of(path, document).map(drop) } else { Ok(()) }
-}
-
+/// The rule that the document breaks, if any. It is a fault if it cannot be read as its kind.
 fn breach(context: &Context, path: &str, document: &Document) -> Result<Option<String>, Fault> {
-    match path.split('/').collect::<Vec<_>>()[..] {
-        [manifest::PATH] => manifest::read(document)?.1.into_iter().try_for_each(Err)?,
-        [CLAIMS, name] if Claim::is_named(name) => {
-            return Ok(claim::faults(&Claim::of(path, document)?)
-                .next()
-                .map(|error| error.message));
+    if let Some(kind) = Kind::of(path) {
+        let fields = document.fields_at(path);
+        (kind.read)(&fields)?;
+        for warning in fields.into_warnings() {
+            context.store().warn(warning.warning(path));
         }
-        [file::FOLDER, name] => check::<Attachment>(name, path, document)?,
-        [batch::FOLDER, name] => check::<Batch>(name, path, document)?,
-        [conflict::FOLDER, name] => check::<Conflict>(name, path, document)?,
-        [handoff::FOLDER, name] => check::<Handoff>(name, path, document)?,
-        [project::FOLDER, name] => check::<Project>(name, path, document)?,
-        [review::FOLDER, name] => check::<Review>(name, path, document)?,
-        [inbox::FOLDER, name] if Message::is_named(name) => {
-            return Ok(Some(rules::NO_INBOX.to_owned()));
-        }
-        [inbox::FOLDER, owner, name] if Message::is_named(name) => {
-            Message::of(path, document)?;
-            if let Err(Error { message, hint, .. }) =
-                roster::member(context, &AgentId::written(owner))
-            {
-                return Ok(Some(format!(
-                    "will reach nobody: {message}; {}",
-                    hint.unwrap_or_default()
-                )));
-            }
-        }
-        _ => {}
     }
-    rules::breach(context, path, document)
+    match path.split('/').collect::<Vec<_>>()[..] {
+        [Claim::FOLDER, name] if Claim::is_named(name) => {
+            let claim = Claim::of(path, document)?;
+            Ok(claim::faults(&claim).next().map(|error| error.message))
+        }
+        [Message::FOLDER, name] if Message::is_named(name) => Ok(Some(rules::NO_INBOX.to_owned())),
+        [Message::FOLDER, _, name] if Message::is_named(name) => {
+            let recipient = Message::of(path, document)?.to;
+            Ok(roster::member(context, &recipient).err().map(|error| {
+                format!("will reach nobody: {}; {}", error.message, error.hint.unwrap_or_default())
+            }))
+        }
+        _ => rules::breach(context, path, document),
+    }
 }
