@@ -9,11 +9,6 @@ pub(crate) fn folder_of(agent: &AgentId) -> String {
     format!("{FOLDER}/{agent}")
 }
 
-/// Whether mail waits for an answer without saying so.
-pub(crate) fn asks_the_human(kind: MailType, to: &AgentId) -> bool {
-    Message::asks_the_human(kind, to)
-}
-
 /// A message to be written.
 pub(crate) struct Letter {
     pub from: AgentId,

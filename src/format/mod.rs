@@ -1,7 +1,6 @@
 //! Bytes to documents and back, edits that keep the rest, and the merge. Nothing here does I/O.
 
 pub(crate) mod badge;
-pub(crate) mod batch;
 pub(crate) mod claim;
 pub(crate) mod collision;
 pub(crate) mod conflict;
@@ -16,7 +15,6 @@ pub(crate) mod merge;
 pub(crate) mod outline;
 pub(crate) mod overflow;
 pub(crate) mod peers;
-pub(crate) mod project;
 pub(crate) mod render;
 pub(crate) mod review;
 pub(crate) mod room;

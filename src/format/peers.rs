@@ -3,11 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{
-    document::{Document, decode, loose_yaml},
-    fields::split_list,
-};
-use crate::model::{AgentId, Error, Fault, Result};
+use super::document::{Document, decode, loose_yaml};
+use crate::model::{AgentId, Error, Fault, PeersFile, Result, split_list};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Peers {
@@ -41,10 +38,11 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
         value.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
     };
     let port = |value: &Value| {
-        text(value, "port")
+        text(value, PeersFile::PORT.name)
             .map(|port| {
-                port.parse::<u16>()
-                    .map_err(|_| fault("port", &port, "it must be a number up to 65535"))
+                port.parse::<u16>().map_err(|_| {
+                    fault(PeersFile::PORT.name, &port, "it must be a number up to 65535")
+                })
             })
             .transpose()
     };
@@ -59,20 +57,24 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Peers, Fault> {
         };
         let name = text(value, "name")
             .or_else(|| host.clone())
-            .ok_or_else(|| fault("nodes", "", "each needs a name or a host"))?;
+            .ok_or_else(|| fault(PeersFile::NODES.name, "", "each needs a name or a host"))?;
         Ok(Node { name, agents: names.into_iter().map(AgentId::written).collect(), host })
     };
-    let nodes = match yaml.get("nodes") {
+    let nodes = match yaml.get(PeersFile::NODES.name) {
         _ if !yaml.is_object() && !yaml.is_null() => {
             return Err(Fault::new(1, "expected lines such as `token: …` and `port: …`"));
         }
         None | Some(Value::Null) => Vec::new(),
         Some(Value::Array(nodes)) => nodes.iter().map(node).collect::<Result<_, _>>()?,
         Some(_) => {
-            return Err(fault("nodes", "", "it must be a list, each item starting with `- name:`"));
+            return Err(fault(
+                PeersFile::NODES.name,
+                "",
+                "it must be a list, each item starting with `- name:`",
+            ));
         }
     };
-    Ok(Peers { token: text(&yaml, "token"), port: port(&yaml)?, nodes })
+    Ok(Peers { token: text(&yaml, PeersFile::TOKEN.name), port: port(&yaml)?, nodes })
 }
 
 /// `bytes`, which say `old`, changed to say `new`. Other keys keep their lines, and comments stay.
@@ -86,13 +88,15 @@ pub(crate) fn edit(bytes: &[u8], old: &Peers, new: &Peers) -> Result<String> {
         .collect();
     let mut document = Document::parse(format!("---\n{source}---\n").as_bytes())
         .unwrap_or_else(|_| Document::new(""));
-    document.set("token", new.token.as_deref());
+    document.set(PeersFile::TOKEN, new.token.as_deref());
     if let Some(port) = new.port {
-        document.set("port", u64::from(port));
+        document.set(PeersFile::PORT, u64::from(port));
     }
     let mut nodes = String::new();
-    if new.nodes != old.nodes || (document.field("nodes").is_none() && !new.nodes.is_empty()) {
-        document.remove("nodes");
+    if new.nodes != old.nodes
+        || (document.field(PeersFile::NODES).is_none() && !new.nodes.is_empty())
+    {
+        document.remove(PeersFile::NODES);
         let list =
             serde_yaml::to_string(&new.nodes).map_err(|error| Error::invalid(error.to_string()))?;
         nodes = ["nodes:\n".to_owned()]

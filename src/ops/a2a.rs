@@ -13,8 +13,6 @@ use crate::{
 };
 
 const CLIENTS: &str = "a2a/clients.json";
-/// The frontmatter key of the `contextId` that a task was made in.
-const CONTEXT_KEY: &str = "a2a_context";
 /// The frontmatter key of the fingerprint of the message that a task was made from.
 const MESSAGE_KEY: &str = "a2a_message";
 pub(crate) const TITLE_BYTES: usize = 120;
@@ -129,7 +127,7 @@ fn extra<'a>(task: &'a Task, key: &str) -> Option<&'a str> {
 
 /// The `contextId` that a task was created with, or else its id.
 pub(crate) fn context_id(task: &Task) -> String {
-    extra(task, CONTEXT_KEY).unwrap_or(task.id.as_str()).to_owned()
+    extra(task, Task::A2A_CONTEXT.name).unwrap_or(task.id.as_str()).to_owned()
 }
 
 /// A task that a client asks for.
@@ -154,7 +152,7 @@ pub(crate) fn submit(context: &Context, request: &Submit) -> Result<WithBody<Tas
     task::create_with(context, &request.task, |tx, task| {
         task.document.set(MESSAGE_KEY, request.fingerprint.as_str());
         if let Some(context_id) = &request.context_id {
-            task.document.set(CONTEXT_KEY, context_id.as_str());
+            task.document.set(Task::A2A_CONTEXT, context_id.as_str());
         }
         if task.item.assignee.is_some() {
             return Ok(());

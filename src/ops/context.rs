@@ -61,7 +61,7 @@ impl Context {
     /// Refuses a tree in a newer format.
     pub(crate) fn checked(self) -> Result<Self> {
         let format =
-            self.store.read_or_warn(manifest::PATH, |document| manifest::format(&document));
+            self.store.read_or_warn(Manifest::PATH, |document| manifest::format(&document));
         match format.flatten() {
             Some(format) if format > limits::FORMAT => {
                 let message = format!(
@@ -118,9 +118,9 @@ impl Context {
 
     /// The tree's settings; the defaults if MANIFEST is missing or broken.
     pub(crate) fn manifest(&self) -> Manifest {
-        let read = self.store.read_or_warn(manifest::PATH, |document| manifest::read(&document));
+        let read = self.store.read_or_warn(Manifest::PATH, |document| manifest::read(&document));
         let (settings, doubts) = read.unwrap_or_default();
-        doubts.iter().for_each(|doubt| self.store.warn(doubt.warning(manifest::PATH)));
+        doubts.iter().for_each(|doubt| self.store.warn(doubt.warning(Manifest::PATH)));
         settings
     }
 }

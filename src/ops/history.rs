@@ -7,11 +7,10 @@ use serde::Serialize;
 use super::{Context, task};
 use crate::{
     format::{
-        Entity,
         document::{Document, decode},
         text,
     },
-    model::{Badge, Code, Error, Permission, Result, Role, Time, is_document},
+    model::{Badge, Code, Entity, Error, Key, Kind, Permission, Result, Role, Time, is_document},
     store::{
         history::{Event, HistoryFile, Record},
         root,
@@ -46,7 +45,7 @@ fn rev_of(bytes: &[u8]) -> String {
 /// The text without its `rev` line, which changes every time and says nothing.
 fn readable(bytes: &[u8]) -> String {
     let plain = Document::parse(bytes).map(|mut document| {
-        document.remove("rev");
+        document.remove(Key::REV);
         document.to_bytes()
     });
     let bytes = plain.as_deref().unwrap_or(bytes);
@@ -167,7 +166,7 @@ fn is_chiefs_badge(path: &str, document: &Document) -> bool {
 pub fn restore(context: &Context, path: &str, rev: Option<&str>) -> Result<Revision> {
     let path = path_of(context, path)?;
     // An old text may have any status or owner, so that is not for an agent to choose for itself.
-    let actor = context.allowed(Permission::to_write(&path))?;
+    let actor = context.allowed(Kind::permission_to_write(&path))?;
     actor.require(Permission::WriteShard)?;
     let store = context.store();
     let _lock = store.lock()?;

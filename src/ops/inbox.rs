@@ -60,7 +60,7 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Message>> {
             .map(|id| task::find(context, id))
             .transpose()?
             .map(|task| task.item.id),
-        needs_reply: request.needs_reply || inbox::asks_the_human(request.kind, &request.to),
+        needs_reply: request.needs_reply || Message::asks_the_human(request.kind, &request.to),
         ..Letter::new(
             &actor.id,
             &roster::member(context, &request.to)?,
@@ -151,10 +151,10 @@ fn sorted(mut messages: Vec<Message>) -> Vec<Message> {
 
 /// The folders in `inbox/`, whether or not each is a member's.
 pub(crate) fn folders(context: &Context) -> Vec<AgentId> {
-    let is_folder = |name: &String| context.root().join(inbox::FOLDER).join(name).is_dir();
+    let is_folder = |name: &String| context.root().join(Message::FOLDER).join(name).is_dir();
     context
         .store()
-        .names(inbox::FOLDER)
+        .names(Message::FOLDER)
         .into_iter()
         .filter(is_folder)
         .map(|name| AgentId::written(&name))
@@ -172,7 +172,7 @@ pub(crate) fn everything(context: &Context) -> Result<Vec<Message>> {
 
 /// What `find` gives for `id`. A broken file is known only by its name, which lacks the id's prefix.
 fn look_up<T>(id: &str, mut find: impl FnMut(&str) -> Result<T>) -> Result<T> {
-    find(id).map_err(|error| match id.strip_prefix("MSG-").map(find) {
+    find(id).map_err(|error| match id.strip_prefix(Message::KIND.prefix).map(find) {
         Some(Err(fault)) if fault.code == Code::BrokenFile => fault,
         _ => error,
     })
@@ -188,12 +188,12 @@ fn advance(
     if message.item.status >= status {
         return Ok(message.with_body());
     }
-    message.document.set("status", status.as_str());
+    message.document.set(Message::STATUS, status.as_str());
     if message.item.read_at.is_none() {
-        message.document.set("read_at", context.timestamp());
+        message.document.set(Message::READ_AT, context.timestamp());
     }
     if status == MailStatus::Done {
-        message.document.set("done_at", context.timestamp());
+        message.document.set(Message::DONE_AT, context.timestamp());
     }
     message.save(tx)
 }

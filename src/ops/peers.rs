@@ -4,18 +4,21 @@ use super::Context;
 pub(crate) use crate::format::peers::{Node, Peers, parse};
 use crate::{
     format::peers as file,
-    model::{Code, Error, Result},
+    model::{Code, Error, PeersFile, Result},
 };
 
-pub(crate) const PATH: &str = "peers.yaml";
+pub(crate) const PATH: &str = PeersFile::PATH;
 pub(crate) const DEFAULT_PORT: u16 = 9527;
 const DEVICE: &str = "device-name";
 
 /// What the file says; nothing if it is missing.
 pub(crate) fn read(context: &Context) -> Result<Peers> {
-    let Some(bytes) = context.store().read_bytes(PATH)? else { return Ok(Peers::default()) };
-    parse(&bytes)
-        .map_err(|fault| fault.error(PATH).with_hint("mend that line; the file was left as it is"))
+    let Some(bytes) = context.store().read_bytes(PeersFile::PATH)? else {
+        return Ok(Peers::default());
+    };
+    parse(&bytes).map_err(|fault| {
+        fault.error(PeersFile::PATH).with_hint("mend that line; the file was left as it is")
+    })
 }
 
 /// Changes the file. Keys that `change` leaves alone keep their lines, and comments stay.
@@ -27,8 +30,8 @@ pub(crate) fn update(context: &Context, change: impl FnOnce(&mut Peers)) -> Resu
     if new == old {
         return Ok(new);
     }
-    let bytes = context.store().read_bytes(PATH)?.unwrap_or_default();
-    context.store().write_secret(PATH, file::edit(&bytes, &old, &new)?.as_bytes())?;
+    let bytes = context.store().read_bytes(PeersFile::PATH)?.unwrap_or_default();
+    context.store().write_secret(PeersFile::PATH, file::edit(&bytes, &old, &new)?.as_bytes())?;
     Ok(new)
 }
 

@@ -13,11 +13,9 @@ use super::{
 use crate::{
     format::{
         document::Document,
-        handoff::{self as handoff_file, with_sections},
+        handoff::with_sections,
         inbox::{self as inbox_format, Letter},
-        markdown, outline,
-        review::{self as file, FOLDER},
-        task as task_file,
+        markdown, outline, review as file,
     },
     model::{
         Code, Error, Handoff, MailType, Permission, Remark, Result, Review, Status, Task, Verdict,
@@ -121,13 +119,15 @@ fn check(request: &Submit) -> Result<()> {
 
 /// The task that `query` names, and the handoff if it names the task through one.
 fn subject(context: &Context, tx: &mut Tx, query: &str) -> Result<(Open<Task>, Option<Handoff>)> {
-    let error = match tx.find(task_file::FOLDER, query) {
+    let error = match tx.find(Task::FOLDER, query) {
         Err(error) if error.code == Code::NotFound => error,
         found => return Ok((found?, None)),
     };
-    match context.store().find::<Handoff>(handoff_file::FOLDER, query) {
-        Ok(Open { item, .. }) => Ok((tx.find(task_file::FOLDER, item.task.as_str())?, Some(item))),
-        Err(other) if other.code == Code::NotFound && !query.starts_with("HO-") => Err(error),
+    match context.store().find::<Handoff>(Handoff::FOLDER, query) {
+        Ok(Open { item, .. }) => Ok((tx.find(Task::FOLDER, item.task.as_str())?, Some(item))),
+        Err(other) if other.code == Code::NotFound && !query.starts_with(Handoff::KIND.prefix) => {
+            Err(error)
+        }
         Err(other) => Err(other),
     }
 }
@@ -230,17 +230,17 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
         let (task, named) = subject(context, tx, &request.id)?;
         let round = Round::of(context, &task.item.id)?;
         check_open(&actor, &task.item, named.as_ref(), &round)?;
-        let id = context.store().fresh_id(FOLDER, "RV-")?;
+        let id = context.store().fresh_id(Review::FOLDER, Review::KIND.prefix)?;
         let handoff = round.handoff();
         let mut document = Document::new(&body(context, request, &task.item));
-        document.set("id", id.as_str());
-        document.set("task", task.item.id.as_str());
-        document.set("handoff", handoff.map(|handoff| handoff.id.as_str()));
-        document.set("reviewer", actor.id.as_str());
-        document.set("verdict", request.verdict.as_str());
-        document.set("commit", handoff.and_then(|handoff| handoff.commit.as_deref()));
-        document.set("created_at", round.next_time(context));
-        let review = Open::new(&format!("{FOLDER}/{id}.md"), document)?.save(tx)?;
+        document.set(Review::ID, id.as_str());
+        document.set(Review::TASK, task.item.id.as_str());
+        document.set(Review::HANDOFF, handoff.map(|handoff| handoff.id.as_str()));
+        document.set(Review::REVIEWER, actor.id.as_str());
+        document.set(Review::VERDICT, request.verdict.as_str());
+        document.set(Review::COMMIT, handoff.and_then(|handoff| handoff.commit.as_deref()));
+        document.set(Review::CREATED_AT, round.next_time(context));
+        let review = Open::new(&Review::KIND.path(&id), document)?.save(tx)?;
         let updated = apply(context, tx, &actor, task, &review)?;
         tell_author(context, tx, &updated.task, &review)?;
         Ok((review, updated, handoff.cloned()))

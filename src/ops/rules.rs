@@ -2,8 +2,8 @@
 
 use super::{Context, roster, task::approval};
 use crate::{
-    format::{Entity, document::Document, task as file},
-    model::{Badge, Fault, Permission, Role, Status, Task},
+    format::{document::Document, task as file},
+    model::{Badge, Entity, Fault, Key, Permission, Role, Status, Task},
     store::history::Event,
 };
 
@@ -17,7 +17,7 @@ pub(super) fn breach(
     document: &Document,
 ) -> Result<Option<String>, Fault> {
     Ok(match path.split_once('/') {
-        Some((file::FOLDER, name)) if Task::is_named(name) && !name.contains('/') => {
+        Some((Task::FOLDER, name)) if Task::is_named(name) && !name.contains('/') => {
             of_task(context, &Task::of(path, document)?, document)
         }
         None if Badge::is_named(path) => of_badge(context, &Badge::of(path, document)?),
@@ -61,7 +61,7 @@ fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String
         return Some(format!("{id} is DONE but skipped REVIEW; set `status: REVIEW` in it"));
     }
     // The Node `collab-cli` let anyone close a task, and what it closed stays closed.
-    document.field("rev")?;
+    document.field(Key::REV)?;
     let Some((row, _)) = steps.first().filter(|(_, (_, to))| *to == Status::Done) else {
         let unsigned =
             status_before_direct_edit(context, task).is_some_and(|before| before.is_some());

@@ -10,11 +10,8 @@ use serde::Serialize;
 
 use super::{Context, inbox, room};
 use crate::{
-    format::{
-        inbox as inbox_format,
-        room::{FOLDER as ROOMS, segment},
-    },
-    model::{AgentId, Entry, Message, Result, Room, RoomStatus},
+    format::inbox as inbox_format,
+    model::{AgentId, Entry, Message, Result, Room, RoomSegment, RoomStatus},
     store::{Change, Watcher},
 };
 
@@ -142,7 +139,9 @@ impl Listener {
     fn concerns(&self, change: &Change) -> bool {
         let Change::Document { path, .. } = change else { return *change == Change::Rescan };
         let within = |folder: &str| path.strip_prefix(folder).is_some_and(|p| p.starts_with('/'));
-        within(ROOMS) || within(segment::FOLDER) || within(&inbox_format::folder_of(&self.agent))
+        within(Room::FOLDER)
+            || within(RoomSegment::FOLDER)
+            || within(&inbox_format::folder_of(&self.agent))
     }
 
     /// The events not given yet, as soon as there are any; none if `patience` ends first.

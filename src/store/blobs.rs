@@ -12,9 +12,15 @@ use std::{
 use sha2::{Digest, Sha256};
 
 use super::Store;
-use crate::{model::is_checksum, platform};
+use crate::{
+    model::{Attachment, is_checksum},
+    platform,
+};
 
-const FOLDER: &str = "files/.blobs";
+fn folder() -> String {
+    format!("{}/.blobs", Attachment::FOLDER)
+}
+
 const STEP_BYTES: usize = 256 << 10;
 /// A part that nothing has been added to for this long was left by a killed process.
 const ABANDONED: Duration = Duration::from_secs(3600);
@@ -87,7 +93,7 @@ impl Store {
         if !is_checksum(checksum) {
             return Err(io::ErrorKind::NotFound.into());
         }
-        self.locate(&format!("{FOLDER}/{checksum}"))
+        self.locate(&format!("{}/{checksum}", folder()))
     }
 
     pub fn open_blob(&self, checksum: &str) -> io::Result<File> {
@@ -98,7 +104,7 @@ impl Store {
     pub fn new_blob(&self) -> io::Result<Part> {
         // A tree that has vanished must stay so.
         fs::metadata(&self.root)?;
-        let folder = self.locate_folder(FOLDER)?;
+        let folder = self.locate_folder(&folder())?;
         super::atomic::make_folders(&folder)?;
         // Even where the project tracks its tree, these are never committed.
         if let Ok(mut rules) = File::create_new(folder.join(".gitignore")) {
@@ -117,7 +123,7 @@ impl Store {
     pub fn keep_blob(&self, part: Part) -> io::Result<()> {
         let target = self.blob(&part.checksum())?;
         part.replace(&target)?;
-        platform::flush_folder(&self.locate_folder(FOLDER)?)
+        platform::flush_folder(&self.locate_folder(&folder())?)
     }
 
     pub fn remove_blob(&self, checksum: &str) -> io::Result<()> {

@@ -7,8 +7,8 @@ use std::{
 };
 
 use crate::{
-    format::{document::decode, manifest},
-    model::{Code, Error, Result},
+    format::document::decode,
+    model::{Code, Error, Manifest, Result},
     platform::real_path,
 };
 
@@ -59,7 +59,7 @@ pub(crate) fn resolve(place: &Path) -> Result<PathBuf> {
     };
     let folder = |target: PathBuf| {
         // People name the project as readily as its tree.
-        let project = !target.join(manifest::PATH).exists() && target.join(NAME).is_dir();
+        let project = !target.join(Manifest::PATH).exists() && target.join(NAME).is_dir();
         real_path(&if project { target.join(NAME) } else { target })
             .ok()
             .filter(|real| real.is_dir())

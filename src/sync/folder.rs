@@ -18,8 +18,7 @@ use super::{
     replica::{Edit, MANIFEST, Replica},
 };
 use crate::{
-    format,
-    model::{Code, Error, Result, Warning},
+    model::{Claim, Code, Conflict, Error, Result, Warning},
     ops::{Context, claim, tree::is_untouched_template},
     platform, store,
 };
@@ -408,7 +407,7 @@ impl Trader for Folder {
 
 fn may_be_contested(path: &str) -> bool {
     let folder = path.split('/').next();
-    folder == Some(format::claim::FOLDER) || folder == Some(format::conflict::FOLDER)
+    folder == Some(Claim::FOLDER) || folder == Some(Conflict::FOLDER)
 }
 
 fn load(path: &Path) -> Result<(Journal, Replica)> {

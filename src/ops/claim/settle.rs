@@ -46,8 +46,9 @@ fn contested_task(context: &Context, path: &str) -> Option<(Task, AgentId, Agent
         return None;
     }
     let disputes = collision::read(record.document.body());
-    let dispute =
-        disputes.iter().find(|d| matches!(&d.place, Place::Key(key) if key == "assignee"))?;
+    let dispute = disputes
+        .iter()
+        .find(|d| matches!(&d.place, Place::Key(key) if key == Task::ASSIGNEE.name))?;
     let agent = |lines: &str| {
         roster::member(context, &AgentId::written(side(lines)?.text(Task::ASSIGNEE)?)).ok()
     };

@@ -11,12 +11,7 @@ use serde::Serialize;
 
 use super::{Actor, Context, inbox, presence, roster, task};
 use crate::{
-    format::{
-        document::Document,
-        handoff::{self as file, FOLDER},
-        inbox::Letter,
-        task as task_file,
-    },
+    format::{document::Document, handoff as file, inbox::Letter, task as task_file},
     model::{
         AgentId, Code, Error, Handoff, MailType, Permission, Result, Status, Task, Time, WithBody,
     },
@@ -125,28 +120,28 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
     ];
     let lang = context.manifest().lang;
     let handoff = context.store().write(&actor.id, |tx| {
-        let mut task = tx.find::<Task>(task_file::FOLDER, &request.task)?;
+        let mut task = tx.find::<Task>(Task::FOLDER, &request.task)?;
         task::approval::check_not_own(&task.item, &to)
             .map_err(|error| error.with_hint("hand it to another agent, or to user"))?;
-        let id = context.store().fresh_id(FOLDER, "HO-")?;
+        let id = context.store().fresh_id(Handoff::FOLDER, Handoff::KIND.prefix)?;
         submit(context, &actor, &mut task, &format!("{id} to {to}"))?;
         let Task { id: task_id, title, .. } = &task.item;
         let heading = format!("\n# {}\n", title.replace('\n', " "));
         let mut document = Document::new(&file::with_sections(&heading, &notes, lang));
-        document.set("id", id.as_str());
-        document.set("task", task_id.as_str());
-        document.set("from", actor.id.as_str());
-        document.set("to", to.as_str());
-        document.set("created_at", Round::of(context, task_id)?.next_time(context));
-        document.set("commit", work.commit.as_deref());
-        document.set("branch", work.branch.as_deref());
-        document.set("base", work.base.as_deref());
-        document.set("files", first_of(&work.files));
-        document.set("files_total", work.files.len() as u64);
+        document.set(Handoff::ID, id.as_str());
+        document.set(Handoff::TASK, task_id.as_str());
+        document.set(Handoff::FROM, actor.id.as_str());
+        document.set(Handoff::TO, to.as_str());
+        document.set(Handoff::CREATED_AT, Round::of(context, task_id)?.next_time(context));
+        document.set(Handoff::COMMIT, work.commit.as_deref());
+        document.set(Handoff::BRANCH, work.branch.as_deref());
+        document.set(Handoff::BASE, work.base.as_deref());
+        document.set(Handoff::FILES, first_of(&work.files));
+        document.set(Handoff::FILES_TOTAL, work.files.len() as u64);
         if !work.uncommitted.is_empty() {
-            document.set("uncommitted", first_of(&work.uncommitted));
+            document.set(Handoff::UNCOMMITTED, first_of(&work.uncommitted));
         }
-        let handoff = Open::<Handoff>::new(&format!("{FOLDER}/{id}.md"), document)?.save(tx)?;
+        let handoff = Open::<Handoff>::new(&Handoff::KIND.path(&id), document)?.save(tx)?;
         let next = format!(
             "Read `collab handoff show {id}`, then answer with `collab review submit {id} --verdict approved` or `--verdict changes-requested --blocking 'FILE:LINE why'`."
         );
@@ -168,7 +163,7 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
 
 /// The handoff or review that `query` names, or the last one of the task that it names.
 pub(super) fn find<S: Step>(context: &Context, query: &str) -> Result<Open<S>> {
-    let error = match context.store().find(S::FOLDER, query) {
+    let error = match context.store().find(S::KIND.folder, query) {
         Err(error) if error.code == Code::NotFound => error,
         found => return found,
     };
@@ -177,7 +172,7 @@ pub(super) fn find<S: Step>(context: &Context, query: &str) -> Result<Open<S>> {
         Error::new(Code::NotFound, format!("{task} has no {}", S::NOUN))
             .with_hint(format!("see `{}`", S::LIST))
     })?;
-    context.store().find(S::FOLDER, last.path())
+    context.store().find(S::KIND.folder, last.path())
 }
 
 /// The handoffs or reviews of one task or of all, the newest first.

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::{
-    format::{Entity, handoff, review, text},
-    model::{AgentId, Code, Error, Handoff, Result, Review, TaskId, Time, Verdict, same_id},
+    format::text,
+    model::{
+        AgentId, Code, Entity, Error, Handoff, Result, Review, TaskId, Time, Verdict, same_id,
+    },
     ops::Context,
 };
 
 /// A handoff or a review.
 pub(crate) trait Step: Entity {
-    const FOLDER: &'static str;
-
     fn task(&self) -> &TaskId;
     fn created_at(&self) -> Option<&Time>;
 
@@ -25,7 +25,7 @@ pub(crate) trait Step: Entity {
 
     /// Those about the tasks that are `wanted`, the newest first.
     fn about(context: &Context, wanted: impl Fn(&TaskId) -> bool) -> Result<Vec<Self>> {
-        let mut steps = context.store().list::<Self>(Self::FOLDER)?;
+        let mut steps = context.store().list::<Self>(Self::KIND.folder)?;
         steps.retain(|step| wanted(step.task()));
         steps.sort_by_cached_key(|step| std::cmp::Reverse(step.made(context)));
         Ok(steps)
@@ -33,8 +33,6 @@ pub(crate) trait Step: Entity {
 }
 
 impl Step for Handoff {
-    const FOLDER: &'static str = handoff::FOLDER;
-
     fn task(&self) -> &TaskId {
         &self.task
     }
@@ -45,8 +43,6 @@ impl Step for Handoff {
 }
 
 impl Step for Review {
-    const FOLDER: &'static str = review::FOLDER;
-
     fn task(&self) -> &TaskId {
         &self.task
     }

@@ -3,10 +3,7 @@
 pub(super) use super::approval::check_reviewer;
 use super::{dependencies, notice};
 use crate::{
-    format::{
-        task::{self as file, FOLDER},
-        text,
-    },
+    format::{task as file, text},
     model::{
         AgentId, Code, Error, Permission, Priority, Result, Status, Task, Time, WithBody,
         check_title,
@@ -50,7 +47,7 @@ fn check_editor(actor: &Actor, task: &Task) -> Result<()> {
 pub fn edit(context: &Context, id: &str, request: &Edit) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     context.store().write(&actor.id, |tx| {
-        let mut task = tx.find::<Task>(FOLDER, id)?;
+        let mut task = tx.find::<Task>(Task::FOLDER, id)?;
         check_editor(&actor, &task.item)?;
         let mut changes = edit_keys(context, &actor, &mut task, request)?;
         changes.extend(edit_body(context, &mut task, request)?);
@@ -72,17 +69,17 @@ fn edit_keys(
     let mut changes = Vec::new();
     if let Some(title) = &request.title {
         let title = check_title(title)?;
-        document.set("title", title);
+        document.set(Task::TITLE, title);
         document.set_body(&file::retitle(document.body(), item, title));
         changes.push("title".to_owned());
     }
     if let Some(priority) = request.priority {
-        document.set("priority", priority.as_str());
+        document.set(Task::PRIORITY, priority.as_str());
         changes.push(format!("priority {priority}"));
     }
     if let Some(deadline) = &request.deadline {
         let deadline = deadline.as_ref().map(Time::to_string);
-        document.set("deadline", deadline.as_deref());
+        document.set(Task::DEADLINE, deadline.as_deref());
         changes.push(format!("deadline {}", deadline.as_deref().unwrap_or("none")));
     }
     if let Some(reviewer) = &request.reviewer {
@@ -94,18 +91,18 @@ fn edit_keys(
             .with_hint("ask the human to change the reviewer"));
         }
         let reviewer = check_reviewer(context, reviewer, item.assignee.as_ref())?;
-        document.set("reviewer", reviewer.as_str());
+        document.set(Task::REVIEWER, reviewer.as_str());
         changes.push(format!("reviewer {reviewer}"));
     }
     if let Some(queries) = &request.depends_on {
         let ids = dependencies::resolve(context, queries)?;
         dependencies::check_acyclic(&super::all(context)?, &item.id, &ids)?;
-        document.set("depends_on", ids.iter().map(ToString::to_string).collect::<Vec<_>>());
+        document.set(Task::DEPENDS_ON, ids.iter().map(ToString::to_string).collect::<Vec<_>>());
         changes.push("dependencies".to_owned());
     }
     if let Some(name) = &request.project {
         let id = name.as_ref().map(|name| project::active_id(context, name)).transpose()?;
-        document.set("project", id.as_deref());
+        document.set(Task::PROJECT, id.as_deref());
         changes.push(format!("project {}", id.as_deref().unwrap_or("none")));
     }
     Ok(changes)
@@ -154,7 +151,7 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
         agent.map(|agent| roster::able(context, agent, Permission::WriteOwnTasks)).transpose()?;
     let mut relieved = None;
     let task = context.store().write(&actor.id, |tx| {
-        let mut task = tx.find::<Task>(FOLDER, id)?;
+        let mut task = tx.find::<Task>(Task::FOLDER, id)?;
         relieved = task.item.assignee.clone().filter(|holder| Some(holder) != agent.as_ref());
         let (id, from) = (&task.item.id, task.item.status);
         if task.item.assignee.is_some() || agent.as_ref() != Some(&actor.id) {
@@ -190,8 +187,8 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
         }
         task.item.assignee.clone_from(&agent);
         notice::assigned(context, tx, &actor.id, &task.item)?;
-        task.document.set("status", to.as_str());
-        task.document.set("assignee", agent.as_ref().map(AgentId::as_str));
+        task.document.set(Task::STATUS, to.as_str());
+        task.document.set(Task::ASSIGNEE, agent.as_ref().map(AgentId::as_str));
         let step = if from == to { String::new() } else { format!("{from} → {to}: ") };
         let event =
             format!("{step}assigned to {}", agent.as_ref().map_or("nobody", AgentId::as_str));
@@ -222,7 +219,7 @@ pub fn unlink(context: &Context, id: &str, url: &str) -> Result<WithBody<Task>> 
 fn set_link(context: &Context, id: &str, url: &str, wanted: bool) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     context.store().write(&actor.id, |tx| {
-        let mut task = tx.find::<Task>(FOLDER, id)?;
+        let mut task = tx.find::<Task>(Task::FOLDER, id)?;
         check_editor(&actor, &task.item)?;
         let (id, mut links) = (&task.item.id, task.item.pull_requests.clone());
         match (links.iter().any(|link| link == url), wanted) {
@@ -234,7 +231,7 @@ fn set_link(context: &Context, id: &str, url: &str, wanted: bool) -> Result<With
                     .with_hint(format!("see `collab task show {id}`")));
             }
         }
-        task.document.set("pull_requests", links);
+        task.document.set(Task::PULL_REQUESTS, links);
         let event = format!("{}: {url}", if wanted { "linked" } else { "unlinked" });
         super::save(context, tx, task, &actor.id, &event)
     })
@@ -253,7 +250,7 @@ pub fn comment(context: &Context, id: &str, text: &str) -> Result<WithBody<Task>
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let text = check_comment(text)?;
     context.store().write(&actor.id, |tx| {
-        let task = tx.find::<Task>(FOLDER, id)?;
+        let task = tx.find::<Task>(Task::FOLDER, id)?;
         notice::commented(context, tx, &actor.id, &task.item, text)?;
         // A comment must not pass for the record of a change of status.
         let row = file::LogRow { at: String::new(), by: actor.id.clone(), text: text.to_owned() };

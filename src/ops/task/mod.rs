@@ -19,7 +19,7 @@ pub(crate) use update::{note_presence, step, transition};
 
 use super::{Context, project, roster};
 use crate::{
-    format::task::{self as file, FOLDER},
+    format::task as file,
     model::{AgentId, Priority, Result, Status, Task, WithBody},
     store::{Open, Tx},
 };
@@ -73,11 +73,11 @@ pub fn show(context: &Context, id: &str) -> Result<WithBody<Task>> {
 
 /// Every task, in the order of file names.
 pub(crate) fn all(context: &Context) -> Result<Vec<Task>> {
-    context.store().list(FOLDER)
+    context.store().list(Task::FOLDER)
 }
 
 pub(crate) fn find(context: &Context, id: &str) -> Result<Open<Task>> {
-    context.store().find(FOLDER, id)
+    context.store().find(Task::FOLDER, id)
 }
 
 /// Writes a changed task, with `event` in its progress log.
@@ -96,5 +96,5 @@ fn log(context: &Context, task: &mut Open<Task>, by: &AgentId, event: &str) {
     let body =
         file::add_log(task.document.body(), context.now(), by, event, || context.manifest().lang);
     task.document.set_body(&body);
-    task.document.set("last_updated_at", context.timestamp());
+    task.document.set(Task::LAST_UPDATED_AT, context.timestamp());
 }

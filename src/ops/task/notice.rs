@@ -2,7 +2,7 @@
 
 use super::{approval::approver, dependencies};
 use crate::{
-    format::{inbox::Letter, task::FOLDER, text},
+    format::{inbox::Letter, text},
     model::{AgentId, MailType, Priority, Result, Status, Task},
     ops::{Context, inbox},
     store::Tx,
@@ -139,7 +139,7 @@ fn unblocked(
     closed: &Task,
     status: Status,
 ) -> Result<()> {
-    let tasks = context.store().scan::<Task>(FOLDER)?.items;
+    let tasks = context.store().scan::<Task>(Task::FOLDER)?.items;
     let mut finished = dependencies::finished(&tasks);
     finished.insert(closed.id.clone());
     let waited =

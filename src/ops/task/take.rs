@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::{approval::check_reviewer, dependencies};
 use crate::{
-    format::task::FOLDER,
     model::{AgentId, Code, Error, Permission, Result, Status, Task, Time, WithBody},
     ops::{Context, claim, presence},
 };
@@ -15,11 +14,11 @@ pub fn claim(context: &Context, id: Option<&str>, folder: Option<&Path>) -> Resu
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let task = context.store().write(&actor.id, |tx| {
         let query = id.map_or_else(|| next(context, &actor.id), |id| Ok(id.to_owned()))?;
-        let mut task = tx.find::<Task>(FOLDER, &query)?;
+        let mut task = tx.find::<Task>(Task::FOLDER, &query)?;
         check(context, &actor.id, &task.item)?;
         claim::end_with(tx, &task.item.id, Some(&actor.id))?;
-        task.document.set("status", Status::InProgress.as_str());
-        task.document.set("assignee", actor.id.as_str());
+        task.document.set(Task::STATUS, Status::InProgress.as_str());
+        task.document.set(Task::ASSIGNEE, actor.id.as_str());
         let event = format!("{} → {}: claimed", task.item.status, Status::InProgress);
         super::save(context, tx, task, &actor.id, &event)
     })?;

@@ -28,7 +28,7 @@ use crate::{
     model::{self, Code, Error, Result, Warning},
 };
 
-pub(super) const MANIFEST: &str = "MANIFEST.md";
+pub(super) const MANIFEST: &str = crate::model::Manifest::PATH;
 /// A change is closed at about this size, so that a large tree travels in pieces.
 const CHANGE_BYTES: usize = 1 << 20;
 
