@@ -9,8 +9,12 @@ const PROGRAM = "collab";
  * @typedef {{ additionalContext?: string, permissionDecisionReason?: string }} Answer
  * @typedef {{ sessionID: string, tool: string, args?: object }} Call
  * @typedef {{ id: string, parentID?: string }} Session
- * @typedef {{ type: string, properties: { sessionID: string, info: Session } }} Event
- * @typedef {{ session: { promptAsync: (request: object) => Promise<unknown> } }} Client
+ * @typedef {{ name: string, data?: { message?: string } }} Failure
+ * @typedef {{ type: string, message?: string, next?: number }} Status
+ * @typedef {{ sessionID: string, info: Session, error?: Failure, status: Status, permission?: string }} Facts
+ * @typedef {{ type: string, properties: Facts }} Event
+ * @typedef {(request: object) => Promise<{ data: Session }>} Method
+ * @typedef {{ session: { create: Method, promptAsync: Method }, tui: { publish: Method } }} Client
  */
 
 /** @param {{ client: Client, directory: string }} host */
@@ -19,8 +23,16 @@ export const Collab = async ({ client, directory }) => {
   const parents = new Map();
   /** @type {Map<string, Promise<Answer>>} */
   const briefings = new Map();
-  /** @type {Map<string, AbortController>} */
-  const waits = new Map();
+  /** Stands for the window's session until there is one. */
+  const unstarted = `window-${process.pid}`;
+  /** The session that was prompted last. No other is woken. */
+  let current = unstarted;
+  /** @type {string | undefined} The error that ended its turn. */
+  let failure;
+  /** @type {AbortController | undefined} */
+  let wait;
+  /** @type {Promise<unknown>} Changes of state reach the hook in the order in which they came. */
+  let reported = Promise.resolve();
 
   /** @type {(id: string) => string} */
   const top = (id) => {
@@ -41,7 +53,7 @@ export const Collab = async ({ client, directory }) => {
       child.on("close", (status) => resolve({ status, ...output }));
       child.stdin.on("error", () => {});
       const subagent = parents.has(id) ? { agent_id: id } : {};
-      const event = { hook_event_name: name, session_id: top(id), cwd: directory };
+      const event = { hook_event_name: name, session_id: top(id), cwd: directory, pid: process.pid };
       child.stdin.end(JSON.stringify({ ...event, ...subagent, ...fields }));
     });
 
@@ -61,28 +73,54 @@ export const Collab = async ({ client, directory }) => {
     return answer;
   };
 
-  /** @type {(id: string) => Promise<void>} */
-  const waitForMail = async (id) => {
-    waits.get(id)?.abort();
-    const wait = new AbortController();
-    waits.set(id, wait);
-    const { status, stderr } = await run("Stop", id, {}, wait.signal);
-    if (status !== 2) return;
-    const body = { parts: [{ type: "text", text: stderr }] };
-    await client.session.promptAsync({ path: { id }, body });
+  /** @type {(name: string, id: string, fields?: object) => void} */
+  const report = (name, id, fields) => {
+    reported = reported.then(() => ask(name, id, fields));
   };
+
+  /** @type {() => Promise<void>} */
+  const waitForMail = async () => {
+    wait?.abort();
+    wait = new AbortController();
+    const { signal } = wait;
+    await reported;
+    const name = failure ? "StopFailure" : "Stop";
+    const { status, stderr } = await run(name, current, { error: failure }, signal);
+    if (status !== 2) return;
+    const id = current === unstarted ? (await client.session.create({})).data.id : current;
+    // No event tells which session is on screen, so this one is put there before its turn starts.
+    await client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: id } } });
+    await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: stderr }] } });
+  };
+
+  // A window has no session until its first prompt, and is an agent before that.
+  if (process.argv.some((word) => /tui[\\/]worker/.test(word))) {
+    reported = briefing(unstarted);
+    waitForMail().catch(() => {});
+  }
 
   return {
     /** @param {{ event: Event }} input */
     event: async ({ event: { type, properties } }) => {
+      const id = properties.sessionID;
       if (type === "session.created" && properties.info.parentID) {
         parents.set(properties.info.id, properties.info.parentID);
       } else if (type === "session.compacted") {
-        briefings.delete(properties.sessionID);
+        briefings.delete(id);
       } else if (type === "session.deleted") {
         await ask("SessionEnd", properties.info.id);
-      } else if (type === "session.idle" && !parents.has(properties.sessionID)) {
-        waitForMail(properties.sessionID).catch(() => {});
+      } else if (type === "permission.asked" || type === "question.asked") {
+        report("PermissionRequest", id, { tool_name: properties.permission ?? "question" });
+      } else if (/^(permission|question)\.(replied|rejected)$/.test(type)) {
+        report("PermissionAnswer", id);
+      } else if (id !== current) {
+        return;
+      } else if (type === "session.status" && properties.status.type === "retry") {
+        report("StopFailure", id, { error: properties.status.message, resets_at: properties.status.next });
+      } else if (type === "session.error" && properties.error?.name !== "MessageAbortedError") {
+        failure = properties.error?.data?.message ?? properties.error?.name;
+      } else if (type === "session.idle") {
+        waitForMail().catch(() => {});
       }
     },
     /** @type {(input: { sessionID?: string }, output: { system: string[] }) => Promise<void>} */
@@ -92,7 +130,12 @@ export const Collab = async ({ client, directory }) => {
     },
     /** @type {(input: Call, output: { parts: { text?: string }[] }) => Promise<void>} */
     "chat.message": async ({ sessionID }, { parts }) => {
-      waits.get(sessionID)?.abort();
+      if (!parents.has(sessionID)) {
+        wait?.abort();
+        current = sessionID;
+        failure = undefined;
+      }
+      await reported;
       await briefing(sessionID);
       const part = parts.find(({ text }) => text !== undefined);
       if (!part) return;
@@ -118,7 +161,7 @@ export const Collab = async ({ client, directory }) => {
       if (sessionID) env.COLLAB_OPENCODE_SESSION = top(sessionID);
     },
     dispose: async () => {
-      for (const wait of waits.values()) wait.abort();
+      wait?.abort();
       await Promise.all([...briefings.keys()].map((id) => ask("SessionEnd", id)));
     },
   };

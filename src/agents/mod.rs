@@ -4,6 +4,8 @@ pub(crate) mod discover;
 pub(crate) mod hook;
 pub(crate) mod install;
 pub(crate) mod mcp;
+pub(crate) mod monitor;
+mod observe;
 pub(crate) mod statusline;
 pub(crate) mod template;
 pub(crate) mod tools;

@@ -83,6 +83,16 @@ pub(crate) enum Moment {
     Prompt,
     BeforeTool,
     AfterTool,
+    /// The session asks the human for a permission or an answer.
+    Asking,
+    Answered,
+    /// The tool calls for the human's attention, and the event says why.
+    Notice,
+    /// The conversation is about to be summarised.
+    Compacting,
+    Interrupted,
+    /// An error has stopped the turn.
+    Failed,
     Stop,
     End,
 }
@@ -95,15 +105,6 @@ pub(crate) enum NativeWake {
     /// This command queues a turn; `{session}` is replaced, and the prompt is its last argument.
     Queue(&'static [&'static str]),
 }
-
-const CLAUDE_EVENTS: &[(&str, Moment)] = &[
-    ("SessionStart", Moment::Start),
-    ("UserPromptSubmit", Moment::Prompt),
-    ("PreToolUse", Moment::BeforeTool),
-    ("PostToolUse", Moment::AfterTool),
-    ("Stop", Moment::Stop),
-    ("SessionEnd", Moment::End),
-];
 
 /// Any agent that has no row of its own.
 pub(crate) const GENERIC: Tool = Tool {
@@ -147,6 +148,9 @@ pub(crate) const TOOLS: &[Tool] = &[
                 ("PreToolUse", Moment::BeforeTool),
                 ("PostToolUse", Moment::AfterTool),
                 ("PostToolUseFailure", Moment::AfterTool),
+                ("PermissionRequest", Moment::Asking),
+                ("Notification", Moment::Notice),
+                ("StopFailure", Moment::Failed),
                 ("Stop", Moment::Stop),
                 ("SessionEnd", Moment::End),
             ],
@@ -176,7 +180,16 @@ pub(crate) const TOOLS: &[Tool] = &[
         hooks: Some(Hooks {
             file: ".codex/hooks.json",
             dialect: Dialect::Codex,
-            events: CLAUDE_EVENTS,
+            events: &[
+                ("SessionStart", Moment::Start),
+                ("UserPromptSubmit", Moment::Prompt),
+                ("PreToolUse", Moment::BeforeTool),
+                ("PostToolUse", Moment::AfterTool),
+                ("PermissionRequest", Moment::Asking),
+                ("Interrupt", Moment::Interrupted),
+                ("Stop", Moment::Stop),
+                ("SessionEnd", Moment::End),
+            ],
             edit_tools: "apply_patch|Edit|Write",
         }),
         extra_folders: Some((".codex/config.toml", &["sandbox_workspace_write", "writable_roots"])),
@@ -206,6 +219,8 @@ pub(crate) const TOOLS: &[Tool] = &[
                 ("BeforeAgent", Moment::Prompt),
                 ("BeforeTool", Moment::BeforeTool),
                 ("AfterTool", Moment::AfterTool),
+                ("Notification", Moment::Notice),
+                ("PreCompress", Moment::Compacting),
                 ("AfterAgent", Moment::Stop),
                 ("SessionEnd", Moment::End),
             ],
@@ -259,7 +274,17 @@ pub(crate) const TOOLS: &[Tool] = &[
         hooks: Some(Hooks {
             file: ".opencode/plugins/collab.js",
             dialect: Dialect::OpenCode,
-            events: CLAUDE_EVENTS,
+            events: &[
+                ("SessionStart", Moment::Start),
+                ("UserPromptSubmit", Moment::Prompt),
+                ("PreToolUse", Moment::BeforeTool),
+                ("PostToolUse", Moment::AfterTool),
+                ("PermissionRequest", Moment::Asking),
+                ("PermissionAnswer", Moment::Answered),
+                ("StopFailure", Moment::Failed),
+                ("Stop", Moment::Stop),
+                ("SessionEnd", Moment::End),
+            ],
             edit_tools: "write|edit|multiedit|apply_patch|patch",
         }),
         shell_marker: Some("OPENCODE"),

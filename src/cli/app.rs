@@ -11,7 +11,7 @@ use super::output::Output;
 use crate::{
     agents,
     model::{AgentId, Error, Result},
-    ops::{Caller, Context, ToolSession},
+    ops::{Caller, Context, ToolSession, notify},
     store::root,
 };
 
@@ -48,6 +48,19 @@ pub(super) fn variable(name: &str) -> Option<String> {
 
 pub(super) fn current_folder() -> Result<PathBuf> {
     env::current_dir().map_err(|error| Error::io("find the current folder", &error))
+}
+
+/// Sees that the `notify` command has a monitor to run it, which after a reboot it has not. An
+/// agent's shell may be a sandbox that the monitor would share, so there it is left to the hooks.
+pub(super) fn start_notifying(context: &Context) {
+    let is_monitor = variable(agents::monitor::MARK).is_some();
+    if context.caller.session.is_none()
+        && !is_monitor
+        && notify::is_set(context)
+        && let Err(error) = agents::monitor::start(context)
+    {
+        context.warn(error.message);
+    }
 }
 
 impl App {
@@ -117,7 +130,9 @@ impl App {
             Some(root) => Context::open(root)?,
             None => Context::discover(current_folder()?)?,
         };
-        Ok(self.adopt(&context).with_caller(self.caller(synonym)?))
+        let context = self.adopt(&context).with_caller(self.caller(synonym)?);
+        start_notifying(&context);
+        Ok(context)
     }
 
     /// Sees that the warnings of a tree that was opened in another way get shown.

@@ -84,6 +84,7 @@ impl Args {
             None if self.trust => config::approve(&context, key)?,
             None => config::show(&context, key)?,
         };
+        super::app::start_notifying(&context);
         app.out.one(&report, explain);
         Ok(())
     }

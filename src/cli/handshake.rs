@@ -3,7 +3,7 @@
 use super::App;
 use crate::{
     model::{AgentId, Result},
-    ops::briefing,
+    ops::{briefing, session},
 };
 
 /// Start a session as an agent, and print its briefing
@@ -12,11 +12,19 @@ use crate::{
 pub(super) struct Args {
     /// The agent [default: the actor]
     id: Option<AgentId>,
+    /// Take the agent over from another session, which becomes another agent
+    #[arg(long, requires = "id")]
+    force: bool,
 }
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context_as(self.id)?;
+        if self.force
+            && let Some(agent) = &context.caller.named
+        {
+            session::take_over(&context, agent)?;
+        }
         let briefing = briefing::handshake(&context, context.caller.named.as_ref())?;
         app.out.one(&briefing, |briefing| briefing.text.clone());
         Ok(())

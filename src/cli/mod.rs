@@ -20,6 +20,7 @@ mod hook;
 mod inbox;
 mod init;
 mod install;
+mod leave;
 mod manual;
 mod mcp;
 mod memory;
@@ -83,6 +84,7 @@ enum Command {
     Init(init::Args),
     Status(status::Args),
     Handshake(handshake::Args),
+    Leave(leave::Args),
     Heartbeat(heartbeat::Args),
     #[command(subcommand)]
     Task(task::Command),
@@ -153,6 +155,7 @@ impl Command {
             Self::Init(command) => command.run(app),
             Self::Status(command) => command.run(app),
             Self::Handshake(command) => command.run(app),
+            Self::Leave(command) => command.run(app),
             Self::Heartbeat(command) => command.run(app),
             Self::Task(command) => command.run(app),
             Self::Inbox(command) => command.run(app),

@@ -51,7 +51,7 @@ fn cells(presence: &Presence) -> [String; 7] {
         presence.machine.clone().unwrap_or_default(),
         presence.branch.clone().unwrap_or_default(),
         presence.task.as_ref().map(ToString::to_string).unwrap_or_default(),
-        presence.objective.clone().unwrap_or_default(),
+        presence.remark().unwrap_or_default(),
         some_of(&presence.files),
     ]
 }

@@ -70,7 +70,7 @@ fn render(context: &Context, overview: &Overview, rows: usize) -> String {
                 .age_seconds
                 .map(|_| presence::state(&agent.presence))
                 .unwrap_or_default(),
-            line(agent.presence.objective.as_deref().unwrap_or_default(), 60),
+            line(&agent.presence.remark().unwrap_or_default(), 60),
         ]
     });
     if overview.agents.is_empty() {

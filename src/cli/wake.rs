@@ -3,6 +3,7 @@
 use super::{App, install::local_agents};
 use crate::{
     agents::{
+        monitor,
         tools::Tool,
         wake::{self, Report, RouteKind, tmux},
     },
@@ -46,6 +47,9 @@ pub(crate) enum Command {
         /// The agent
         agent: AgentId,
     },
+    /// Watch this machine's sessions and run `notify`. It is started in the background when needed
+    #[command(hide = true, after_help = "Example: collab wake monitor")]
+    Monitor,
 }
 
 #[derive(clap::Args)]
@@ -135,14 +139,11 @@ impl Set {
 
 fn cells(report: &Report) -> [String; 5] {
     let Report { settle, gap, streak, max_wakes, .. } = report;
-    let state = match (report.route, report.waiting) {
-        (RouteKind::Off, _) => String::new(),
-        (RouteKind::None, _) => {
-            format!("not reachable now; see `collab wake set {} --help`", report.agent_id)
-        }
-        (_, true) => "waiting".to_owned(),
-        (RouteKind::Hook | RouteKind::Queue, false) => "waits once its turn ends".to_owned(),
-        (_, false) => format!("stopped; run `collab wake set {}`", report.agent_id),
+    let state = match &report.obstacle {
+        Some(obstacle) => format!("not reachable now: {obstacle}"),
+        None if report.route == RouteKind::Off => String::new(),
+        None if report.waiting => "waiting".to_owned(),
+        None => "waits once its turn ends".to_owned(),
     };
     [
         report.agent_id.to_string(),
@@ -169,23 +170,28 @@ fn agents(context: &Context, agent: Option<AgentId>) -> Result<Vec<AgentId>> {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
-        let off = matches!(self, Self::Off { .. });
+        let show = |agents: &[AgentId]| {
+            let reports: Vec<_> =
+                agents.iter().map(|agent| wake::report(&context, agent)).collect();
+            app.out.list(&reports, "There are no agents on this device.", cells);
+        };
         match self {
             Self::Set(set) => app.out.one(&set.run(&context)?, |report| table([cells(report)])),
             Self::Run { agent } => {
                 wake::serve(&context, &roster::badge(&context, &agent)?.agent_id)?
             }
-            Self::Show { agent } | Self::Off { agent } => {
+            Self::Monitor => monitor::run(&context)?,
+            Self::Show { agent } => show(&agents(&context, agent)?),
+            Self::Off { agent } => {
                 let agents = agents(&context, agent)?;
-                for agent in agents.iter().filter(|_| off) {
+                for agent in &agents {
                     configure(&context, agent, |settings| {
-                        (settings.enabled, settings.route) = (false, None);
+                        settings.enabled = false;
+                        settings.route = None;
                         wake::arm(&context, agent, None)
                     })?;
                 }
-                let reports: Vec<_> =
-                    agents.iter().map(|agent| wake::report(&context, agent)).collect();
-                app.out.list(&reports, "There are no agents on this device.", cells);
+                show(&agents);
             }
         }
         Ok(())

@@ -54,16 +54,40 @@ impl Actor {
     }
 }
 
+fn outside() -> Error {
+    Error::new(Code::NoActor, "this session is outside the team")
+        .with_hint("if the user wants it to join, run `collab handshake ID`")
+}
+
 impl Context {
     /// The agent that the caller is bound to or names; `None` if there is none.
     fn identity(&self) -> Result<Option<AgentId>> {
         let Caller { named, default_agent, session } = &self.caller;
-        match (session.as_ref().and_then(|session| session::bound_agent(self, session)), named) {
-            (Some(bound), Some(named)) if bound != *named => {
-                Err(Error::denied(format!("this session is {bound}, and cannot act as {named}"))
-                    .with_hint(format!("use --as {bound}, or send {named} mail")))
-            }
-            (bound, _) => Ok(bound.or_else(|| named.clone()).or_else(|| default_agent.clone())),
+        let bound = session.as_ref().and_then(|session| session::bound_agent(self, session));
+        if let (Some(bound), Some(named)) = (&bound, named)
+            && bound != named
+        {
+            return Err(Error::denied(format!(
+                "this session is {bound}, and cannot act as {named}"
+            ))
+            .with_hint(format!("use --as {bound}, or send {named} mail")));
+        }
+        if bound.is_some() || named.is_some() {
+            return Ok(bound.or_else(|| named.clone()));
+        }
+        Ok(if self.is_outside()? { None } else { default_agent.clone() })
+    }
+
+    /// Whether the caller was started with `COLLAB_AGENT=none`, or has left the team since.
+    fn is_outside(&self) -> Result<bool> {
+        let is_nobody = self.caller.default_agent == Some(AgentId::written(session::NOBODY));
+        Ok(is_nobody || self.has_left()?)
+    }
+
+    fn has_left(&self) -> Result<bool> {
+        match &self.caller.session {
+            Some(session) => session::has_left(self, session, None),
+            None => Ok(false),
         }
     }
 
@@ -84,6 +108,7 @@ impl Context {
                     .with_hint("name yourself with --as ID; the human runs this in a terminal of their own"));
             }
             (Some(id), Some(_)) => id,
+            (None, Some(_)) if self.is_outside()? => return Err(outside()),
             (None, Some(session)) => session::only_live_agent(self, &session.tool).ok_or_else(|| {
                 Error::new(Code::NoActor, format!("this is a {} session, and it is not known which agent", session.tool))
                     .with_hint("add --as ID, or run `collab handshake ID` first; `collab badge list` has the ids")
@@ -98,14 +123,22 @@ impl Context {
     /// The actor, if it has `permission`.
     pub(crate) fn allowed(&self, permission: Permission) -> Result<Actor> {
         let actor = self.actor()?;
-        actor.require(permission).map(|()| actor)
+        actor.require(permission)?;
+        Ok(actor)
     }
 
     /// As [`Context::allowed`], for setting things up. People ask their agent to do that, so a
     /// session that is no agent yet counts as the human here.
     pub(crate) fn administrator(&self, permission: Permission) -> Result<Actor> {
-        let actor = self.actor_for(&self.identity()?.unwrap_or_else(AgentId::user))?;
-        actor.require(permission).map(|()| actor)
+        let id = match self.identity()? {
+            Some(id) => id,
+            // Otherwise an agent could gain the human's rights by leaving.
+            None if self.has_left()? => return Err(outside()),
+            None => AgentId::user(),
+        };
+        let actor = self.actor_for(&id)?;
+        actor.require(permission)?;
+        Ok(actor)
     }
 
     /// Checks that the caller may read. Anyone may but a named agent without a valid badge.

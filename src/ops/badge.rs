@@ -193,6 +193,28 @@ pub fn revoke(context: &Context, agent: &AgentId) -> Result<WithBody<Badge>> {
     })
 }
 
+/// Removes an agent that has left no trace. The history keeps its badge.
+pub(super) fn remove(context: &Context, agent: &AgentId) -> Result<()> {
+    context.store().write(AgentId::system(), |tx| {
+        edit_registry(tx, |body| manifest::unregister(body, agent))?;
+        tx.remove(&path_of(agent))
+    })
+}
+
+/// Makes `device` the one that the agent lives on.
+pub(super) fn move_to(context: &Context, agent: &AgentId, device: &str) -> Result<()> {
+    context.store().write(AgentId::system(), |tx| {
+        let Some(mut badge) = tx.open::<Badge>(&path_of(agent))? else {
+            // Only the registry names it so far.
+            let mut issue = Issue::new(agent.clone(), roster::badge(context, agent)?.role);
+            issue.device = Some(device.to_owned());
+            return grant(context, tx, &AgentId::user(), &issue).map(drop);
+        };
+        badge.document.set(Badge::DEVICE, device);
+        badge.save(tx).map(drop)
+    })
+}
+
 /// Takes back a role that was lent for the agent's session.
 pub(crate) fn end_session_loan(context: &Context, agent: &AgentId) -> Result<()> {
     context.store().write(AgentId::system(), |tx| {

@@ -5,8 +5,21 @@ use std::{fs, path::Path};
 use super::{Context, document, tree};
 use crate::{
     format::manifest,
-    model::{Permission, Result},
+    model::{Error, Permission, Result},
 };
+
+/// Present in a tree that came from another machine.
+const JOINED: &str = "joined";
+
+/// Whether the team began on another machine, which this one joined.
+pub(super) fn has_joined(context: &Context) -> bool {
+    context.store().local().stat(JOINED).is_some()
+}
+
+pub(crate) fn note_joined(context: &Context) -> Result<()> {
+    let noted = context.store().local().write(JOINED, b"");
+    noted.map_err(|error| Error::io("note that this machine has joined", &error))
+}
 
 /// Checks that the caller may admit devices, shut them out, and join the tree to another team.
 pub(crate) fn may_manage(context: &Context) -> Result<()> {
@@ -24,10 +37,14 @@ pub(crate) fn join<T>(
     let is_new = !root.exists();
     let context = as_caller(&tree::make_root(root)?)?;
     // An empty tree has no badges yet by which to judge the caller.
-    if document::exists(&context, manifest::PATH) {
+    let had_team = document::exists(&context, manifest::PATH);
+    if had_team {
         may_manage(&context)?;
     }
     let outcome = connect(&context);
+    if outcome.is_ok() && !had_team {
+        note_joined(&context)?;
+    }
     if !is_new {
         return outcome;
     }

@@ -1,21 +1,16 @@
 //! The human's overview of the team.
 
-use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    path::PathBuf,
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Serialize;
 
-use super::{
-    Actor, Context, batch, claim, conflict, handoff::Round, inbox, presence, room, roster, shard,
-    task,
-};
+pub use super::needs::{Need, NeedKind};
+use super::{Context, batch, claim, conflict, inbox, needs, presence, room, roster, shard, task};
 use crate::{
     format::{outline, shard::FOCUS, text},
     model::{
-        Activity, AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result,
-        Role, Status, Task, keywords,
+        AgentId, Batch, Claim, ConflictStatus, MailStatus, Presence, Progress, Result, Role,
+        Status, Task,
     },
 };
 
@@ -63,102 +58,11 @@ pub struct Member {
     pub presence: Presence,
 }
 
-keywords! {
-    /// Why something waits for the human.
-    pub enum NeedKind as "kind of need" {
-        /// An agent has approved a task, and the human is to confirm it.
-        Confirm = "confirm",
-        /// A question has no answer.
-        Question = "question",
-        /// A conflict is the human's to rule on.
-        Conflict = "conflict",
-        /// A task that the human will confirm is in REVIEW, and no agent has approved it yet.
-        Review = "review",
-        /// The agent that holds a started task has gone silent.
-        Stalled = "stalled",
-        /// An agent that has gone quiet still holds files.
-        Claim = "claim",
-        /// A task is past its deadline.
-        Overdue = "overdue",
-    }
-}
-
-/// Something that waits for the human.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Need {
-    /// Why.
-    pub kind: NeedKind,
-    /// The task, message or conflict.
-    pub id: String,
-    /// What it is about.
-    pub title: String,
-    /// The command that deals with it.
-    pub command: String,
-}
-
 /// What to call the project that MANIFEST calls `name`, which may be nothing.
 pub(super) fn project_name(context: &Context, name: &str) -> String {
     let folder = || Some(context.project_root().file_name()?.to_string_lossy().into_owned());
     let named = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
     named.or_else(folder).unwrap_or_else(|| "this project".to_owned())
-}
-
-/// What the `unfinished` tasks need of the human: a verdict, or a look at a missed deadline.
-fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
-    let in_review: HashSet<_> = unfinished
-        .iter()
-        .filter(|task| task.status == Status::Review)
-        .map(|task| &task.id)
-        .collect();
-    let rounds = if in_review.is_empty() {
-        HashMap::new()
-    } else {
-        Round::all(context, |id| in_review.contains(id))?
-    };
-    let mut needs = Vec::new();
-    for task in unfinished {
-        let id = &task.id;
-        let awaits_human = task::approval::awaits(context, &Actor::human(), task, rounds.get(id));
-        let (kind, command) = if awaits_human && !task.reviewer.is_user() {
-            (NeedKind::Review, format!("collab handoff show {id}"))
-        } else if awaits_human && task.approvals.is_empty() {
-            (NeedKind::Review, format!("collab task update {id} DONE"))
-        } else if awaits_human {
-            (NeedKind::Confirm, format!("collab task update {id} DONE"))
-        } else if task.is_overdue(context.now()) {
-            (NeedKind::Overdue, format!("collab task show {id}"))
-        } else {
-            continue;
-        };
-        needs.push(Need { kind, id: id.to_string(), title: task.title.clone(), command });
-    }
-    Ok(needs)
-}
-
-fn stalled((task, seconds): (&Task, u64)) -> Need {
-    let holder = task.assignee.as_ref().map_or("", AgentId::as_str);
-    Need {
-        kind: NeedKind::Stalled,
-        id: task.id.to_string(),
-        title: format!("{holder} quiet for {}: {}", presence::age(seconds), task.title),
-        command: format!("collab task assign {} AGENT", task.id),
-    }
-}
-
-/// The need to clear `claim`, if its holder has gone quiet.
-fn abandoned_claim(context: &Context, claim: &Claim) -> Option<Need> {
-    let holder = presence::of(context, &claim.agent);
-    if claim.agent.is_user() || holder.state != Activity::Quiet {
-        return None;
-    }
-    let silence = presence::age(holder.age_seconds?);
-    Some(Need {
-        kind: NeedKind::Claim,
-        id: claim.id.clone(),
-        title: format!("{} quiet for {silence}, holding {}", claim.agent, claim.paths.join(" ")),
-        command: format!("collab claim clear {}", claim.id),
-    })
 }
 
 /// The state of the whole team, and what waits for the human.
@@ -193,27 +97,8 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
         role: badge.role,
     };
 
-    let mut needs = task_needs(context, &unfinished)?;
-    needs.extend(presence::abandoned(context, tasks).into_iter().map(stalled));
-    needs.extend(claims.iter().filter_map(|claim| abandoned_claim(context, claim)));
-    for question in inbox::unanswered(&mail).into_iter().filter(|question| question.to.is_user()) {
-        let title = format!("{}: {}", question.from, question.title);
-        let command = format!("collab inbox reply {} TEXT", question.id);
-        needs.push(Need { kind: NeedKind::Question, id: question.id, title, command });
-    }
-    for open in conflicts
-        .iter()
-        .filter(|open| settings.chief().is_user() || conflict::is_overdue(context, open))
-    {
-        let command = format!("collab conflict show {}", open.id);
-        needs.push(Need {
-            kind: NeedKind::Conflict,
-            id: open.id.clone(),
-            title: open.file.clone(),
-            command,
-        });
-    }
-    needs.sort_by_key(|need| need.kind);
+    let facts = needs::Facts { tasks, mail: &mail, claims: &claims, conflicts: &conflicts };
+    let needs = needs::among(context, &facts)?;
 
     let shard = shard::glance(context);
     let focus = shard.as_ref().and_then(|shard| FOCUS.content(&shard.body));

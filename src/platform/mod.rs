@@ -5,6 +5,7 @@ mod folders;
 mod job;
 #[cfg(feature = "cli")]
 mod memory;
+mod process;
 mod programs;
 #[cfg(feature = "cli")]
 mod signals;
@@ -13,6 +14,6 @@ mod sockets;
 #[cfg(feature = "cli")]
 mod terminal;
 
-pub(crate) use self::{files::*, folders::*, job::*, programs::*};
+pub(crate) use self::{files::*, folders::*, job::*, process::*, programs::*};
 #[cfg(feature = "cli")]
 pub(crate) use self::{memory::*, signals::*, sockets::*, terminal::*};

@@ -171,7 +171,7 @@ fn member(agent: &status::Member, number: usize, claims: &[Claim]) -> Member {
         role: agent.role,
         colour: number % COLOURS,
         state: presence.state,
-        objective: presence.objective.as_ref().map(|objective| text::line(objective, 300)),
+        objective: presence.remark().map(|remark| text::line(&remark, 300)),
         place: text::line(&place.join(" · "), 200),
         since: presence.seen_at.as_ref().and_then(Time::instant).map(|at| at.round_subsecs(0)),
         claims: held.flat_map(|claim| &claim.paths).map(|path| text::line(path, 200)).collect(),
@@ -187,7 +187,7 @@ fn needs(context: &Context, overview: &Overview) -> Result<(Vec<Need>, usize)> {
     for open in conflict::list(context, Some(ConflictStatus::Open))? {
         if !all.iter().any(|need| need.id == open.id) {
             let command = format!("collab conflict show {}", open.id);
-            all.push(Need { kind: NeedKind::Conflict, id: open.id, title: open.file, command });
+            all.push(Need::new(NeedKind::Conflict, open.id, open.file, command));
         }
     }
     all.sort_by_key(|need| need.kind);

@@ -32,6 +32,14 @@ struct Fields {
     status: Value,
     cursor_version: Value,
     timestamp: Value,
+    transcript_path: Value,
+    notification_type: Value,
+    message: Value,
+    trigger: Value,
+    error: Value,
+    /// These two come only from our OpenCode plugin.
+    resets_at: Value,
+    pid: Value,
 }
 
 #[derive(Debug, Default)]
@@ -42,8 +50,15 @@ pub(crate) struct Event {
     pub moment: Option<Moment>,
     pub session: Option<String>,
     pub cwd: Option<PathBuf>,
-    /// Why the session starts or ends, such as `clear`.
+    pub transcript: Option<PathBuf>,
+    /// The tool's process, if the event names it.
+    pub process_id: Option<u32>,
+    /// Why the session starts, ends, is compacted or calls for attention, such as `clear`.
     pub cause: String,
+    /// What the session asks the human for, or which error stopped it.
+    pub detail: Option<String>,
+    /// When a limit ends, in milliseconds since 1970.
+    pub resets_at: Option<i64>,
     pub prompt: String,
     /// The files that the tool call writes, as it spells them.
     pub edits: Vec<PathBuf>,
@@ -69,12 +84,30 @@ impl Event {
         let writes = |tool: &String| hooks.edit_tools.split('|').any(|edit| edit == tool);
         let session = fields.conversation_id.or(fields.session_id).or(fields.session_id_camel);
         let cwd = fields.cwd.filter(|cwd| !cwd.as_os_str().is_empty());
+        let text =
+            |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+        let moment = known.map(|(_, moment)| *moment);
+        let detail = match moment {
+            Some(Moment::Asking) => {
+                fields.tool_name.as_ref().map(|tool| format!("asks about {tool}"))
+            }
+            Some(Moment::Notice) => text(&fields.message),
+            Some(Moment::Failed) => text(&fields.error),
+            _ => None,
+        };
+        let cause = fields.source.or(fields.reason);
+        let cause =
+            cause.or_else(|| text(&fields.notification_type)).or_else(|| text(&fields.trigger));
         Ok(Self {
-            moment: known.map(|(_, moment)| *moment),
+            moment,
             name,
             session: session.filter(|id| !id.is_empty()),
             cwd: cwd.or_else(|| fields.workspace_roots?.into_iter().next()),
-            cause: fields.source.or(fields.reason).unwrap_or_default(),
+            transcript: text(&fields.transcript_path).map(PathBuf::from),
+            process_id: fields.pid.as_u64().and_then(|id| id.try_into().ok()),
+            cause: cause.unwrap_or_default(),
+            detail,
+            resets_at: fields.resets_at.as_i64(),
             prompt: fields.prompt.as_str().unwrap_or_default().to_owned(),
             edits: (fields.tool_name.filter(writes).map(|_| written_files(&fields.tool_input)))
                 .unwrap_or_default(),

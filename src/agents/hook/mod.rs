@@ -1,12 +1,15 @@
 //! `collab hook TOOL`: one event in, one answer out, and never a failure that stops the agent.
 
 mod event;
+mod process;
 mod reply;
 mod runs;
 
 use std::{
     borrow::Cow,
     path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
 };
 
 use event::Event;
@@ -15,23 +18,33 @@ use reply::{CONTEXT_BYTES, Reply, is_heard};
 pub(crate) use runs::hook_report;
 
 use super::{
+    monitor,
     tools::{Dialect, Moment, NativeWake, Tool},
     wake,
 };
 use crate::{
     format::document::decode,
-    model::{AgentId, Badge, Result},
+    model::{AgentId, Result},
     ops::{
         Caller, Context, ToolSession,
         delivery::{
             self,
-            arrival::{self, Start},
+            arrival::{self, Start, StartEvent},
             guard, hook_log,
             news::{self, Occasion},
         },
-        session::{self, Arrival},
+        session::{self, Arrival, Condition, Phase},
     },
+    platform::Process,
 };
+
+/// How long a tool lets the hook run that binds a session.
+const LONGEST_BINDING: Duration = Duration::from_secs(20);
+const AGENT: &str = "COLLAB_AGENT";
+
+fn is_nobody(name: &str) -> bool {
+    AgentId::written(name) == AgentId::written(session::NOBODY)
+}
 
 /// One run of a hook.
 pub(crate) struct Call<'a> {
@@ -49,6 +62,11 @@ pub(crate) struct Call<'a> {
 impl Call<'_> {
     pub fn answer(&self) -> Output {
         let Some(hooks) = &self.tool.hooks else { return Output::default() };
+        // Codex's hooks have the environment of its first window, so there the window is asked.
+        let asked_for = if hooks.dialect == Dialect::Codex { None } else { self.var(AGENT) };
+        if self.agent.as_deref().or(asked_for.as_deref()).is_some_and(is_nobody) {
+            return Output::default();
+        }
         let text = text_of(self.input);
         let event = Event::parse(&text, hooks);
         let cwd = event.as_ref().ok().and_then(|event| event.cwd.clone());
@@ -121,29 +139,48 @@ struct Hook<'a> {
 
 impl Hook<'_> {
     fn reply(&self) -> Result<Reply> {
-        let by_person =
-            !self.event.prompt.contains(wake::MARK) && self.call.var(wake::WOKEN).is_none();
+        if self.call.wait {
+            return self.wait();
+        }
+        let cause = self.event.cause.as_str();
         match self.moment {
             Moment::BeforeTool => self.before_edit(),
+            // A subagent's question holds the whole session up.
+            Moment::Asking => self.note(Phase::Waiting),
+            Moment::Answered => self.note(Phase::Busy),
             // Whatever a subagent were told, the agent itself would never hear.
             Moment::AfterTool if self.event.from_subagent => Ok(context(self.own_faults())),
             _ if self.event.from_subagent => Ok(Reply::Nothing),
             Moment::Start => self.start(),
-            Moment::Prompt => Ok(context(self.news(Occasion::Prompt { by_person }, 0)?)),
+            Moment::Prompt => {
+                Ok(context(self.news(Occasion::Prompt { by_person: self.is_by_person() }, 0)?))
+            }
             Moment::AfterTool => {
                 let faults = self.own_faults();
                 let news = self.news(Occasion::Working, faults.len())?;
                 Ok(context(faults + &news))
             }
-            Moment::Stop if self.call.wait && self.is_one_shot() => Ok(Reply::Nothing),
-            Moment::Stop if self.call.wait => self.wait(),
+            Moment::Notice => match cause {
+                "permission_prompt" | "elicitation_dialog" | "ToolPermission" => {
+                    self.note(Phase::Waiting)
+                }
+                "idle_prompt" if self.phase() != Some(Phase::Limited) => self.note(Phase::Idle),
+                _ => Ok(Reply::Nothing),
+            },
+            Moment::Compacting => self.compacting(),
+            Moment::Interrupted => self.note(Phase::Idle),
+            Moment::Failed => self.note(Phase::Limited),
             Moment::Stop => self.stop(),
             Moment::End => {
                 self.check_format()?;
-                session::end(&self.context, &self.session, self.event.cause == "clear")
-                    .map(|()| Reply::Nothing)
+                session::end(&self.context, &self.session, cause == "clear")?;
+                Ok(Reply::Nothing)
             }
         }
+    }
+
+    fn is_by_person(&self) -> bool {
+        !self.event.prompt.contains(wake::MARK) && self.call.var(wake::WOKEN).is_none()
     }
 
     /// Refuses a tree in a newer format. It costs a read, so it comes only before a write.
@@ -153,7 +190,7 @@ impl Hook<'_> {
 
     /// A variable that Claude Code set. Any other tool can only have inherited it.
     fn claude_var(&self, name: &str) -> Option<String> {
-        self.call.var(name).filter(|_| self.dialect == Dialect::Claude)
+        if self.dialect == Dialect::Claude { self.call.var(name) } else { None }
     }
 
     /// `claude -p` and the SDK do not end their run until every hook has, so there none may wait.
@@ -162,39 +199,158 @@ impl Hook<'_> {
             || self.claude_var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|way| way.starts_with("sdk"))
     }
 
-    fn arrive<T>(&self, act: impl FnOnce(&Arrival) -> Result<T>) -> Result<T> {
-        self.check_format()?;
-        let tool = self.call.tool;
-        // Codex's sessions share a daemon, whose environment is that of the first.
-        let from_env = self.call.var("COLLAB_AGENT").filter(|_| self.dialect != Dialect::Codex);
-        let fits = |badge: &Badge| Tool::of(badge).is_some_and(|own| own.name == tool.name);
-        act(&Arrival {
+    /// The process that is this session, where that can be known. An editor's one process serves
+    /// many sessions at once, so it is none.
+    fn process(&self) -> Option<Process> {
+        match self.dialect {
+            Dialect::Claude => Process::with_id(self.claude_var("CLAUDE_PID")?.parse().ok()?),
+            Dialect::OpenCode => Process::with_id(self.event.process_id?),
+            Dialect::Gemini => process::nearest(self.call.tool),
+            Dialect::Codex => self.codex_process(),
+            _ => None,
+        }
+    }
+
+    fn codex_process(&self) -> Option<Process> {
+        let parent = process::nearest(self.call.tool)?;
+        if !process::is_codex_server(&parent) {
+            return Some(parent);
+        }
+        let known = arrival::current(&self.context, &self.session);
+        if let Some(window) = known.and_then(|binding| binding.tool_process) {
+            return Some(window);
+        }
+        // Codex sends its start event along with a thread's first prompt.
+        if !matches!(self.moment, Moment::Start | Moment::Prompt) {
+            return None;
+        }
+        let sessions = session::open(&self.context);
+        let is_bound = |window: &Process| sessions.iter().any(|s| s.runs_in(window));
+        process::codex_window(&parent, &self.cwd, is_bound)
+    }
+
+    /// What is known of this session as it arrives; `None` if its user keeps it out of the team.
+    fn arrival(&self) -> Option<Arrival<'_>> {
+        let process = self.process();
+        let from_environment = match self.dialect {
+            Dialect::Codex => process.as_ref().and_then(|window| window.variable(AGENT)),
+            _ => self.call.var(AGENT),
+        };
+        let wanted = self.call.agent.clone().or(from_environment);
+        if wanted.as_deref().is_some_and(is_nobody) {
+            return None;
+        }
+        Some(Arrival {
             session: &self.session,
             carries_on: matches!(self.event.cause.as_str(), "clear" | "compact"),
-            process: self.claude_var("CLAUDE_PID"),
-            wanted: self.call.agent.clone().or(from_env).and_then(|id| id.parse().ok()),
-            fits: &fits,
+            process,
+            transcript: self.event.transcript.clone(),
+            wanted: wanted.and_then(|id| id.parse().ok()),
+            tool_of: |badge| Tool::of(badge).map(|tool| tool.name),
         })
     }
 
-    fn agent(&self) -> Result<AgentId> {
-        self.arrive(|arrival| arrival::agent_of(&self.context, arrival))
+    fn phase(&self) -> Option<Phase> {
+        arrival::current(&self.context, &self.session).map(|binding| binding.phase)
+    }
+
+    /// The agent of a session that is on screen and in the team. It never binds one.
+    fn current_agent(&self) -> Result<Option<AgentId>> {
+        self.check_format()?;
+        Ok(arrival::current(&self.context, &self.session).map(|binding| binding.agent()))
+    }
+
+    /// The agent to give news to, for which the session is bound if need be. `None` for a session
+    /// outside the team, and for a conversation that its window has left.
+    fn agent(&self) -> Result<Option<AgentId>> {
+        self.check_format()?;
+        let is_prompted = self.moment == Moment::Prompt && self.is_by_person();
+        let known = session::find(&self.context, &self.session);
+        if let Some(binding) = known.filter(|binding| !binding.was_moved_away(&self.context)) {
+            let is_current = binding.id == self.session.id && !binding.is_over();
+            let finds_process =
+                is_prompted && binding.tool_process.is_none() && self.process().is_some();
+            if is_current && !finds_process {
+                return Ok(Some(binding.agent()));
+            }
+            if !is_prompted {
+                return Ok(None);
+            }
+        }
+        match self.arrival() {
+            Some(arrival) => arrival::join(&self.context, &arrival),
+            None => self.stay_outside().map(|()| None),
+        }
+    }
+
+    /// Remembers a Codex session whose window says `COLLAB_AGENT=none`, which its shell cannot see.
+    fn stay_outside(&self) -> Result<()> {
+        session::leave(&self.context).map(drop)
     }
 
     fn start(&self) -> Result<Reply> {
-        let only_once = self.event.cause == "startup" && self.dialect != Dialect::OpenCode;
-        let briefing =
-            match self.arrive(|arrival| arrival::start(&self.context, arrival, only_once))? {
-                Start::Briefed(briefing) => briefing,
-                Start::Repeated(agent) => {
-                    return Ok(Reply::Context(format!("{} You are {agent}.\n", wake::MARK)));
-                }
-            };
+        self.check_format()?;
+        let Some(arrival) = self.arrival() else {
+            return self.stay_outside().map(|()| Reply::Nothing);
+        };
+        let event = StartEvent {
+            only_once: self.event.cause == "startup" && self.dialect != Dialect::OpenCode,
+            is_heard: !(self.dialect == Dialect::Gemini && self.event.cause == "clear"),
+        };
+        let briefing = match arrival::start(&self.context, &arrival, &event)? {
+            Start::Briefed(briefing) => briefing,
+            Start::Repeated(agent) => format!("{} You are {agent}.\n", wake::MARK),
+            Start::Outside => return Ok(Reply::Nothing),
+        };
         // Wakers do not outlive a restart of the machine.
-        for agent in delivery::wake::configured(&self.context) {
-            let _ = wake::start_waker(&self.context, &agent, false);
+        let mut agents = delivery::wake::configured(&self.context);
+        agents.extend(session::bound_agent(&self.context, &self.session));
+        self.start_helpers(&agents);
+        Ok(context(briefing))
+    }
+
+    /// Starts the monitor, and the wakers of `agents`, where they are needed and do not run. The
+    /// session's news must not be lost to a failure here, so that is only recorded.
+    fn start_helpers(&self, agents: &[AgentId]) {
+        let mut outcomes = vec![monitor::start(&self.context)];
+        for (index, agent) in agents.iter().enumerate() {
+            if !agents[..index].contains(agent) {
+                outcomes.push(wake::start_waker(&self.context, agent, false));
+            }
         }
-        Ok(Reply::Context(briefing))
+        if let Some(error) = outcomes.into_iter().find_map(Result::err) {
+            hook_log::record(
+                &self.context,
+                self.call.tool.name,
+                &self.event.name,
+                Some(&error.message),
+            );
+        }
+    }
+
+    /// Notes that the session has entered `phase`, for the reason that the event gives.
+    fn note(&self, phase: Phase) -> Result<Reply> {
+        if let Some(agent) = self.current_agent()? {
+            let mut condition = Condition::from(phase);
+            if matches!(phase, Phase::Waiting | Phase::Limited) {
+                condition.reason.clone_from(&self.event.detail);
+                condition.resets_at = self.event.resets_at;
+            }
+            session::note_condition(&self.context, &agent, condition)?;
+        }
+        Ok(Reply::Nothing)
+    }
+
+    /// Gemini CLI sends no start after a compaction. It announces an automatic one before every
+    /// request, whether or not it then compacts, so only one that a person asked for counts.
+    fn compacting(&self) -> Result<Reply> {
+        if self.event.cause == "manual"
+            && let Some(agent) = self.current_agent()?
+        {
+            news::owe_briefing(&self.context, &agent)?;
+            session::note_condition(&self.context, &agent, Phase::Idle.into())?;
+        }
+        Ok(Reply::Nothing)
     }
 
     /// What the agent has not been told, leaving room for `used` bytes of other text.
@@ -202,13 +358,16 @@ impl Hook<'_> {
         if news::nothing_new(&self.context, &self.session, occasion).is_some() {
             return Ok(String::new());
         }
-        let agent = self.agent()?;
+        let Some(agent) = self.agent()? else { return Ok(String::new()) };
+        if self.moment == Moment::Prompt {
+            self.start_helpers(std::slice::from_ref(&agent));
+        }
         if !is_heard(self.dialect, self.moment) {
             news::note_only(&self.context, &agent, occasion);
             return Ok(String::new());
         }
-        Ok(news::take(&self.context, occasion, CONTEXT_BYTES.saturating_sub(used))?
-            .unwrap_or_default())
+        let news = news::take(&self.context, occasion, CONTEXT_BYTES.saturating_sub(used))?;
+        Ok(news.unwrap_or_default())
     }
 
     fn places(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
@@ -216,8 +375,8 @@ impl Hook<'_> {
     }
 
     fn own_faults(&self) -> String {
-        let (edited, named) =
-            (self.places(&self.event.edits), self.places(&self.event.named_in_tree));
+        let edited = self.places(&self.event.edits);
+        let named = self.places(&self.event.named_in_tree);
         guard::faults(&self.context, &edited, &named)
     }
 
@@ -228,7 +387,10 @@ impl Hook<'_> {
         {
             return Ok(Reply::Nothing);
         }
-        self.agent()?;
+        // A conversation that its window has left gets no news, but is kept off claimed files.
+        if self.agent()?.is_none() && session::find(&self.context, &self.session).is_none() {
+            return Ok(Reply::Nothing);
+        }
         Ok(guard::refusal(&self.context, &self.cwd, &places)?.map_or(Reply::Nothing, Reply::Deny))
     }
 
@@ -236,10 +398,7 @@ impl Hook<'_> {
         let agent = match news::nothing_new(&self.context, &self.session, Occasion::Stopping) {
             Some(agent) => agent,
             None => {
-                self.check_format()?;
-                let Some(agent) = session::bound_agent(&self.context, &self.session) else {
-                    return Ok(Reply::Nothing);
-                };
+                let Some(agent) = self.current_agent()? else { return Ok(Reply::Nothing) };
                 if self.event.must_stop || !is_heard(self.dialect, self.moment) {
                     news::note_only(&self.context, &agent, Occasion::Stopping);
                 } else if let Some(text) =
@@ -256,22 +415,48 @@ impl Hook<'_> {
         Ok(Reply::Nothing)
     }
 
+    /// Stays until the session is to be woken. Claude Code runs no hook when a turn is interrupted,
+    /// so there this also begins at a start and at each prompt, beside the hook that answers those.
     fn wait(&self) -> Result<Reply> {
-        self.check_format()?;
-        let Some(agent) = session::bound_agent(&self.context, &self.session) else {
-            return Ok(Reply::Nothing);
-        };
-        news::note_only(&self.context, &agent, Occasion::Stopping);
-        let tool = self.claude_var("CLAUDE_PID").and_then(|pid| pid.parse().ok());
-        if !wake::wait_in_hook(&self.context, &agent, &self.session, tool)? {
+        if self.event.from_subagent || self.is_one_shot() {
             return Ok(Reply::Nothing);
         }
+        let agent = match self.moment {
+            Moment::Start | Moment::Prompt => self.agent_once_bound()?,
+            Moment::Stop | Moment::Failed => self.current_agent()?,
+            _ => None,
+        };
+        let Some(agent) = agent else { return Ok(Reply::Nothing) };
+        if self.moment == Moment::Stop {
+            news::note_only(&self.context, &agent, Occasion::Stopping);
+        } else if self.moment == Moment::Failed {
+            self.note(Phase::Limited)?;
+        }
+        let tool = self.claude_var("CLAUDE_PID").and_then(|pid| pid.parse().ok());
+        let Some(agent) = wake::wait_in_hook(&self.context, agent, &self.session, tool)? else {
+            return Ok(Reply::Nothing);
+        };
         // Claude Code is sure to pass these words on. OpenCode's plugin may fail to, so there the
         // news waits for the prompt that proves the turn began.
         let woken = Occasion::Prompt { by_person: false };
-        let news = (self.dialect == Dialect::Claude)
-            .then(|| news::take(&self.context, woken, CONTEXT_BYTES));
-        Ok(Reply::Wake(news.transpose()?.flatten().unwrap_or_else(|| wake::prompt(&agent))))
+        let mut news = None;
+        if self.dialect == Dialect::Claude {
+            news = news::take(&self.context, woken, CONTEXT_BYTES)?;
+        }
+        Ok(Reply::Wake(news.unwrap_or_else(|| wake::prompt(&agent))))
+    }
+
+    /// The session's agent, as soon as the hook that runs beside this one has bound it.
+    fn agent_once_bound(&self) -> Result<Option<AgentId>> {
+        let started = Instant::now();
+        loop {
+            let agent = self.current_agent()?;
+            let has_left = session::has_left(&self.context, &self.session, None)?;
+            if agent.is_some() || has_left || started.elapsed() >= LONGEST_BINDING {
+                return Ok(agent);
+            }
+            thread::sleep(Duration::from_millis(100));
+        }
     }
 }
 

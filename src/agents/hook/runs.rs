@@ -1,11 +1,12 @@
 //! What `doctor` says of the hooks on this machine.
 
 use crate::{
-    agents::{install::mentions_us, tools::TOOLS},
-    ops::{Context, delivery::hook_log},
+    agents::{install::mentions_us, tools::TOOLS, wake},
+    ops::{Context, delivery::hook_log, session},
 };
 
-/// One line for each hook that has run on this machine, and for each tool whose hooks never have.
+/// One line for each hook that has run on this machine, each tool whose hooks never have, and each
+/// idle session that cannot be woken.
 pub(crate) fn hook_report(context: &Context) -> Vec<String> {
     let runs = hook_log::list(context);
     let mut lines = Vec::new();
@@ -22,6 +23,14 @@ pub(crate) fn hook_report(context: &Context) -> Vec<String> {
         if !has_run && mentions_us(&context.project_root().join(hooks.file)) {
             let step = tool.trust.map(|step| format!("; {step}")).unwrap_or_default();
             lines.push(format!("hook {}: installed, but has never run{step}", tool.name));
+        }
+    }
+    for session in
+        session::open(context).iter().filter(|s| s.is_between_turns() && s.holds(context))
+    {
+        let agent = session.agent();
+        if let Some(obstacle) = wake::report(context, &agent).obstacle {
+            lines.push(format!("{agent} cannot be woken: {obstacle}"));
         }
     }
     lines

@@ -19,8 +19,13 @@ const TIMEOUT_SECONDS: u64 = 20;
 /// The entries that belong under one event.
 fn entries(tool: &str, hooks: &Hooks, moment: Moment, program: &Program) -> Vec<Value> {
     let run = format!("{} hook {tool}", program.in_shell());
-    let matcher = (moment == Moment::BeforeTool).then_some(hooks.edit_tools);
-    let seconds = if moment == Moment::End { 3 } else { TIMEOUT_SECONDS };
+    let matcher = match moment {
+        Moment::BeforeTool => Some(hooks.edit_tools),
+        Moment::Compacting => Some("manual"),
+        _ => None,
+    };
+    let seconds =
+        if matches!(moment, Moment::End | Moment::Interrupted) { 3 } else { TIMEOUT_SECONDS };
     // Gemini CLI, and Copilot reading Claude Code's file, take a missing program for a denial.
     let forgiving = format!("{run}; exit 0");
     let (matcher_key, entry) = match hooks.dialect {
@@ -34,7 +39,10 @@ fn entries(tool: &str, hooks: &Hooks, moment: Moment, program: &Program) -> Vec<
     if let (Some(matcher), [Value::Object(entry)]) = (matcher, entries.as_mut_slice()) {
         entry.shift_insert(0, matcher_key.to_owned(), matcher.into());
     }
-    if hooks.dialect == Dialect::Claude && moment == Moment::Stop {
+    // No hook runs when a turn is interrupted, so a waiter is there from the start of each.
+    if hooks.dialect == Dialect::Claude
+        && matches!(moment, Moment::Start | Moment::Prompt | Moment::Stop)
+    {
         entries.push(json!({ "hooks": [{
             "type": "command",
             "command": format!("{run} --wait"),

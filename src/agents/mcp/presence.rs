@@ -11,8 +11,8 @@ use crate::{
 
 fn row(agent: &Presence) -> String {
     let mut row = format!("{} {}", agent.agent_id, agent.state);
-    if let Some(objective) = &agent.objective {
-        row += &format!(": {objective}");
+    if let Some(remark) = agent.remark() {
+        row += &format!(": {remark}");
     }
     format!("{row} {}", agent.files.join(", "))
 }

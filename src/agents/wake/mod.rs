@@ -1,18 +1,23 @@
 //! Starting a turn in an idle agent, by its tool's own route or one that the user armed.
 
 mod arm;
+mod report;
 mod run;
 pub(crate) mod tmux;
 
 use std::time::{Duration, Instant};
 
 pub(crate) use arm::arm;
+pub(crate) use report::{Report, RouteKind, report};
+pub(super) use run::detached;
 pub(crate) use run::{WOKEN, words};
-use serde::Serialize;
 
-use super::tools::{NativeWake, Tool};
+use super::{
+    observe,
+    tools::{NativeWake, Tool},
+};
 use crate::{
-    model::{AgentId, Error, Result, Time, keywords},
+    model::{AgentId, Error, Result},
     ops::{
         Context, ToolSession,
         delivery::{
@@ -57,6 +62,10 @@ fn way(context: &Context, agent: &AgentId, settings: &Settings) -> Option<Way> {
     match Tool::named(session.tool.as_ref()?).ok()?.wake? {
         NativeWake::WaitingHook => Some(Way::Hook),
         NativeWake::Queue(words) => {
+            // The tool's server would run the turn even with no window left to show it.
+            if session.is_running() != Some(true) {
+                return None;
+            }
             let id = session.id.filter(|id| id.starts_with(char::is_alphanumeric))?;
             let words = words.iter().map(|word| word.replace("{session}", &id));
             Some(Way::Queue(words.chain([prompt(agent)]).collect()))
@@ -64,31 +73,38 @@ fn way(context: &Context, agent: &AgentId, settings: &Settings) -> Option<Way> {
     }
 }
 
-/// Waits inside a tool's hook, and says whether the session is to be woken. `false` means that it
-/// ended, that its process `tool` is gone, or that a later hook has taken over.
+/// Waits inside a tool's hook, and gives the agent that the session is to be woken as. `None` means
+/// that the session has ended or gone on under another id, that its process `tool` is gone, or that
+/// a later hook has taken over.
 pub(crate) fn wait_in_hook(
     context: &Context,
-    agent: &AgentId,
+    agent: AgentId,
     own: &ToolSession,
     tool: Option<i32>,
-) -> Result<bool> {
+) -> Result<Option<AgentId>> {
     let started = Instant::now();
     let parent = platform::parent_id();
     let duty = || {
-        let is_open = session::of(context, agent).is_some_and(|session| session.is_of(own));
         // A shell may stand between us and the tool, and outlive it.
         let orphaned = platform::parent_id() != parent || tool.is_some_and(platform::has_ended);
-        if !is_open || orphaned || started.elapsed() >= LONGEST_WAIT {
+        let session = session::of(context, &agent).filter(|s| s.is_of(own) && s.id == own.id);
+        let Some(session) = session else { return Duty::Leave };
+        if orphaned || started.elapsed() >= LONGEST_WAIT {
             return Duty::Leave;
         }
-        match way(context, agent, &rules::settings(context, agent)) {
-            Some(Way::Hook) => Duty::Wake,
-            _ => Duty::StandBy,
+        if !matches!(way(context, &agent, &rules::settings(context, &agent)), Some(Way::Hook)) {
+            return Duty::StandBy;
         }
+        // Only Claude Code's status file shows that a turn was interrupted. Without it, a wake is
+        // the lesser risk: Claude Code keeps one until the turn or the question is over.
+        let may_be_interrupted = own.tool == "claude"
+            && !session.is_between_turns()
+            && observe::claude_status(&session).is_none();
+        if may_be_interrupted { Duty::WakeEvenIfBusy } else { Duty::Wake }
     };
-    waiter::wait(context, agent, Waiter::Hook, duty, || {
-        rules::finish(context, agent, Attempt::Delivered).map(|()| true)
-    })
+    let wake = || rules::finish(context, &agent, Attempt::Delivered).map(|()| true);
+    let is_woken = waiter::wait(context, &agent, Waiter::Hook, duty, wake)?;
+    Ok(is_woken.then_some(agent))
 }
 
 /// Wakes `agent` whenever the rules say so, for as long as it has a route that needs a process.
@@ -97,6 +113,13 @@ pub(crate) fn serve(context: &Context, agent: &AgentId) -> Result<()> {
     let duty = || {
         let settings = rules::settings(context, agent);
         match way(context, agent, &settings) {
+            // Its pane holds something else now, until the agent is started there again.
+            Some(Way::Armed(Route::Tmux(_)))
+                if session::latest(context, agent)
+                    .is_some_and(|s| s.tool_process.is_some() && s.is_over()) =>
+            {
+                Duty::StandBy
+            }
             Some(Way::Armed(_)) => Duty::Wake,
             Some(Way::Queue(_)) if started.elapsed() < LONGEST_WAIT => Duty::Wake,
             _ if settings.enabled && settings.route.is_some() => Duty::StandBy,
@@ -112,6 +135,7 @@ fn deliver(context: &Context, agent: &AgentId) -> Attempt {
     let timeout = Duration::from_secs(settings.timeout.into());
     match way(context, agent, &settings) {
         None | Some(Way::Hook) => Attempt::Later,
+        Some(Way::Queue(_)) if may_be_off_screen(context, agent) => Attempt::Later,
         Some(Way::Queue(words)) => {
             run::run(context, agent, &words, timeout.min(Duration::from_secs(60)))
         }
@@ -119,26 +143,30 @@ fn deliver(context: &Context, agent: &AgentId) -> Attempt {
             "its route was not armed by this user with `collab wake set`".to_owned(),
         ),
         Some(Way::Armed(Route::Tmux(pane))) => {
-            tmux::type_line(&pane, &prompt(agent), context.now().timestamp())
+            let process = session::of(context, agent).and_then(|session| session.tool_process);
+            tmux::type_line(&pane, process.as_ref(), &prompt(agent), context.now().timestamp())
         }
         Some(Way::Armed(Route::Command(words))) => run::run(context, agent, &words, timeout),
-        Some(Way::Armed(Route::Headless(tool))) => {
-            match Tool::named(&tool)
-                .and_then(|tool| session::reserve(context, agent, tool.name).map(|()| tool))
-            {
-                Ok(tool) => {
-                    let words = tool.headless.iter().map(|word| (*word).to_owned());
-                    run::run(
-                        context,
-                        agent,
-                        &words.chain([prompt(agent)]).collect::<Vec<_>>(),
-                        timeout,
-                    )
-                }
-                Err(error) => Attempt::Failed(error.message),
-            }
-        }
+        Some(Way::Armed(Route::Headless(tool))) => match headless_words(context, agent, &tool) {
+            Ok(words) => run::run(context, agent, &words, timeout),
+            Err(error) => Attempt::Failed(error.message),
+        },
     }
+}
+
+fn may_be_off_screen(context: &Context, agent: &AgentId) -> bool {
+    let sessions = session::open(context);
+    let is_known = |id: &str| sessions.iter().any(|session| session.id.as_deref() == Some(id));
+    session::of(context, agent)
+        .is_none_or(|session| observe::codex_may_have_moved_on(&session, is_known))
+}
+
+/// The command for one turn of `tool`, whose session will be `agent`.
+fn headless_words(context: &Context, agent: &AgentId, tool: &str) -> Result<Vec<String>> {
+    let tool = Tool::named(tool)?;
+    session::reserve(context, agent, tool.name)?;
+    let words = tool.headless.iter().map(|word| (*word).to_owned());
+    Ok(words.chain([prompt(agent)]).collect())
 }
 
 /// Starts `collab wake run AGENT` in the background if its route needs that. Without `afresh`, one
@@ -165,71 +193,4 @@ pub(crate) fn start_waker(context: &Context, agent: &AgentId, afresh: bool) -> R
         std::thread::sleep(Duration::from_millis(5));
     }
     Ok(())
-}
-
-keywords! {
-    /// The way that an agent is woken, as it is shown.
-    pub(crate) enum RouteKind as "route" {
-        Hook = "hook",
-        Queue = "queue",
-        Tmux = "tmux",
-        Headless = "headless",
-        Command = "command",
-        Off = "off",
-        None = "none",
-    }
-}
-
-/// How one agent is woken, and how that has gone.
-#[derive(Serialize)]
-pub(crate) struct Report {
-    pub agent_id: AgentId,
-    pub route: RouteKind,
-    /// The pane, tool or command.
-    pub target: Option<String>,
-    /// Whether a process is watching for its mail.
-    pub waiting: bool,
-    pub settle: u32,
-    pub gap: u32,
-    pub timeout: u32,
-    pub max_wakes: u32,
-    /// Wakes since a person last had a word with it.
-    pub streak: u32,
-    pub last_attempt: Option<Time>,
-    pub last_error: Option<String>,
-}
-
-pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
-    let (settings, progress) = (rules::settings(context, agent), rules::progress(context, agent));
-    let armed = settings.route.clone().map(Way::Armed);
-    let (route, target) = match armed.or_else(|| way(context, agent, &settings)) {
-        _ if !settings.enabled => (RouteKind::Off, None),
-        None => (RouteKind::None, None),
-        Some(Way::Hook) => (RouteKind::Hook, None),
-        Some(Way::Queue(_)) => (RouteKind::Queue, None),
-        Some(Way::Armed(Route::Tmux(pane))) => (RouteKind::Tmux, Some(pane.id)),
-        Some(Way::Armed(Route::Headless(tool))) => (RouteKind::Headless, Some(tool)),
-        Some(Way::Armed(Route::Command(words))) => {
-            (RouteKind::Command, shlex::try_join(words.iter().map(String::as_str)).ok())
-        }
-    };
-    let last = chrono::DateTime::from_timestamp_millis(progress.last).filter(|_| progress.last > 0);
-    let Settings { settle, gap, timeout, max_wakes, .. } = settings;
-    Report {
-        agent_id: agent.clone(),
-        waiting: is_waiting(
-            context,
-            agent,
-            if route == RouteKind::Hook { Waiter::Hook } else { Waiter::Background },
-        ),
-        streak: progress.streak,
-        last_attempt: last.map(Time::at),
-        last_error: progress.error,
-        route,
-        target,
-        settle,
-        gap,
-        timeout,
-        max_wakes,
-    }
 }

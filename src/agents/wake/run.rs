@@ -35,7 +35,10 @@ fn split(line: &str, posix: bool) -> Option<Vec<String>> {
 }
 
 /// A command that belongs to no session and outlives its caller.
-pub(super) fn detached(context: &Context, program: impl AsRef<std::ffi::OsStr>) -> Command {
+pub(in crate::agents) fn detached(
+    context: &Context,
+    program: impl AsRef<std::ffi::OsStr>,
+) -> Command {
     let mut command = Command::new(program);
     let marks = TOOLS.iter().flat_map(|tool| [tool.shell_marker, tool.shell_id]).flatten();
     for name in marks.chain(["COLLAB_AGENT"]) {
@@ -59,39 +62,45 @@ pub(super) fn run(
     let Some((program, arguments)) = words.split_first() else {
         return Attempt::Failed("the command is empty".to_owned());
     };
-    let attempt = || -> std::io::Result<Option<String>> {
-        let mut log = tempfile::tempfile()?;
-        let found = match Path::new(program).components().count() {
-            // Windows finds a `.cmd` launcher only by its full name.
-            1 => which(program, &env::var_os("PATH").unwrap_or_default()),
-            _ => Some(context.project_root().join(program)),
-        };
-        let mut command = detached(context, found.unwrap_or_else(|| program.into()));
-        command.args(arguments).env("COLLAB_AGENT", agent.as_str()).env(WOKEN, "1");
-        let mut child = command.stderr(log.try_clone()?).spawn()?;
-        let started = Instant::now();
-        let status = loop {
-            match child.try_wait()? {
-                Some(status) => break status,
-                None if started.elapsed() < timeout => thread::sleep(Duration::from_millis(50)),
-                None => {
-                    platform::kill_group(&mut child);
-                    child.wait()?;
-                    return Ok(Some(format!("was stopped after {} seconds", timeout.as_secs())));
-                }
-            }
-        };
-        let mut tail = Vec::new();
-        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(300)))?;
-        log.take(300).read_to_end(&mut tail)?;
-        let said = text::line(String::from_utf8_lossy(&tail).trim(), 300);
-        Ok((!status.success()).then(|| format!("ended with {status} {said}").trim_end().to_owned()))
+    let found = match Path::new(program).components().count() {
+        // Windows finds a `.cmd` launcher only by its full name.
+        1 => which(program, &env::var_os("PATH").unwrap_or_default()),
+        _ => Some(context.project_root().join(program)),
     };
-    match attempt() {
+    let mut command = detached(context, found.unwrap_or_else(|| program.into()));
+    command.args(arguments).env("COLLAB_AGENT", agent.as_str()).env(WOKEN, "1");
+    match failure_of(command, timeout) {
         Ok(None) => Attempt::Delivered,
         Ok(Some(why)) => Attempt::Failed(format!("`{program}` {why}")),
         Err(error) => Attempt::Failed(format!("`{program}` cannot be run: {error}")),
     }
+}
+
+/// Runs `command`, and says what went wrong if anything did. Unlike a [`platform::Job`], it leaves
+/// alone what the command starts in the background, which may be the agent itself.
+fn failure_of(mut command: Command, timeout: Duration) -> std::io::Result<Option<String>> {
+    let mut log = tempfile::tempfile()?;
+    let mut child = command.stderr(log.try_clone()?).spawn()?;
+    let started = Instant::now();
+    let status = loop {
+        match child.try_wait()? {
+            Some(status) => break status,
+            None if started.elapsed() < timeout => thread::sleep(Duration::from_millis(50)),
+            None => {
+                platform::kill_group(&mut child);
+                child.wait()?;
+                return Ok(Some(format!("was stopped after {} seconds", timeout.as_secs())));
+            }
+        }
+    };
+    if status.success() {
+        return Ok(None);
+    }
+    let mut tail = Vec::new();
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(300)))?;
+    log.take(300).read_to_end(&mut tail)?;
+    let said = text::line(String::from_utf8_lossy(&tail).trim(), 300);
+    Ok(Some(format!("ended with {status} {said}").trim_end().to_owned()))
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use std::{
 use crate::{
     model::{Error, Result},
     ops::delivery::wake::{Attempt, Pane},
+    platform::Process,
 };
 
 /// How long after a key press a person still counts as typing.
@@ -78,11 +79,23 @@ pub(crate) fn pane(target: &str) -> Result<Pane> {
     Ok(pane)
 }
 
-pub(super) fn type_line(pane: &Pane, line: &str, now: i64) -> Attempt {
+/// Whether the process that reads the pane's keys is `agent`, or a launcher of it.
+fn shows(pane: &Pane, agent: &Process) -> bool {
+    let leader = pane.process.split(' ').next().and_then(|id| id.parse().ok());
+    let mut lineage = std::iter::successors(Some(agent.clone()), Process::parent);
+    !is_bare_shell(&pane.command) && lineage.any(|process| Some(process.id) == leader)
+}
+
+/// Types `line` and Enter, if the pane holds the process that it did or else `agent`, the process
+/// of the agent's session. That lets a route outlast a restart of the tool.
+pub(super) fn type_line(pane: &Pane, agent: Option<&Process>, line: &str, now: i64) -> Attempt {
     let tmux = |args: &[&str]| tmux(Some(&pane.socket), args);
-    let still_there = || match look(Some(&pane.socket), &pane.id)? == *pane {
-        true => Ok(()),
-        false => Err(format!("another process is now in the tmux pane {}", pane.id)),
+    let still_there = || {
+        let found = look(Some(&pane.socket), &pane.id)?;
+        if found == *pane || agent.is_some_and(|agent| shows(&found, agent)) {
+            return Ok(());
+        }
+        Err(format!("another process is now in the tmux pane {}", pane.id))
     };
     let attempt = || -> Result<Attempt, String> {
         still_there()?;

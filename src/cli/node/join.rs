@@ -36,6 +36,7 @@ impl Join {
         let mut flags = self.flags.clone();
         flags.peer.extend(self.invite.addresses);
         let (joined, context) = connect(app, Some(self.invite.token), &flags)?;
+        crate::ops::device::note_joined(&context)?;
         // The name and the address that worked are remembered.
         flags.reach.name = None;
         flags.peer = Vec::new();

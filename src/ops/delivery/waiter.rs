@@ -34,6 +34,9 @@ pub(crate) enum Waiter {
 pub(crate) enum Duty {
     /// Wake the agent when the rules say so.
     Wake,
+    /// The same, but also when the hooks say that it is busy, since it may have been interrupted
+    /// without a word. This suits only a tool that keeps a wake until it can act on it.
+    WakeEvenIfBusy,
     /// Stay, but leave the waking to the other kind of waiter.
     StandBy,
     Leave,
@@ -97,9 +100,9 @@ pub(crate) fn wait(
         match duty() {
             Duty::Leave => break,
             Duty::StandBy => resting_since = None,
-            Duty::Wake if is_resting => {}
-            Duty::Wake => {
-                let step = match wake::next(context, agent) {
+            _ if is_resting => {}
+            duty => {
+                let step = match wake::next(context, agent, duty == Duty::WakeEvenIfBusy) {
                     // Nobody would notice that we had left, and the lock may yet come free.
                     Err(error) if error.code == Code::Busy => Step::Hold,
                     step => step?,

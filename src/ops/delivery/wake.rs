@@ -23,6 +23,8 @@ const FOLDER: &str = "wake";
 const ATTEMPTS: u32 = 3;
 /// How long a session may take to start its turn once it has been asked to.
 const ANSWER_MILLIS: i64 = 60_000;
+/// How long the hooks of an agent that seems busy get to deliver its mail, before a wake does.
+const BUSY_MILLIS: i64 = 3000;
 /// A burst that never pauses is delivered after this many settle times.
 const LONGEST_BURST: i64 = 5;
 
@@ -202,8 +204,15 @@ fn with_state<T>(
 }
 
 /// Decides whether to wake `agent` now.
-pub(crate) fn next(context: &Context, agent: &AgentId) -> Result<Step> {
-    with_state(context, agent, |state| state.next())
+pub(crate) fn next(context: &Context, agent: &AgentId, even_if_busy: bool) -> Result<Step> {
+    with_state(context, agent, |state| state.next(even_if_busy))
+}
+
+/// How many unread messages and mentions are worth a wake, and have not reached the agent.
+pub(crate) fn undelivered(context: &Context, agent: &AgentId) -> Result<usize> {
+    let told = Told::load(context, agent);
+    let items = news::unread(context, agent)?;
+    Ok(items.iter().filter(|item| item.priority < Priority::P3 && !told.has(item)).count())
 }
 
 /// Records how the wake that [`next`] called for went.
@@ -214,7 +223,7 @@ pub(crate) fn finish(context: &Context, agent: &AgentId, attempt: Attempt) -> Re
         let listening = state
             .session
             .as_ref()
-            .is_some_and(|s| s.phase == Phase::Idle && s.turn_at < pending.since);
+            .is_some_and(|s| s.is_between_turns() && s.turn_at < pending.since);
         match attempt {
             Attempt::Later => {}
             Attempt::Failed(why) => state.fail(pending, why)?,
@@ -234,7 +243,7 @@ fn seconds(count: u32) -> i64 {
 }
 
 impl WakeState<'_> {
-    fn next(&mut self) -> Result<Step> {
+    fn next(&mut self, even_if_busy: bool) -> Result<Step> {
         if let Some(pending) = self.progress.pending.take() {
             if pending.sent && self.session.as_ref().is_some_and(|s| s.turn_at >= pending.since) {
                 self.succeed(pending);
@@ -245,7 +254,8 @@ impl WakeState<'_> {
                 self.fail(pending, "the agent did not start a turn".to_owned())?;
             }
         }
-        if !self.settings.enabled || self.is_busy() {
+        let is_busy = self.is_busy();
+        if !self.settings.enabled || is_busy && !even_if_busy {
             self.progress.burst = None;
             return Ok(Step::Hold);
         }
@@ -258,7 +268,11 @@ impl WakeState<'_> {
         if self.progress.streak >= self.settings.max_wakes {
             return self.halt().map(|()| Step::Rest);
         }
-        if !self.burst_is_over(keys.len()) || self.now < self.earliest() {
+        let mut settle = seconds(self.settings.settle);
+        if is_busy {
+            settle = settle.max(BUSY_MILLIS);
+        }
+        if !self.burst_is_over(keys.len(), settle) || self.now < self.earliest() {
             return Ok(Step::Hold);
         }
         let deadline = self.now + seconds(self.settings.timeout) + ANSWER_MILLIS;
@@ -271,7 +285,11 @@ impl WakeState<'_> {
         // A session that is long silent in mid-turn may be asking a question, which keys would answer.
         let types = matches!(self.settings.route, Some(Route::Tmux(_)));
         let session = self.session.as_ref();
-        session.is_some_and(|s| s.phase == Phase::Busy && (types || s.holds(self.context)))
+        session.is_some_and(|session| {
+            let is_in_turn =
+                matches!(session.phase, Phase::Busy | Phase::Waiting) && !session.is_over();
+            is_in_turn && (types || session.holds(self.context))
+        })
     }
 
     /// The keys of what is worth a wake. A word from a person ends the streak.
@@ -299,13 +317,12 @@ impl WakeState<'_> {
     }
 
     /// Notes that `size` items now wait, and says whether that number has stood for long enough.
-    fn burst_is_over(&mut self, size: usize) -> bool {
+    fn burst_is_over(&mut self, size: usize, settle: i64) -> bool {
         let fresh = Burst { first: self.now, latest: self.now, size };
         let burst = self.progress.burst.get_or_insert(fresh);
         if burst.size != size {
             *burst = Burst { first: burst.first, ..fresh };
         }
-        let settle = seconds(self.settings.settle);
         self.now - burst.latest >= settle || self.now - burst.first >= settle * LONGEST_BURST
     }
 

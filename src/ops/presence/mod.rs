@@ -8,7 +8,10 @@ use chrono::{DateTime, TimeDelta, Utc};
 use record::{Record, Statement};
 pub(crate) use record::{export, import};
 
-use super::{Context, claim, peers, roster};
+use super::{
+    Context, claim, peers, roster,
+    session::{self, Condition, Phase},
+};
 use crate::{
     git::{Repository, checkout_around},
     model::{
@@ -38,21 +41,56 @@ fn silence(context: &Context, record: &Record) -> TimeDelta {
     TimeDelta::milliseconds((context.now().timestamp_millis() - record.seen).max(0))
 }
 
+/// Where the session of a record's agent stands. For an agent of this device the session itself is
+/// asked, so that a crash shows before anything has written it down.
+fn session_of(context: &Context, agent: &AgentId, record: &Record) -> Option<Condition> {
+    if !record.local {
+        return record.said.session.clone();
+    }
+    let condition = session::condition(context, agent)?;
+    let has_acted_since = condition.phase == Phase::Ended && record.said.session.is_none();
+    if has_acted_since { None } else { Some(condition) }
+}
+
+fn activity(said: &Statement, session: &Condition, is_silent: bool) -> Activity {
+    match (session.phase, said.working) {
+        (Phase::Ended, _) => Activity::Offline,
+        _ if is_silent => Activity::Quiet,
+        (Phase::Waiting, _) => Activity::Waiting,
+        (Phase::Limited, _) => Activity::Limited,
+        (Phase::Idle, _) if session.since > said.working_at => Activity::Idle,
+        (_, Some(true)) => Activity::Working,
+        (_, Some(false)) => Activity::Idle,
+        (_, None) => Activity::Active,
+    }
+}
+
 /// The agent's presence.
 pub(crate) fn of(context: &Context, agent: &AgentId) -> Presence {
     let record = record::read(context, agent);
     let silent = record.as_ref().map(|record| silence(context, record));
     let seen = record.as_ref().and_then(|record| DateTime::from_timestamp_millis(record.seen));
+    let session = record.as_ref().and_then(|record| session_of(context, agent, record));
+    let session = session.unwrap_or_default();
     let Record { said, local, .. } = record.unwrap_or_default();
+    // Silence leaves no doubt about a session that is between turns, in a process that we can see.
+    let is_certain = || {
+        let is_running = session::of(context, agent).and_then(|session| session.is_running());
+        local && session.phase != Phase::Busy && is_running == Some(true)
+    };
+    let state = match silent {
+        Some(silent) => activity(&said, &session, silent >= SILENCE && !is_certain()),
+        None => Activity::Unseen,
+    };
+    let stuck = match state {
+        Activity::Waiting | Activity::Limited => session,
+        _ => Condition::default(),
+    };
     Presence {
         agent_id: agent.clone(),
-        state: match (silent, said.working) {
-            (None, _) => Activity::Unseen,
-            (Some(silent), _) if silent >= SILENCE => Activity::Quiet,
-            (_, Some(true)) => Activity::Working,
-            (_, Some(false)) => Activity::Idle,
-            (_, None) => Activity::Active,
-        },
+        state,
+        reason: stuck.reason,
+        resets_at: stuck.resets_at.and_then(DateTime::from_timestamp_millis).map(Time::at),
         objective: said.objective,
         task: said.task.as_deref().map(TaskId::written),
         files: said.files,
@@ -78,6 +116,14 @@ fn say(context: &Context, agent: &AgentId, change: impl FnOnce(&mut Statement)) 
         let believed = old.filter(|old| silence(context, old) < SILENCE);
         let mut said = believed.map(|old| old.said).unwrap_or_default();
         change(&mut said);
+        said.session = session::condition(context, agent);
+        // An agent that acts after its session has ended does so without one, unless this is what
+        // is left of that very session.
+        let is_in_session = || {
+            let caller = context.caller.session.as_ref();
+            caller.and_then(|caller| session::bound_agent(context, caller)).as_ref() == Some(agent)
+        };
+        said.session.take_if(|session| session.phase == Phase::Ended && !is_in_session());
         Some((said, context.now().timestamp_millis()))
     })
 }
@@ -96,11 +142,14 @@ pub fn working(context: &Context, folder: &Path, text: &str, files: &[String]) -
             .with_hint("say what you are doing, or run `collab idle`"));
     }
     let files = files.iter().map(|file| claim::spell(context, folder, file));
-    let (files, branch) = (files.collect::<Result<_>>()?, branch(folder));
+    let files = files.collect::<Result<_>>()?;
+    let branch = branch(folder);
     say(context, &actor.id, |said| {
         said.working = Some(true);
+        said.working_at = session::millis(context);
         said.objective = Some(text.trim().to_owned());
-        (said.files, said.branch) = (files, branch);
+        said.files = files;
+        said.branch = branch;
     })?;
     Ok(of(context, &actor.id))
 }
@@ -110,6 +159,7 @@ fn at_rest(said: &Statement, note: Option<&str>) -> Statement {
         working: Some(false),
         objective: note.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned),
         branch: said.branch.clone(),
+        session: said.session.clone(),
         ..Statement::default()
     }
 }
@@ -128,6 +178,7 @@ pub(crate) fn started(context: &Context, agent: &AgentId, task: &Task, folder: O
     let branch = folder.map(branch);
     let _ = say(context, agent, |said| {
         said.working = Some(true);
+        said.working_at = session::millis(context);
         said.objective = Some(task.title.clone());
         said.task = Some(task.id.to_string());
         said.branch = branch.unwrap_or(said.branch.take());
@@ -137,17 +188,16 @@ pub(crate) fn started(context: &Context, agent: &AgentId, task: &Task, folder: O
 /// Changes what an agent of this device has said, without taking that for a sign of life.
 fn amend(context: &Context, agent: &AgentId, change: impl FnOnce(&Statement) -> Option<Statement>) {
     let _ = record::update(context, agent, |old| {
-        old.filter(|old| old.local).and_then(|old| Some((change(&old.said)?, old.seen)))
+        let old = old.filter(|old| old.local)?;
+        Some((change(&old.said)?, old.seen))
     });
 }
 
 /// Notes that `agent` no longer works on `task`, unless it has moved on to another already.
 pub(crate) fn finished(context: &Context, agent: &AgentId, task: &TaskId) {
     amend(context, agent, |said| {
-        said.task
-            .as_ref()
-            .is_some_and(|id| TaskId::written(id) == *task)
-            .then(|| at_rest(said, None))
+        let is_current = said.task.as_deref().map(TaskId::written).as_ref() == Some(task);
+        is_current.then(|| at_rest(said, None))
     });
 }
 
@@ -159,12 +209,57 @@ pub(crate) fn claimed(context: &Context, folder: &Path, claim: &Claim) {
         said.task = said.task.take().or(claim.task.as_ref().map(TaskId::to_string));
         said.files.retain(|file| !claim.paths.contains(file));
         said.files.splice(..0, claim.paths.iter().cloned());
-        (said.working, said.branch) = (Some(true), branch);
+        said.working = Some(true);
+        said.working_at = session::millis(context);
+        said.branch = branch;
     });
     // A short claim may need renewing before the next pulse.
-    if let Some(key) = record::key(&claim.agent) {
+    make_due(context, &claim.agent);
+}
+
+/// Makes the agent's next [`touch`] do its work.
+fn make_due(context: &Context, agent: &AgentId) {
+    if let Some(key) = record::key(agent) {
         let _ = context.store().local().remove(&format!("{DUE}/{key}"));
     }
+}
+
+/// Notes where the agent's session on this device stands, as a sign of life.
+pub(crate) fn note_session(context: &Context, agent: &AgentId) {
+    let _ = say(context, agent, |_| {});
+}
+
+/// Writes down where the agent's session stands if that has changed, for other devices and the views.
+pub(crate) fn update_session(context: &Context, agent: &AgentId) {
+    let Some(record) = record::read(context, agent) else { return };
+    if record.said.session != session_of(context, agent, &record) {
+        amend(context, agent, |said| {
+            Some(Statement { session: session::condition(context, agent), ..said.clone() })
+        });
+    }
+}
+
+pub(crate) fn session_ended(context: &Context, agent: &AgentId) {
+    update_session(context, agent);
+    // A command that it runs by name from now on must show at once.
+    make_due(context, agent);
+}
+
+/// The other device on which the agent has a session, by the latest word from there.
+pub(crate) fn in_session_elsewhere(context: &Context, agent: &AgentId) -> Option<String> {
+    let record = record::read(context, agent)?;
+    let phase = record.said.session.as_ref()?.phase;
+    let is_open = !matches!(phase, Phase::Ended | Phase::Unknown);
+    if record.local || !is_open || silence(context, &record) >= SILENCE {
+        return None;
+    }
+    Some(record.said.machine.unwrap_or_else(|| "another machine".to_owned()))
+}
+
+/// Drops the presence of an agent that is no longer on the team.
+pub(crate) fn forget(context: &Context, agent: &AgentId) {
+    record::remove(context, agent);
+    make_due(context, agent);
 }
 
 pub(crate) fn released(context: &Context, claim: &Claim) {
@@ -182,7 +277,8 @@ pub(crate) fn released(context: &Context, claim: &Claim) {
 /// Records that `agent` is active and renews its claims. Nearly always it only looks at one file.
 pub(crate) fn touch(context: &Context, agent: &AgentId) {
     let Some(marker) = record::key(agent).map(|key| format!("{DUE}/{key}")) else { return };
-    let (local, now) = (context.store().local(), context.now());
+    let local = context.store().local();
+    let now = context.now();
     let due = local.stat(&marker).map(|stat| DateTime::<Utc>::from(stat.modified()));
     // A time too far ahead was set before the clock went back.
     if due.is_some_and(|due| now < due && due <= now + PULSE) {

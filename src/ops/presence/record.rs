@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     format::text,
     model::{AgentId, Error, Result},
-    ops::{Context, peers},
+    ops::{Context, peers, session::Condition},
     store::PRESENCE,
 };
 
@@ -32,6 +32,10 @@ pub(super) struct Statement {
     pub agent: String,
     /// `None` if it has not said.
     pub working: Option<bool>,
+    /// When it said that it is working, by its own device's clock.
+    pub working_at: i64,
+    /// Where its session stands; `None` if it was last seen outside one.
+    pub session: Option<Condition>,
     pub objective: Option<String>,
     pub task: Option<String>,
     pub files: Vec<String>,
@@ -43,7 +47,8 @@ impl Statement {
     fn bounded(mut self) -> Self {
         self.files.truncate(FILES);
         let texts = [&mut self.objective, &mut self.task, &mut self.branch, &mut self.machine];
-        for line in texts.into_iter().flatten().chain(&mut self.files) {
+        let reason = self.session.as_mut().and_then(|session| session.reason.as_mut());
+        for line in texts.into_iter().flatten().chain(&mut self.files).chain(reason) {
             *line = text::line(line, TEXT_BYTES);
         }
         self
@@ -88,6 +93,12 @@ fn write(context: &Context, agent: &AgentId, record: &Record) -> Result<()> {
     let Some(key) = key(agent) else { return Ok(()) };
     let written = context.store().local().write_volatile(&format!("{PRESENCE}/{key}.json"), record);
     written.map_err(|error| Error::io("record presence", &error))
+}
+
+pub(super) fn remove(context: &Context, agent: &AgentId) {
+    if let Some(key) = key(agent) {
+        let _ = context.store().local().remove(&format!("{PRESENCE}/{key}.json"));
+    }
 }
 
 /// Writes what `change` makes of the agent's record, unless it declines. It also sets `seen`,
@@ -142,7 +153,9 @@ pub(crate) fn import(context: &Context, bytes: &[u8]) -> Result<bool> {
     }
     let all: Vec<Passed> = serde_json::from_slice(bytes).map_err(|e| refuse(e.to_string()))?;
     let mut room = AGENTS.saturating_sub(context.store().local().names(PRESENCE).len());
-    let (mut lock, mut changed) = (None, false);
+    // The lock is taken only once there is something to write.
+    let mut lock = None;
+    let mut changed = false;
     for Passed { said, age } in all.into_iter().take(AGENTS) {
         let Ok(agent) = said.agent.parse::<AgentId>() else { continue };
         let is_news = |old: Option<Record>| match old {

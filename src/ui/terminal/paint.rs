@@ -74,7 +74,9 @@ pub(super) fn need(kind: NeedKind) -> Color {
 pub(super) fn activity(activity: Activity) -> Span<'static> {
     match activity {
         Activity::Working | Activity::Active => format!("● {activity}").green(),
-        Activity::Quiet => format!("● {activity}").yellow(),
+        Activity::Limited => format!("● {activity}").red(),
+        Activity::Offline => muted(format!("○ {activity}")),
+        Activity::Quiet | Activity::Waiting => format!("● {activity}").yellow(),
         Activity::Idle | Activity::Unseen => muted(format!("● {activity}")),
     }
 }

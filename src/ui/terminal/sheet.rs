@@ -40,6 +40,7 @@ fn load(subject: &Subject, context: &Context, snapshot: &Snapshot) -> Result<Con
         Kind::Task { .. } => Content::Task(Box::new(detail::of(context, &snapshot.board, id)?)),
         Kind::Question => Content::Text(detail::question(context, id)?),
         Kind::Conflict => Content::Conflict(comparison::of(context, id)?),
+        Kind::Agent => Content::Text(subject.title.clone()),
         Kind::Claim => Content::Text(format!("{id}: {}", subject.title)),
     })
 }

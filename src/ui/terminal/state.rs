@@ -58,6 +58,7 @@ pub(super) enum Kind {
     Question,
     Conflict,
     Claim,
+    Agent,
 }
 
 impl Subject {
@@ -67,6 +68,7 @@ impl Subject {
             NeedKind::Question => Kind::Question,
             NeedKind::Conflict => Kind::Conflict,
             NeedKind::Claim => Kind::Claim,
+            kind if kind.is_about_agent() => Kind::Agent,
             _ => Kind::Task { in_review: false },
         };
         Self { kind, id: need.id.clone(), title: need.title.clone() }

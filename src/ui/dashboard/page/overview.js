@@ -30,6 +30,11 @@ function drawNeed(need) {
       const clear = () => ask({ verb: "Clear", about: title, action: { verb: "clear", id } });
       return row(text, button("Clear", clear, key));
     }
+    case "waiting":
+    case "limited":
+    case "offline":
+    case "unreachable":
+      return row(text);
     default:
       return row(link("task"));
   }
