@@ -47,7 +47,7 @@ impl Worktree {
     }
 }
 
-fn project_in(context: &Context, checkout: &Path) -> PathBuf {
+pub(super) fn project_in(context: &Context, checkout: &Path) -> PathBuf {
     let project = context.project_root();
     let within = checkout_around(&project).and_then(|top| project.strip_prefix(top).ok());
     checkout.components().chain(within.into_iter().flat_map(Path::components)).collect()
@@ -132,10 +132,15 @@ pub(crate) fn add(context: &Context, query: &str, preparation: &Preparation) -> 
     Ok(worktree)
 }
 
-fn create(context: &Context, repository: &Repository, name: &str) -> Result<Worktree> {
+/// Where the worktree called `name` belongs.
+pub(super) fn place_for(repository: &Repository, name: &str) -> PathBuf {
     let mut folder = repository.folder().as_os_str().to_owned();
     folder.push(".worktrees");
-    let path = Path::new(&folder).join(name);
+    Path::new(&folder).join(name)
+}
+
+fn create(context: &Context, repository: &Repository, name: &str) -> Result<Worktree> {
+    let path = place_for(repository, name);
     let branch = format!("{BRANCH_PREFIX}{name}");
     let add = repository.git(&["worktree", "add", "--quiet"]);
     if branch::tip(repository, &branch)?.is_some() {
