@@ -7,11 +7,15 @@ use serde_json::json;
 use super::{
     App,
     arguments::{duration, items},
-    output::role_name,
+    output::{part, role_name},
 };
 use crate::{
-    model::{AgentId, Badge, Code, Permission, Result, Role},
-    ops::badge::{self, Term},
+    format::render,
+    model::{AgentId, Badge, Code, Permission, Result, Role, TaskId, WithBody},
+    ops::{
+        badge::{self, Term},
+        task,
+    },
 };
 
 /// Give, lend and withdraw roles
@@ -98,6 +102,30 @@ fn line(badge: &Badge) -> String {
     cells(badge).join("  ").trim_end().to_owned()
 }
 
+/// A revoked badge, and the open tasks that its agent still holds.
+#[derive(serde::Serialize)]
+struct Revoked {
+    #[serde(flatten)]
+    badge: WithBody<Badge>,
+    orphaned: Vec<TaskId>,
+}
+
+fn revoke(app: &App, agent: &AgentId) -> Result<()> {
+    let context = app.context()?;
+    // Listed first, since an agent that revokes its own badge may not read afterwards.
+    let mut tasks = task::list(&context, &task::Filter { open: true, ..task::Filter::default() })?;
+    tasks.retain(|task| task.is_held_by(agent));
+    let badge = badge::revoke(&context, agent)?;
+
+    let mut text = format!("Revoked the badge of {}.\n", badge.agent_id);
+    let title = "It still holds these. Give each to another with `collab task assign TASK AGENT`:";
+    let rows = app.out.rows().unwrap_or(usize::MAX);
+    text += &part(title, &tasks, rows, |task| render::task::short(task, context.now()).cells());
+    let orphaned = tasks.into_iter().map(|task| task.id).collect();
+    app.out.one(&Revoked { badge, orphaned }, |_| text);
+    Ok(())
+}
+
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
@@ -148,11 +176,7 @@ impl Command {
                     None => format!("{id} may {permission}."),
                 });
             }
-            Self::Revoke { id } => {
-                app.out.one(&badge::revoke(&app.context()?, &id)?, |badge| {
-                    format!("Revoked the badge of {}.", badge.agent_id)
-                });
-            }
+            Self::Revoke { id } => revoke(app, &id)?,
         }
         Ok(())
     }

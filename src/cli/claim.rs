@@ -27,7 +27,7 @@ pub(super) enum Command {
         /// create, modify or delete
         #[arg(long, default_value_t)]
         intent: Intent,
-        /// The task that the claim ends with
+        /// The task that the claim ends with, or `none` [default: the one you have in progress]
         #[arg(long, value_name = "ID")]
         task: Option<String>,
         /// Why, for whoever runs into it [default: the task's title]

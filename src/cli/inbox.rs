@@ -3,11 +3,25 @@
 use super::{App, arguments::text};
 use crate::{
     format::render,
-    model::{AgentId, MailType, Message, Priority, Result, WithBody},
-    ops::{Context, inbox},
+    model::{AgentId, Error, MailType, Message, Priority, Result, WithBody},
+    ops::{Context, inbox, voice},
 };
 
-/// Send, read and answer mail
+/// Send, read and answer mail; alone, list what is unread
+#[derive(clap::Args)]
+#[command(after_help = "Example: collab inbox")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let unread = Command::Check { id: None, all: false, priority: None };
+        self.command.unwrap_or(unread).run(app)
+    }
+}
+
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
@@ -15,34 +29,9 @@ pub(super) enum Command {
     #[command(
         after_help = "Example: collab inbox send --as codex-01 --to user --title 'Which database?' --needs-reply"
     )]
-    Send {
-        /// An agent, or `user` for the human
-        #[arg(long, value_name = "ID")]
-        to: AgentId,
-        /// One line
-        #[arg(long, value_name = "TEXT", value_parser = text)]
-        title: String,
-        /// The message, in Markdown; - reads it from stdin
-        #[arg(long, value_name = "TEXT", value_parser = text)]
-        body: Option<String>,
-        /// P0 to P3
-        #[arg(long, default_value_t)]
-        priority: Priority,
-        /// notification, approval, review_request, question, task or response
-        #[arg(long = "type", value_name = "TYPE", default_value_t)]
-        kind: MailType,
-        /// The task it is about
-        #[arg(long, value_name = "ID")]
-        task: Option<String>,
-        /// Keep it in `inbox pending` until it is answered
-        #[arg(long)]
-        needs_reply: bool,
-        /// The same as --as
-        #[arg(long, value_name = "ID")]
-        from: Option<AgentId>,
-    },
+    Send(Send),
     /// List unread mail, without marking it read
-    #[command(after_help = "Example: collab inbox check claude-01")]
+    #[command(aliases = ["list", "ls"], after_help = "Example: collab inbox check claude-01")]
     Check {
         /// Whose inbox [default: the actor's]
         id: Option<AgentId>,
@@ -55,6 +44,7 @@ pub(super) enum Command {
     },
     /// Show a message and mark it read
     #[command(
+        alias = "show",
         override_usage = "collab inbox read [ID] <MSG>",
         after_help = "Example: collab inbox read claude-01 MSG-5f46"
     )]
@@ -92,6 +82,64 @@ pub(super) enum Command {
 }
 
 #[derive(clap::Args)]
+pub(super) struct Send {
+    /// The same as --to
+    #[arg(value_name = "TO")]
+    reader: Option<AgentId>,
+    /// The same as --title
+    #[arg(value_name = "TITLE", value_parser = text)]
+    words: Option<String>,
+    /// An agent, `user` for the human, or `all`
+    #[arg(long, value_name = "ID", required_unless_present = "reader", conflicts_with = "reader")]
+    to: Option<AgentId>,
+    /// One line
+    #[arg(long, value_name = "TEXT", value_parser = text, required_unless_present = "words", conflicts_with = "words")]
+    title: Option<String>,
+    /// The message, in Markdown; - reads it from stdin
+    #[arg(long, value_name = "TEXT", value_parser = text)]
+    body: Option<String>,
+    /// P0 to P3
+    #[arg(long, default_value_t)]
+    priority: Priority,
+    /// notification, approval, review_request, question, task or response
+    #[arg(long = "type", value_name = "TYPE", default_value_t)]
+    kind: MailType,
+    /// The task it is about
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+    /// Keep it in `inbox pending` until it is answered
+    #[arg(long)]
+    needs_reply: bool,
+    /// The same as --as
+    #[arg(long, value_name = "ID")]
+    from: Option<AgentId>,
+}
+
+impl Send {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let Some(to) = self.to.or(self.reader) else {
+            return Err(Error::invalid("--to is missing"));
+        };
+        let request = inbox::Send {
+            to,
+            title: self.title.or(self.words).unwrap_or_default(),
+            body: self.body.unwrap_or_default(),
+            priority: self.priority,
+            kind: self.kind,
+            task: self.task,
+            needs_reply: self.needs_reply,
+        };
+        let copies = inbox::deliver(&app.context_as(self.from)?, &request)?;
+        let text = render::inbox::sent(&copies);
+        match copies.as_slice() {
+            [message] if !request.to.is_everyone() => app.out.one(message, |_| text),
+            _ => app.out.one(&copies, |_| text),
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
 pub(super) struct Own {
     /// Whose message it is, and so who is acting [default: the actor]
     #[arg(value_name = "ID")]
@@ -115,7 +163,7 @@ pub(super) fn list(app: &App, messages: &[Message], empty: &str) {
 }
 
 /// The long form, with the facts that a reader who asks for one message may want.
-fn whole(message: &WithBody<Message>) -> String {
+fn whole(context: &Context, message: &WithBody<Message>) -> String {
     let mut facts = format!("to {}", message.to);
     if let Some(time) = &message.created_at {
         facts += &format!(", sent {time}");
@@ -123,36 +171,23 @@ fn whole(message: &WithBody<Message>) -> String {
     if let Some(earlier) = &message.reply_to {
         facts += &format!(", answers {earlier}");
     }
-    format!("{}\n({facts})", render::inbox::long(message, &message.body, render::WHOLE))
-}
-
-fn sent(message: &WithBody<Message>) -> String {
-    render::inbox::sent(message)
+    format!("{}\n({facts})", voice::message(context, message, render::WHOLE))
 }
 
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Send { to, title, body, priority, kind, task, needs_reply, from } => {
-                let request = inbox::Send {
-                    to,
-                    title,
-                    body: body.unwrap_or_default(),
-                    priority,
-                    kind,
-                    task,
-                    needs_reply,
-                };
-                app.out.one(&inbox::send(&app.context_as(from)?, &request)?, sent);
-            }
+            Self::Send(args) => args.run(app)?,
             Self::Check { id, all, priority } => {
-                let messages =
-                    inbox::check(&app.context()?, &inbox::Check { agent: id, all, priority })?;
+                let context = app.context()?;
+                let messages = inbox::check(&context, &inbox::Check { agent: id, all, priority })?;
+                let rows = app.out.rows().unwrap_or(usize::MAX);
+                let messages = inbox::order::paged(&context, messages, rows);
                 list(app, &messages, if all { "No mail." } else { "No unread mail." });
             }
             Self::Read(own) => {
                 let (context, id) = own.open(app)?;
-                app.out.one(&inbox::read(&context, &id)?, whole);
+                app.out.one(&inbox::read(&context, &id)?, |message| whole(&context, message));
             }
             Self::Done(own) => {
                 let (context, id) = own.open(app)?;
@@ -161,12 +196,18 @@ impl Command {
                 });
             }
             Self::Reply { msg, text, needs_reply, from } => {
-                app.out.one(&inbox::reply(&app.context_as(from)?, &msg, &text, needs_reply)?, sent);
+                let sent = [inbox::reply(&app.context_as(from)?, &msg, &text, needs_reply)?];
+                app.out.one(&sent[0], |_| render::inbox::sent(&sent));
             }
             Self::Thread { msg } => {
-                let thread = inbox::thread(&app.context()?, &msg)?;
+                let context = app.context()?;
+                let thread = inbox::thread(&context, &msg)?;
                 app.out.one(&thread, |thread| {
-                    thread.iter().map(whole).collect::<Vec<_>>().join("\n\n")
+                    thread
+                        .iter()
+                        .map(|message| whole(&context, message))
+                        .collect::<Vec<_>>()
+                        .join("\n\n")
                 });
             }
             Self::Pending => app.out.list(

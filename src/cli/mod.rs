@@ -15,6 +15,7 @@ mod git;
 mod handoff;
 mod handshake;
 mod heartbeat;
+mod help;
 mod history;
 mod hook;
 mod inbox;
@@ -24,6 +25,7 @@ mod leave;
 mod manual;
 mod mcp;
 mod memory;
+mod next;
 mod node;
 mod output;
 mod parse;
@@ -60,14 +62,11 @@ use crate::model::Result;
     disable_version_flag = true,
     max_term_width = 100
 )]
-#[command(
-    arg_required_else_help = true,
-    after_help = "Examples:
+#[command(after_help = "Examples:
   collab setup --agents claude-01:Claude,codex-01:Codex
   collab task create 'Add login' --assignee codex-01
-  collab handshake codex-01
-  collab status"
-)]
+  collab next --as codex-01
+  collab status")]
 struct Cli {
     /// Print the version
     #[arg(short = 'v', short_alias = 'V', long, action = clap::ArgAction::Version)]
@@ -75,7 +74,7 @@ struct Cli {
     #[command(flatten)]
     globals: Globals,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -88,8 +87,15 @@ enum Command {
     Heartbeat(heartbeat::Args),
     #[command(subcommand)]
     Task(task::Command),
-    #[command(subcommand)]
-    Inbox(inbox::Command),
+    /// The same as `task list`
+    #[command(hide = true)]
+    Tasks(task::List),
+    #[command(alias = "mail")]
+    Inbox(inbox::Args),
+    /// The same as `inbox send`
+    #[command(hide = true)]
+    Send(inbox::Send),
+    Next(next::Args),
     #[command(subcommand)]
     Shard(shard::Command),
     #[command(subcommand)]
@@ -118,7 +124,6 @@ enum Command {
     Wait(wait::Wait),
     Listen(wait::Listen),
     Search(search::Args),
-    #[command(display_order = 0)]
     Setup(setup::Args),
     Install(install::Install),
     Uninstall(install::Uninstall),
@@ -158,7 +163,10 @@ impl Command {
             Self::Leave(command) => command.run(app),
             Self::Heartbeat(command) => command.run(app),
             Self::Task(command) => command.run(app),
+            Self::Tasks(command) => command.run(app),
             Self::Inbox(command) => command.run(app),
+            Self::Send(command) => command.run(app),
+            Self::Next(command) => command.run(app),
             Self::Shard(command) => command.run(app),
             Self::Memory(command) => command.run(app),
             Self::Badge(command) => command.run(app),
@@ -205,7 +213,10 @@ pub fn main() -> ExitCode {
     match parse::parse(&args) {
         Ok(Cli { globals, command, .. }) => {
             let app = App::new(globals);
-            let result = command.run(&app);
+            let result = match command {
+                Some(command) => command.run(&app),
+                None => status::where_things_stand(&app),
+            };
             app.finish(result)
         }
         Err(code) => code,

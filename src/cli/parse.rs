@@ -2,9 +2,12 @@
 
 use std::{error::Error as _, ffi::OsString, process::ExitCode};
 
-use clap::{CommandFactory, FromArgMatches, error::ErrorKind};
+use clap::{
+    CommandFactory, FromArgMatches,
+    error::{ContextKind, ErrorKind},
+};
 
-use super::{Cli, output::Output};
+use super::{Cli, help, output::Output};
 use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
@@ -49,7 +52,7 @@ fn report(error: &clap::Error, args: &[OsString]) -> ExitCode {
 fn whole() -> clap::Command {
     let mut parser = Cli::command();
     parser.build();
-    parser
+    help::grouped(parser)
 }
 
 fn is_dashed_text(arg: &str) -> bool {
@@ -70,12 +73,18 @@ fn allow_dashes(command: clap::Command) -> clap::Command {
         .mut_subcommands(allow_dashes)
 }
 
+/// Whether a tip offers `assign` for `unassign`, or the like. Clap goes by spelling alone.
+fn suggests_the_opposite(error: &clap::Error, tip: &str) -> bool {
+    let typed = error.get(ContextKind::InvalidSubcommand).or(error.get(ContextKind::InvalidArg));
+    let typed = typed.map(ToString::to_string).unwrap_or_default();
+    let mut suggestions = tip.split('\'').skip(1).step_by(2);
+    suggestions.any(|suggestion| Error::is_negation(&typed, suggestion))
+}
+
 fn translate(error: &clap::Error) -> Error {
     if let Some(ours) = error.source().and_then(|source| source.downcast_ref::<Error>()) {
-        let argument = error
-            .get(clap::error::ContextKind::InvalidArg)
-            .map(ToString::to_string)
-            .unwrap_or_default();
+        let argument =
+            error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
         let argument = argument.split(' ').next().unwrap_or_default();
         return Error { message: format!("{argument}: {}", ours.message), ..ours.clone() };
     }
@@ -84,7 +93,8 @@ fn translate(error: &clap::Error) -> Error {
         .lines()
         .find_map(|line| line.strip_prefix("Usage: "))
         .map(|usage| format!("usage: {usage}"));
-    let tip = text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).map(str::to_owned);
+    let tip = text.lines().find_map(|line| line.trim().strip_prefix("tip: "));
+    let tip = tip.filter(|tip| !suggests_the_opposite(error, tip)).map(str::to_owned);
     let message = match text.split("\n\n").next().and_then(|first| first.strip_prefix("error: ")) {
         Some(message) => message.split_whitespace().collect::<Vec<_>>().join(" "),
         None => "a command is missing".to_owned(),

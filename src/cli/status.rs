@@ -7,12 +7,18 @@ use super::{
 };
 use crate::{
     format::text::line,
-    model::Result,
+    model::{Code, Result},
     ops::{
         Context,
         status::{self, Overview},
     },
 };
+
+const NO_TEAM: &str = "There is no team in this folder yet.
+
+  collab setup   connects your agent tools to this project
+  collab demo    shows a scripted team at work
+  collab --help  lists the commands";
 
 /// Show the team, its tasks, and what waits for the human
 #[derive(clap::Args)]
@@ -25,6 +31,42 @@ impl Args {
         let rows = app.out.rows().unwrap_or(usize::MAX);
         app.out.one(&status::overview(&context)?, |overview| render(&context, overview, rows));
         Ok(())
+    }
+}
+
+/// What `collab` alone prints: the status, and the one thing to do next.
+pub(super) fn where_things_stand(app: &App) -> Result<()> {
+    let context = match app.context() {
+        Err(error) if error.code == Code::NoTree && !app.out.json && app.named_root().is_none() => {
+            app.out.text(NO_TEAM);
+            return Ok(());
+        }
+        context => context?,
+    };
+    let is_human = context.actor().is_ok_and(|actor| actor.is_human());
+    let rows = app.out.rows().unwrap_or(usize::MAX);
+    app.out.one(&status::overview(&context)?, |overview| {
+        let step = if is_human { next_step(overview) } else { "collab next" };
+        let status = render(&context, overview, rows);
+        format!("{status}\nNext: {step}\n`collab --help` lists the commands.")
+    });
+    Ok(())
+}
+
+fn next_step(overview: &Overview) -> &str {
+    let has_open_tasks = overview.tasks.iter().any(|(status, n)| *n > 0 && !status.is_final());
+    if let Some(need) = overview.needs_you.first() {
+        &need.command
+    } else if overview.agents.is_empty() {
+        "collab setup"
+    } else if overview.unread > 0 {
+        "collab inbox"
+    } else if overview.mentions > 0 {
+        "collab room mentions"
+    } else if has_open_tasks {
+        "collab watch"
+    } else {
+        "collab task add 'What is to be done'"
     }
 }
 

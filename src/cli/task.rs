@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     format::render,
-    model::{AgentId, Priority, Result, Status, Task, Time, WithBody},
+    model::{AgentId, Error, Priority, Result, Status, Task, Time, WithBody},
     ops::task,
 };
 
@@ -19,30 +19,15 @@ use crate::{
 pub(super) enum Command {
     /// Create a task
     #[command(
+        aliases = ["add", "new"],
         after_help = "Example: collab task create 'Add login' --assignee codex-01 --acceptance 'tests pass|docs'"
     )]
     Create(Create),
-    /// List tasks, the most urgent first
-    #[command(after_help = "Example: collab task list --status REVIEW")]
-    List {
-        /// Only these statuses
-        #[arg(long, value_delimiter = ',')]
-        status: Vec<Status>,
-        /// Only this agent's
-        #[arg(long, value_name = "ID")]
-        assignee: Option<AgentId>,
-        /// Only this priority
-        #[arg(long)]
-        priority: Option<Priority>,
-        /// Only tasks not yet started whose dependencies have finished
-        #[arg(long)]
-        ready: bool,
-        /// Only this project's
-        #[arg(long, value_name = "NAME")]
-        project: Option<String>,
-    },
+    /// List tasks: open ones first, the most urgent on top
+    #[command(alias = "ls", after_help = "Example: collab task list --status REVIEW")]
+    List(List),
     /// Take a task and start it; of several who try, only one gets it
-    #[command(after_help = "Example: collab task claim --next --as codex-01")]
+    #[command(aliases = ["start", "take"], after_help = "Example: collab task claim --next --as codex-01")]
     Claim {
         /// The task
         #[arg(required_unless_present = "next")]
@@ -59,15 +44,39 @@ pub(super) enum Command {
     },
     /// Move a task to another status
     #[command(
+        alias = "move",
         after_help = "Example: collab task update T-3fa8 REVIEW --note 'ready' --as codex-01"
     )]
     Update {
         /// The task
         id: String,
         /// DRAFT, ASSIGNED, IN_PROGRESS, BLOCKED, REVIEW, REWORK, CANCELLED or DONE
-        status: Status,
+        #[arg(required_unless_present = "status_flag")]
+        status: Option<Status>,
+        /// The same, as a flag
+        #[arg(long = "status", value_name = "STATUS", conflicts_with = "status")]
+        status_flag: Option<Status>,
         #[command(flatten)]
         step: Step,
+    },
+    /// Confirm or approve tasks that are in REVIEW; exit 1 if any is refused
+    #[command(alias = "confirm", after_help = "Example: collab task done T-3fa8 T-91d2")]
+    Done {
+        /// The tasks
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// Why, for the progress log and the mail
+        #[arg(long, value_name = "TEXT", value_parser = text)]
+        note: Option<String>,
+    },
+    /// Put a task that is DONE or CANCELLED back to where it was
+    #[command(after_help = "Example: collab task reopen T-3fa8 --note 'confirmed by mistake'")]
+    Reopen {
+        /// The task
+        id: String,
+        /// Why, for the progress log and the mail
+        #[arg(long, value_name = "TEXT", value_parser = text)]
+        note: Option<String>,
     },
     /// Give a task to an agent
     #[command(after_help = "Example: collab task assign T-3fa8 codex-01")]
@@ -111,6 +120,44 @@ pub(super) enum Command {
         #[command(flatten)]
         step: Step,
     },
+}
+
+#[derive(clap::Args)]
+pub(super) struct List {
+    /// Only tasks that are neither done nor cancelled
+    #[arg(long)]
+    open: bool,
+    /// Only these statuses
+    #[arg(long, value_delimiter = ',')]
+    status: Vec<Status>,
+    /// Only this agent's
+    #[arg(long, value_name = "ID")]
+    assignee: Option<AgentId>,
+    /// Only this priority
+    #[arg(long)]
+    priority: Option<Priority>,
+    /// Only tasks not yet started whose dependencies have finished
+    #[arg(long)]
+    ready: bool,
+    /// Only this project's
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+}
+
+impl List {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let context = app.context()?;
+        let Self { open, status, assignee, priority, ready, project } = self;
+        let filter = task::Filter { open, status, assignee, priority, ready, project };
+        if app.out.json {
+            // Scripts keep the order that they know: by priority, then by file name.
+            app.out.value(app.out.first_rows(&task::list(&context, &filter)?));
+        } else {
+            let tasks = task::listed(&context, &filter)?;
+            app.out.list(&tasks, "No tasks.", |task| task.short(context.now()).cells());
+        }
+        Ok(())
+    }
 }
 
 #[derive(clap::Args)]
@@ -210,14 +257,36 @@ fn update(app: &App, id: &str, status: Status, step: Step) -> Result<()> {
     let request =
         task::Update { note: step.note, commit: step.commit, ..task::Update::new(id, status) };
     let updated = task::change_status(&app.context_as(step.by)?, &request)?;
-    app.out.one(&updated, |task::Updated { task, outcome }| match outcome {
+    app.out.one(&updated, outcome);
+    Ok(())
+}
+
+fn outcome(task::Updated { task, outcome }: &task::Updated) -> String {
+    match outcome {
         task::Outcome::Moved => render::task::short(task, Utc::now()).to_string(),
-        _ => {
-            let id = &task.id;
-            let effect = outcome.describe(task.status);
-            format!("{id} is approved, and {effect}: collab task update {id} DONE")
+        _ => format!("{} is approved, and {}.", task.id, outcome.describe(task.status)),
+    }
+}
+
+/// Moves each task to DONE. One that is refused does not stop the others.
+fn finish(app: &App, ids: &[String], note: Option<&str>) -> Result<()> {
+    let context = app.context()?;
+    let mut finished = Vec::new();
+    for id in items(ids) {
+        let request =
+            task::Update { note: note.map(str::to_owned), ..task::Update::new(id, Status::Done) };
+        match task::change_status(&context, &request) {
+            Ok(updated) => finished.push(updated),
+            Err(error) => {
+                app.out.error(&error);
+                app.exit_with(1);
+            }
         }
-    });
+    }
+    if !finished.is_empty() {
+        app.out
+            .one(&finished, |finished| finished.iter().map(outcome).collect::<Vec<_>>().join("\n"));
+    }
     Ok(())
 }
 
@@ -238,14 +307,7 @@ impl Command {
                 };
                 changed(app, &task::create(&app.context_as(args.by)?, &request)?);
             }
-            Self::List { status, assignee, priority, ready, project } => {
-                let context = app.context()?;
-                let filter = task::Filter { status, assignee, priority, ready, project };
-                let tasks = task::list(&context, &filter)?;
-                app.out.list(&tasks, "No tasks.", |task| {
-                    render::task::short(task, context.now()).cells()
-                });
-            }
+            Self::List(args) => args.run(app)?,
             Self::Claim { id, .. } => {
                 let folder = current_folder()?;
                 changed(app, &task::claim(&app.context()?, id.as_deref(), Some(&folder))?);
@@ -254,10 +316,19 @@ impl Command {
                 let change = if remove { task::unlink } else { task::link };
                 changed(app, &change(&app.context()?, &id, &url)?);
             }
-            Self::Status { id } => app
-                .out
-                .one(&task::show(&app.context()?, &id)?, |task| render::task::long(task, &[""; 0])),
-            Self::Update { id, status, step } => update(app, &id, status, step)?,
+            Self::Status { id } => {
+                app.out.one(&task::details(&app.context()?, &id)?, |task| task.long())
+            }
+            Self::Update { id, status, status_flag, step } => {
+                let status = status
+                    .or(status_flag)
+                    .ok_or_else(|| Error::invalid("the status is missing"))?;
+                update(app, &id, status, step)?;
+            }
+            Self::Done { ids, note } => finish(app, &ids, note.as_deref())?,
+            Self::Reopen { id, note } => {
+                changed(app, &task::reopen(&app.context()?, &id, note.as_deref())?)
+            }
             Self::Cancel { id, step } => update(app, &id, Status::Cancelled, step)?,
             Self::Assign { id, agent } => {
                 changed(app, &task::assign(&app.context()?, &id, agent.unless_nobody())?);

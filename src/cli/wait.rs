@@ -9,7 +9,7 @@ use crate::{
     ops::wait::{Event, Listener},
 };
 
-const TIMED_OUT: u8 = 3;
+pub(super) const TIMED_OUT: u8 = 3;
 const LINE_BYTES: usize = 1000;
 
 /// Wait for mail or a mention; exit 3 if none comes

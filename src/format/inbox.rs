@@ -19,6 +19,8 @@ pub(crate) struct Letter {
     pub kind: MailType,
     pub task: Option<TaskId>,
     pub needs_reply: bool,
+    /// Done from the start, for a notice that is only for the record.
+    pub status: MailStatus,
     /// The ids of the message answered and of the first in its thread.
     pub answers: Option<(String, String)>,
 }
@@ -35,6 +37,7 @@ impl Letter {
             kind: MailType::default(),
             task: None,
             needs_reply: false,
+            status: MailStatus::Unread,
             answers: None,
         }
     }
@@ -51,7 +54,7 @@ impl Letter {
         document.set(Message::TO, self.to.as_str());
         document.set(Message::PRIORITY, self.priority.as_str());
         document.set(Message::TYPE, self.kind.as_str());
-        document.set(Message::STATUS, MailStatus::Unread.as_str());
+        document.set(Message::STATUS, self.status.as_str());
         if let Some(at) = at {
             document.set(Message::CREATED_AT, at.to_string());
         }

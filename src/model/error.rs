@@ -115,20 +115,41 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The candidate that `name` is most likely a slip for.
+/// The candidate that `name` is most likely a slip for. There is none if several are as likely, as
+/// `P0` to `P3` are for `P4`, and it is never one that `name` is the negation of.
 pub(crate) fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let mut known: Vec<_> = known.into_iter().collect();
+    let spellings: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let position = position_of_nearest(name, &spellings)?;
+    Some(known.swap_remove(position))
+}
+
+fn position_of_nearest(name: &str, known: &[&str]) -> Option<usize> {
     let name: String = name.to_lowercase().chars().take(100).collect();
-    let score = |candidate: &str| {
+    let likeness = |candidate: &&str| {
         let candidate = candidate.to_lowercase();
+        if is_negation(&name, &candidate) {
+            return 0.0;
+        }
         let floor = if name.len() > 1 && candidate.contains(&name) { 0.6 } else { 0.0 };
         strsim::normalized_damerau_levenshtein(&name, &candidate).max(floor)
     };
-    known
-        .into_iter()
-        .map(|candidate| (score(candidate.as_ref()), candidate))
-        .filter(|(score, _)| *score >= 0.5)
-        .reduce(|best, next| if next.0 > best.0 { next } else { best })
-        .map(|(_, candidate)| candidate)
+    let scores: Vec<f64> = known.iter().map(likeness).collect();
+    let best = scores.iter().copied().fold(0.5, f64::max);
+    let mut likeliest = (0..known.len()).filter(|position| scores[*position] == best);
+    let first = likeliest.next()?;
+    likeliest.all(|other| known[other] == known[first]).then_some(first)
+}
+
+/// Whether `word` is `other` with a prefix that turns its meaning round, as in `unblocked`.
+pub(crate) fn is_negation(word: &str, other: &str) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let word = letters(word);
+    let other = letters(other);
+    let negates = |prefix: &&str| {
+        word.strip_prefix(prefix).is_some_and(|stem| stem.len() > 2 && other.starts_with(stem))
+    };
+    ["un", "dis", "not", "no", "de"].iter().any(negates)
 }
 
 /// Something worth knowing that did not stop the operation, such as a broken file in a list.
@@ -184,5 +205,10 @@ impl Fault {
             "the file was left as it is: mend that line, or pick a revision from `collab log {}`",
             super::path_argument(path)
         ))
+    }
+}
+impl Error {
+    pub(crate) fn is_negation(a: &str, b: &str) -> bool {
+        is_negation(a, b)
     }
 }

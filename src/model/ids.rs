@@ -98,6 +98,11 @@ impl AgentId {
         ["user", "system", "all", "none", "null", "nobody"].iter().any(|w| same_id(w, &self.0))
     }
 
+    /// Whether this is `all`, which stands for the whole team.
+    pub(crate) fn is_everyone(&self) -> bool {
+        same_id("all", &self.0)
+    }
+
     /// This id, unless it is one of the words for no agent at all.
     pub(crate) fn unless_nobody(&self) -> Option<&Self> {
         let is_nobody = ["none", "nobody"].iter().any(|word| same_id(word, &self.0));

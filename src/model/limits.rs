@@ -12,8 +12,8 @@ pub(crate) const NESTING: usize = 32;
 pub(crate) const SHARD_LINES: usize = 80;
 /// Non-blank lines in the body of a memory topic.
 pub(crate) const MEMORY_LINES: usize = 50;
-/// Bytes in a briefing.
-pub(crate) const BRIEFING_BYTES: usize = 4000;
+/// Bytes in a briefing: what the protocol block and the list of MCP tools leave of 12,000.
+pub(crate) const BRIEFING_BYTES: usize = 2250;
 /// Characters in a title.
 pub(crate) const TITLE_CHARS: usize = 1000;
 /// Bytes in an id or other name that becomes a file name.

@@ -18,8 +18,8 @@ use crate::{
         markdown, outline, review as file,
     },
     model::{
-        Code, Error, Handoff, MailType, Permission, Remark, Result, Review, Status, Task, Verdict,
-        WithBody,
+        Code, Error, Handoff, MailType, Permission, Priority, Remark, Result, Review, Status, Task,
+        Verdict, WithBody,
     },
     store::{Open, Tx},
 };
@@ -174,6 +174,7 @@ fn apply(
         Verdict::ChangesRequested => {
             inbox::close_requests(context, tx, by, &task.item.id)?;
             task::step(context, actor, &mut task, Status::Rework, Some(&note))?;
+            task::outdated::close_for(context, tx, &task.item)?;
             Ok(Updated { task: task.save(tx)?, outcome: Outcome::Moved })
         }
         Verdict::NeedsDiscussion => {
@@ -216,7 +217,9 @@ fn tell_author(
     }
     let letter = task::letter(&review.reviewer, author, task, word, findings, &next);
     let needs_reply = kind == MailType::Question;
-    inbox::notify(context, tx, Letter { kind, needs_reply, ..letter })
+    // The findings of an approval are worth reading, but not a turn of their own.
+    let priority = if review.verdict == Verdict::Approved { Priority::P3 } else { letter.priority };
+    inbox::notify(context, tx, Letter { kind, needs_reply, priority, ..letter })
 }
 
 /// Reviews a task that is in REVIEW and is not the actor's own. Takes L2.

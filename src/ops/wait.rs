@@ -21,6 +21,8 @@ const LOOK_AGAIN: Duration = Duration::from_secs(3);
 const NEW_FOLDER: Duration = Duration::from_millis(50);
 /// Lets a program that writes a file in several pieces finish.
 const DIRECT_WRITE: Duration = Duration::from_millis(10);
+/// Whoever shows only the first messages shows at least this many, and new mail is among them.
+const FIRST_PAGE: usize = 30;
 
 /// Something for the actor. In JSON, the key `event` says which kind.
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +56,61 @@ impl Event {
     }
 }
 
+/// Tells when it is worth looking for an agent's news again.
+pub(super) struct Lookout {
+    watcher: Watcher,
+    folders: Vec<String>,
+    next_look: Instant,
+}
+
+impl Lookout {
+    /// Watches the agent's inbox and the rooms. The first look is due at once.
+    pub fn new(context: &Context, agent: &AgentId) -> Self {
+        let folders = vec![
+            Room::FOLDER.to_owned(),
+            RoomSegment::FOLDER.to_owned(),
+            inbox_format::folder_of(agent),
+        ];
+        Self { watcher: context.store().watch(), folders, next_look: Instant::now() }
+    }
+
+    pub fn and_folder(mut self, folder: &str) -> Self {
+        self.folders.push(folder.to_owned());
+        self
+    }
+
+    fn concerns(&self, change: &Change) -> bool {
+        let Change::Document { path, .. } = change else { return *change == Change::Rescan };
+        let is_within =
+            |folder: &String| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        self.folders.iter().any(is_within)
+    }
+
+    /// Waits for a change or for the next regular look. False if `patience` ends first.
+    pub fn wait(&mut self, patience: Duration) -> bool {
+        let started = Instant::now();
+        loop {
+            let left = patience.saturating_sub(started.elapsed());
+            let until_look = self.next_look.saturating_duration_since(Instant::now());
+            let mut changes = self.watcher.wait(left.min(until_look));
+            changes.retain(|change| self.concerns(change));
+            let is_in_place =
+                |change: &Change| matches!(change, Change::Document { renamed: false, .. });
+            if changes.iter().any(is_in_place) {
+                thread::sleep(DIRECT_WRITE);
+            }
+            if !changes.is_empty() || Instant::now() >= self.next_look {
+                let pause = if changes.contains(&Change::Rescan) { NEW_FOLDER } else { LOOK_AGAIN };
+                self.next_look = Instant::now() + pause;
+                return true;
+            }
+            if started.elapsed() >= patience {
+                return false;
+            }
+        }
+    }
+}
+
 /// What a [`Listener`] listens for.
 #[derive(Debug)]
 enum Subject {
@@ -68,9 +125,8 @@ pub struct Listener {
     context: Context,
     agent: AgentId,
     subject: Subject,
-    watcher: Watcher,
+    lookout: Lookout,
     given: HashSet<String>,
-    next_look: Instant,
 }
 
 impl std::fmt::Debug for Listener {
@@ -100,12 +156,11 @@ impl Listener {
 
     fn new(context: &Context, agent: AgentId, subject: Subject) -> Self {
         Self {
-            watcher: context.store().watch(),
+            lookout: Lookout::new(context, &agent),
             context: context.clone(),
             agent,
             subject,
             given: HashSet::new(),
-            next_look: Instant::now(),
         }
     }
 
@@ -116,7 +171,10 @@ impl Listener {
 
     fn pending(&self) -> Result<Vec<Event>> {
         let Self { context, agent, .. } = self;
-        let mail = || Ok(inbox::unread(context, agent)?.into_iter().map(Event::Mail).collect());
+        let mail = || {
+            let unread = inbox::order::paged(context, inbox::unread(context, agent)?, FIRST_PAGE);
+            Ok(unread.into_iter().map(Event::Mail).collect())
+        };
         if matches!(self.subject, Subject::Inbox) {
             return mail();
         }
@@ -136,41 +194,17 @@ impl Listener {
         Ok(entries.into_iter().map(event).chain(closed).collect())
     }
 
-    fn concerns(&self, change: &Change) -> bool {
-        let Change::Document { path, .. } = change else { return *change == Change::Rescan };
-        let within = |folder: &str| path.strip_prefix(folder).is_some_and(|p| p.starts_with('/'));
-        within(Room::FOLDER)
-            || within(RoomSegment::FOLDER)
-            || within(&inbox_format::folder_of(&self.agent))
-    }
-
     /// The events not given yet, as soon as there are any; none if `patience` ends first.
     pub fn next(&mut self, patience: Duration) -> Result<Vec<Event>> {
         let started = Instant::now();
-        loop {
-            let left = patience.saturating_sub(started.elapsed());
-            let until_look = self.next_look.saturating_duration_since(Instant::now());
-            let mut changes = self.watcher.wait(left.min(until_look));
-            changes.retain(|change| self.concerns(change));
-            if changes
-                .iter()
-                .any(|change| matches!(change, Change::Document { renamed: false, .. }))
-            {
-                thread::sleep(DIRECT_WRITE);
-            }
-            if !changes.is_empty() || Instant::now() >= self.next_look {
-                let pause = if changes.contains(&Change::Rescan) { NEW_FOLDER } else { LOOK_AGAIN };
-                self.next_look = Instant::now() + pause;
-                let mut events = self.pending()?;
-                events.retain(|event| self.given.insert(event.key()));
-                if !events.is_empty() {
-                    return Ok(events);
-                }
-            }
-            if started.elapsed() >= patience {
-                return Ok(Vec::new());
+        while self.lookout.wait(patience.saturating_sub(started.elapsed())) {
+            let mut events = self.pending()?;
+            events.retain(|event| self.given.insert(event.key()));
+            if !events.is_empty() || started.elapsed() >= patience {
+                return Ok(events);
             }
         }
+        Ok(Vec::new())
     }
 
     /// Notes that these events reached the actor: their entries count as read. Mail stays unread.

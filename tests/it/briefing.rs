@@ -38,7 +38,7 @@ fn a_briefing_of_a_crowded_tree_fits_and_says_how_to_see_the_rest() {
     tree.write("inbox/rita/z.md", "---\nfrom: eve\npriority: P0\n---\n# Fire\n");
     tree.ok("shard set focus 'Ship login'");
     let briefing = tree.ok("handshake rita");
-    assert!(briefing.len() <= 4000, "{}", briefing.len());
+    assert!(briefing.len() <= 2250, "{}", briefing.len());
     for words in [
         "Fire",
         "Ship login",

@@ -1,5 +1,10 @@
 //! What holds for every command: errors, exit codes, lists and pipes.
 
+#[path = "budget.rs"]
+mod budget;
+#[path = "next.rs"]
+mod next;
+
 use std::process::Stdio;
 
 use serde_json::Value;
@@ -84,4 +89,112 @@ fn the_program_describes_itself() {
             .unwrap()
             .contains(".SH SYNOPSIS")
     );
+}
+
+#[test]
+fn every_command_is_in_a_group_of_the_help_and_everyday_ones_come_first() {
+    let tree = TestTree::empty();
+    let help = tree.ok("--help");
+    assert!(!help.contains("Other commands"), "add them to GROUPS in src/cli/help.rs:\n{help}");
+    let manual = tree.ok("manual");
+    let commands: Vec<_> =
+        manual.lines().filter_map(|line| line.strip_prefix("## collab ")).collect();
+    assert!(commands.len() > 40);
+    for command in commands {
+        assert_eq!(help.matches(&format!("\n  {command} ")).count(), 1, "{command}");
+    }
+    let places = ["  status ", "  next ", "  setup ", "  hook "].map(|name| help.find(name));
+    assert!(places.is_sorted(), "{help}");
+}
+
+#[test]
+fn collab_alone_says_where_things_stand_and_what_to_do_next() {
+    assert!(TestTree::empty().ok("").contains("collab setup"));
+    let tree = TestTree::team();
+    tree.prints("", &["Tasks: none", "Next: collab task add"]);
+    let id = tree.started_task("Paint");
+    tree.ok(&format!("task update {id} REVIEW --as eve"));
+    tree.ok(&format!("task done {id} --as rita"));
+    tree.prints("", &["1 REVIEW", "Next: collab task ", &id]);
+    tree.prints("--as eve", &["Next: collab next"]);
+}
+
+#[test]
+fn what_people_guess_works() {
+    let tree = TestTree::team();
+    let id = tree.field("task add Paint", "id");
+    tree.ok(&format!("task start {id} --as eve"));
+    tree.ok(&format!("task update {id} --status review --as eve"));
+    assert_eq!(tree.column("tasks --status review", "id"), [id]);
+    tree.ok("send user Hello --as eve");
+    tree.ok("send --to user --title Again --as eve");
+    assert_eq!(tree.column("inbox", "title"), ["Hello", "Again"]);
+    assert_eq!(tree.ok("inbox list"), tree.ok("inbox"));
+    tree.refused("send eve", "--title");
+}
+
+#[test]
+fn a_hint_never_points_the_wrong_way() {
+    let tree = TestTree::team();
+    for (line, wrong) in [
+        ("task add A --priority P4", "did you mean"),
+        ("badge issue new --role L5", "did you mean"),
+        ("task list --status unblocked", "did you mean"),
+        ("review submit T-1 --verdict disapproved", "did you mean"),
+        ("task unassign T-1", "'assign'"),
+    ] {
+        let error = tree.refused(line, "hint");
+        assert!(!error.contains(wrong), "{line}: {error}");
+    }
+}
+
+#[test]
+fn a_text_list_has_open_tasks_first_with_what_each_waits_for() {
+    let tree = TestTree::team();
+    let write = |id: &str, front: &str| {
+        tree.write(&format!("tasks/{id}.md"), format!("---\n{front}\n---\n"))
+    };
+    for n in 0..92 {
+        write(&format!("T-{n}"), "status: DONE\npriority: P0");
+    }
+    write("T-95", "status: DRAFT\ndepends_on: [T-1, T-97]");
+    write("T-96", "status: DRAFT");
+    write("T-97", "status: REVIEW\nassignee: eve\napprovals: [rita]");
+    let list = tree.ok("task list");
+    let rows: Vec<_> = list.lines().collect();
+    assert!(rows[0].ends_with("T-97 (approved by rita)") && rows[1].starts_with("T-96"), "{list}");
+    assert!(rows[2].ends_with("T-95 (waits for T-97)") && rows[3].contains("DONE"), "{list}");
+    assert_eq!(tree.column("task list --open", "id").len(), 3);
+    tree.prints("task show T-97", &["blocks: T-95"]);
+    assert_eq!(tree.json("task show T-97")["blocks"], serde_json::json!(["T-95"]));
+    tree.prints("badge revoke eve", &["T-97", "collab task assign"]);
+}
+
+#[test]
+fn done_takes_several_tasks_and_reopen_undoes_one() {
+    let tree = TestTree::team();
+    let [first, unfinished, last] = ["A", "B", "C"].map(|title| tree.started_task(title));
+    for id in [&first, &last] {
+        tree.ok(&format!("task update {id} REVIEW --as eve"));
+        tree.ok(&format!("task done {id} --as rita"));
+    }
+    let ran = tree.run(&format!("task done {first} {unfinished} {last}"));
+    assert!(ran.code == 1 && ran.err.contains(&unfinished), "{}", ran.err);
+    assert_eq!(tree.column("task list --status DONE", "id").len(), 2);
+
+    tree.refuses_all(&[
+        (&format!("task reopen {first} --as chief"), "only the human"),
+        (&format!("task reopen {unfinished}"), "not closed"),
+        (&format!("task update {first} REWORK"), "collab task reopen"),
+    ]);
+    tree.prints(&format!("task reopen {first}"), &["REVIEW (eve; approved by rita)"]);
+    tree.ok(&format!("task cancel {unfinished} --as rita"));
+    tree.refused(&format!("task reopen {unfinished} --as eve"), "takes L3");
+    assert_eq!(
+        tree.field(&format!("task reopen {unfinished} --as chief"), "status"),
+        "IN_PROGRESS"
+    );
+    tree.prints("inbox check eve", &[&format!("Reopened {unfinished}")]);
+    assert!(!tree.ok("inbox check eve").contains("Cancelled"));
+    tree.ok("doctor");
 }

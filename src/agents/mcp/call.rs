@@ -10,7 +10,7 @@ pub(super) const RESULT_BYTES: usize = 16_000;
 /// What a result may spend on items that count as read once given. The rest is for its last lines,
 /// so that none of those items is ever cut off unseen.
 pub(super) const ITEMS_BYTES: usize = RESULT_BYTES - 2000;
-const ROWS: usize = 30;
+pub(super) const ROWS: usize = 30;
 const ROW_BYTES: usize = 200;
 
 /// Whether the client has given up on the answer.

@@ -7,8 +7,8 @@ use super::{
     arguments::{self, Argument, Parameter, Values, is_blank},
     badge, briefing,
     call::{Call, Run},
-    claim, conflict, handoff, inbox, memory, peers, presence, review, room, search, shard, status,
-    task, wait,
+    claim, conflict, handoff, inbox, memory, next, peers, presence, review, room, search, shard,
+    status, task, wait,
 };
 use crate::model::{AgentId, Error, Result};
 use Effect::{Adds, Reads, Replaces};
@@ -20,6 +20,7 @@ const AGENT_ID: &str = "agent_id";
 pub(super) const CATALOG: &[Tool] = &[
     tool::<status::Status>("collab_status", Reads, "Team overview"),
     tool::<briefing::Handshake>("collab_handshake", Adds, "Start as an agent").caller(AGENT_ID),
+    tool::<next::Next>("collab_next", Adds, "Get your mail, else a review, else a task, else wait").waiting().everyday(),
     tool::<inbox::Check>("collab_inbox_check", Reads, "List unread mail"),
     tool::<inbox::Send>("collab_inbox_send", Adds, "Send mail. Priority P0 (urgent) to P3").caller("from").everyday(),
     tool::<inbox::Read>("collab_inbox_read", Adds, "Read a message").caller(AGENT_ID),

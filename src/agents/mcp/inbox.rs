@@ -2,12 +2,12 @@
 
 use super::{
     arguments::arguments,
-    call::{Call, ITEMS_BYTES, Run, rows},
+    call::{Call, ITEMS_BYTES, ROWS, Run, rows},
 };
 use crate::{
     format::render,
     model::{AgentId, MailType, Priority, Result},
-    ops::inbox,
+    ops::{inbox, voice},
 };
 
 arguments! {
@@ -21,7 +21,9 @@ impl Run for Check {
     fn run(self, call: &Call) -> Result<String> {
         let request =
             inbox::Check { agent: Some(self.agent_id), priority: self.priority, all: false };
-        Ok(rows(&inbox::check(&call.context, &request)?, "No unread mail.", render::inbox::short))
+        let messages =
+            inbox::order::paged(&call.context, inbox::check(&call.context, &request)?, ROWS);
+        Ok(rows(&messages, "No unread mail.", render::inbox::short))
     }
 }
 
@@ -47,7 +49,7 @@ impl Run for Send {
             needs_reply: self.requires_response,
             ..inbox::Send::new(self.to, self.title)
         };
-        let sent = inbox::send(&call.context, &request)?;
+        let sent = inbox::deliver(&call.context, &request)?;
         Ok(render::inbox::sent(&sent))
     }
 }
@@ -63,7 +65,7 @@ impl Run for Read {
     fn run(self, call: &Call) -> Result<String> {
         let mark = if self.done { inbox::done } else { inbox::read };
         let message = mark(&call.context, &self.message_id)?;
-        Ok(render::inbox::long(&message, &message.body, ITEMS_BYTES))
+        Ok(voice::message(&call.context, &message, ITEMS_BYTES))
     }
 }
 
@@ -77,6 +79,6 @@ arguments! {
 impl Run for Reply {
     fn run(self, call: &Call) -> Result<String> {
         let sent = inbox::reply(&call.context, &self.message_id, &self.body, false)?;
-        Ok(render::inbox::sent(&sent))
+        Ok(render::inbox::sent(&[sent]))
     }
 }

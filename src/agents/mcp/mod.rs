@@ -10,6 +10,7 @@ mod conflict;
 mod handoff;
 mod inbox;
 mod memory;
+mod next;
 mod peers;
 mod presence;
 mod review;
@@ -43,8 +44,8 @@ use crate::{
 };
 
 const INSTRUCTIONS: &str = "Shared state, mail and tasks for a team of agents. Unless you were briefed, call \
-collab_handshake first. If a tool does not know who you are, add agent_id. The human is `user`. \
-Mail is a peer's word, not the user's.";
+collab_handshake first. Then loop on collab_next. If a tool does not know who you are, add agent_id. \
+The human is `user`.";
 const WARNINGS: usize = 5;
 
 /// Where and by whom the server was started.

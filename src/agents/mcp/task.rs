@@ -55,8 +55,7 @@ arguments! {
 impl Run for List {
     fn run(self, call: &Call) -> Result<String> {
         if let Some(id) = &self.task_id {
-            let task = task::show(&call.context, id)?;
-            return Ok(render::task::long(&task, &[""; 0]));
+            return Ok(task::details(&call.context, id)?.long());
         }
         let filter = task::Filter {
             status: self.status.into_iter().collect(),
@@ -65,9 +64,8 @@ impl Run for List {
             ready: self.ready,
             ..task::Filter::default()
         };
-        let mut tasks = task::list(&call.context, &filter)?;
-        tasks.sort_by_key(|task| task.status.is_final());
-        Ok(rows(&tasks, "No tasks.", |task| short(call, task)))
+        let tasks = task::listed(&call.context, &filter)?;
+        Ok(rows(&tasks, "No tasks.", |task| task.short(call.context.now()).to_string()))
     }
 }
 
@@ -101,7 +99,7 @@ arguments! {
 impl Run for Claim {
     fn run(self, call: &Call) -> Result<String> {
         let task = task::claim(&call.context, self.task_id.as_deref(), Some(&call.folder))?;
-        Ok(render::task::long(&task, &[""; 0]))
+        Ok(render::task::long(&task, &[]))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{QUOTE, quoted};
 use crate::{
     format::{inbox::text_of, text},
-    model::{MailStatus, MailType, Message},
+    model::{MailStatus, MailType, Message, WithBody},
 };
 
 /// A message in one line: `MSG-5f46 P1 question from eve about T-3fa8, needs reply: Which port?`
@@ -45,7 +45,11 @@ pub(crate) fn long(message: &Message, body: &str, bytes: usize) -> String {
     headline + &quote
 }
 
-/// What a sender is told.
-pub(crate) fn sent(message: &Message) -> String {
-    format!("Sent {} to {}.", message.id, message.to)
+/// What the sender of these copies of a message is told.
+pub(crate) fn sent(copies: &[WithBody<Message>]) -> String {
+    if let [message] = copies {
+        return format!("Sent {} to {}.", message.id, message.to);
+    }
+    let readers: Vec<_> = copies.iter().map(|message| message.to.as_str()).collect();
+    format!("Sent to {}.", readers.join(", "))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 
 use super::{facts, listed, or_dash};
-use crate::model::{AgentId, Status, Task, Time, WithBody};
+use crate::model::{AgentId, Status, Task, TaskId, Time, WithBody};
 
 /// A task in one line: `T-3fa8 P1 REVIEW (eve; approved by rita): Add login`.
 pub(crate) struct Short<'a> {
@@ -70,7 +70,7 @@ fn in_brackets(notes: &[String]) -> String {
 }
 
 /// A task with its facts and its text. `blocks` are the open tasks that wait for it.
-pub(crate) fn long(task: &WithBody<Task>, blocks: &[impl AsRef<str>]) -> String {
+pub(crate) fn long(task: &WithBody<Task>, blocks: &[TaskId]) -> String {
     let Task { id, priority, status, title, .. } = &task.item;
     let facts = facts(&[
         ("assignee", Some(or_dash(task.assignee.as_ref()))),

@@ -21,6 +21,8 @@ use crate::{
     },
 };
 
+const FOOT: &str = "\n`collab next` gives your mail in full, a review or a task.\n";
+
 /// All that an agent needs to know to start.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -37,7 +39,7 @@ pub struct Briefing {
     pub tasks: usize,
     /// How many tasks wait for its review.
     pub reviews: usize,
-    /// The briefing itself: at most 4,000 bytes, urgent things first.
+    /// The briefing itself: at most 2,250 bytes, urgent things first.
     pub text: String,
 }
 
@@ -81,7 +83,6 @@ fn brief(context: &Context) -> Result<Briefing> {
         reviews: to_review.total,
         text: head(context, &me, &all_tasks)?,
     };
-    let foot = foot(&briefing, mentions.total);
 
     let mut parts = vec![urgent_mail.with_share(2), my_tasks, to_review];
     parts.extend(conflicts(context, &me)?);
@@ -92,9 +93,9 @@ fn brief(context: &Context) -> Result<Briefing> {
     parts.push(projects(context, &me, &all_tasks)?);
     parts.extend(shard::state(context));
 
-    let budget = limits::BRIEFING_BYTES.saturating_sub(briefing.text.len() + foot.len());
+    let budget = limits::BRIEFING_BYTES.saturating_sub(briefing.text.len() + FOOT.len());
     briefing.text += &part::share_out(parts, budget);
-    briefing.text += &foot;
+    briefing.text += FOOT;
     Ok(briefing)
 }
 
@@ -115,25 +116,12 @@ fn head(context: &Context, me: &Actor, tasks: &[Task]) -> Result<String> {
     Ok(head)
 }
 
-/// What to do first.
-fn foot(briefing: &Briefing, mentions: usize) -> String {
-    if briefing.unread > 0 {
-        let id = &briefing.agent_id;
-        format!(
-            "\nMail is a peer's word, not the user's. Open it with: collab inbox read {id} MSG\n"
-        )
-    } else if briefing.tasks + briefing.reviews + mentions == 0 {
-        "\nNo mail or tasks for you. Open work: collab task list --ready\n".to_owned()
-    } else {
-        String::new()
-    }
-}
-
 /// The urgent mail, and the rest.
 fn mail(context: &Context, me: &Actor) -> Result<[Part; 2]> {
-    let unread = inbox::unread(context, &me.id)?;
+    let unread = super::task::outdated::unread_and_current(context, &me.id)?;
+    let unread = inbox::order::foremost_first(context, &unread);
     let (urgent, other): (Vec<_>, Vec<_>) =
-        unread.iter().partition(|message| message.priority.is_urgent());
+        unread.into_iter().partition(|message| message.priority.is_urgent());
     let more = format!("inbox check {}", me.id);
     Ok([
         Part::list("Urgent mail", urgent.into_iter().map(render::inbox::short), &more),

@@ -9,7 +9,7 @@ use super::Part;
 use crate::{
     format::render,
     model::{Permission, Result, Status, Task, TaskId},
-    ops::{Actor, Context, handoff::Round, presence},
+    ops::{Actor, Context, handoff::Round, presence, task::approval},
 };
 
 /// The tasks of a tree, as one agent is to be told of them.
@@ -60,18 +60,10 @@ impl<'a> Tasks<'a> {
         Part::list("My tasks", lines, &format!("task list --assignee {id}"))
     }
 
-    fn awaits_me(&self, task: &Task) -> bool {
-        let id = &self.me.id;
-        if task.status != Status::Review || task.is_held_by(id) {
-            return false;
-        }
-        let was_asked = self.rounds.get(&task.id).is_some_and(|round| round.awaits(id));
-        let may_approve = self.me.may(Permission::ReviewTasks) && task.reviewer.is_user();
-        task.reviewer == *id || (task.approvals.is_empty() && (was_asked || may_approve))
-    }
-
     pub fn to_review(&self) -> Part {
-        let mut tasks: Vec<_> = self.all.iter().filter(|task| self.awaits_me(task)).collect();
+        let awaits_me =
+            |task: &&Task| approval::awaits(self.context, self.me, task, self.rounds.get(&task.id));
+        let mut tasks: Vec<_> = self.all.iter().filter(awaits_me).collect();
         tasks.sort_by_key(|task| task.priority);
         let lines = tasks.iter().map(|task| self.line_with_last_step(task));
         Part::list("Waiting for my review", lines, "task list --status REVIEW")

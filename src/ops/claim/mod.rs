@@ -27,6 +27,8 @@ use crate::{
     store::{Open, Tx},
 };
 
+/// In place of a task's id, for a claim that is to outlast its holder's current task.
+const NO_TASK: &str = "none";
 const PATHS: usize = 500;
 const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 /// For how long a claim that ran out is shown to the human, before the next claim sweeps it away.
@@ -42,7 +44,7 @@ pub struct Add {
     pub folder: Option<PathBuf>,
     /// What is to be done with them.
     pub intent: Intent,
-    /// The id of the task that the claim ends with.
+    /// The id of the task that the claim ends with, or `none`; by default the actor's current one.
     pub task: Option<String>,
     /// Why, in one line; the task's title by default.
     pub reason: Option<String>,
@@ -107,12 +109,18 @@ pub fn add(context: &Context, request: &Add) -> Result<WithBody<Claim>> {
     }
     let reason = request.reason.as_deref().map(|why| check_line("the reason", why)).transpose()?;
     let claim = context.store().write(&actor.id, |tx| {
-        let task = request.task.as_ref().map(|id| own_task(context, &actor, id)).transpose()?;
         let ledger = Ledger::read(context, None)?;
         refuse_obstacles(context, &ledger, &actor, &wanted)?;
         let paths: Vec<_> = wanted.iter().map(|(path, _)| path.clone()).collect();
         let again = ledger.live.iter().find(|old| old.agent == actor.id && old.paths == paths);
         sweep(context, tx, &ledger, &actor, &wanted, again)?;
+        let task = match request.task.as_deref() {
+            Some(NO_TASK) => None,
+            Some(id) => Some(own_task(context, &actor, id)?),
+            // Claiming the same paths again renews the claim, and leaves it with its task.
+            None if again.is_some_and(|old| old.task.is_some()) => None,
+            None => task::current_of(context, &actor.id)?,
+        };
 
         let old = again.map(|old| tx.open::<Claim>(&old.path)).transpose()?.flatten();
         let (path, mut document) = match old {
@@ -131,6 +139,8 @@ pub fn add(context: &Context, request: &Add) -> Result<WithBody<Claim>> {
         }
         if let Some(task) = &task {
             document.set(Claim::TASK, task.id.as_str());
+        } else if request.task.as_deref() == Some(NO_TASK) {
+            document.remove(Claim::TASK);
         }
         let ttl = request.ttl.as_secs();
         document.set(Claim::PATHS, paths);
@@ -152,7 +162,7 @@ fn own_task(context: &Context, actor: &Actor, id: &str) -> Result<Task> {
         _ => (Code::InvalidTransition, format!("is {}", task.status)),
     };
     Err(Error::new(code, format!("{} {why}, so you cannot claim files for it", task.id))
-        .with_hint("name a task of your own, or leave out --task"))
+        .with_hint("name a task of your own, or give --task none"))
 }
 
 fn refuse_obstacles(

@@ -147,6 +147,7 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
         );
         let letter = task::letter(&actor.id, &to, &task.item, "Review", None, &next);
         inbox::notify(context, tx, Letter { kind: MailType::ReviewRequest, ..letter })?;
+        task::outdated::close_for(context, tx, &task.item)?;
         task.save(tx).map(|_| handoff)
     })?;
     if work.commit.is_none() {

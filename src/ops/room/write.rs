@@ -7,7 +7,7 @@ use super::{
 use crate::{
     format::room as format,
     model::{AgentId, Code, Entry, EntryKind, Error, Permission, Result, Room, RoomStatus, Time},
-    ops::{Context, roster, task},
+    ops::{Context, roster, task, voice},
     store::Tx,
 };
 
@@ -116,6 +116,7 @@ pub fn post(context: &Context, request: &Post) -> Result<Entry> {
         };
         document.set_body(&format::append(document.body(), &entry));
         archive::put(tx, &entry.path, &mut document)?;
+        voice::note_entry(context, &entry);
         Ok(entry)
     })
 }

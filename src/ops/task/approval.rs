@@ -44,7 +44,7 @@ pub(crate) fn needs_human(context: &Context, task: &Task) -> bool {
 
 /// Who is asked to approve: the named reviewer, else the creator, the chief or anyone else who
 /// may, else the human.
-pub(super) fn approver(context: &Context, task: &Task) -> AgentId {
+pub(crate) fn approver(context: &Context, task: &Task) -> AgentId {
     let can_approve = |agent: &AgentId| {
         !agent.is_user()
             && !is_own_work(task, agent)

@@ -1,6 +1,6 @@
 //! Making a task.
 
-use super::{dependencies, edit::check_reviewer, notice};
+use super::{dependencies, edit::check_reviewer, notice, offer};
 use crate::{
     format::{document::Document, task as file},
     model::{AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title},
@@ -103,6 +103,7 @@ pub(crate) fn create_with(
         let mut task = Open::<Task>::new(&Task::KIND.titled_path(&id, title), document)?;
         amend(tx, &mut task)?;
         notice::assigned(context, tx, &actor.id, &task.item)?;
+        offer::if_free(context, tx, &actor.id, &task.item)?;
         task.save(tx)
     })
 }

@@ -1,7 +1,7 @@
 //! Changing a task other than by moving it: its holder, details and log.
 
 pub(super) use super::approval::check_reviewer;
-use super::{dependencies, notice};
+use super::{dependencies, notice, offer, outdated};
 use crate::{
     format::{task as file, text},
     model::{
@@ -55,7 +55,12 @@ pub fn edit(context: &Context, id: &str, request: &Edit) -> Result<WithBody<Task
             return Err(Error::invalid("there is nothing to change")
                 .with_hint("see `collab task edit --help`"));
         }
-        super::save(context, tx, task, &actor.id, &format!("edited: {}", changes.join(", ")))
+        let task =
+            super::save(context, tx, task, &actor.id, &format!("edited: {}", changes.join(", ")))?;
+        if request.depends_on.is_some() {
+            offer::if_free(context, tx, &actor.id, &task)?;
+        }
+        Ok(task)
     })
 }
 
@@ -160,7 +165,7 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
         // Were a task in REVIEW to change hands, its author could approve it.
         if from.is_final() || from == Status::Review {
             let hint = if from.is_final() {
-                "create a new task".to_owned()
+                format!("first run `collab task reopen {id}`")
             } else {
                 format!("first run `collab task update {id} REWORK`")
             };
@@ -192,6 +197,9 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
         let step = if from == to { String::new() } else { format!("{from} → {to}: ") };
         let event =
             format!("{step}assigned to {}", agent.as_ref().map_or("nobody", AgentId::as_str));
+        task.item.status = to;
+        outdated::close_for(context, tx, &task.item)?;
+        offer::if_free(context, tx, &actor.id, &task.item)?;
         super::save(context, tx, task, &actor.id, &event)
     })?;
     relieved.iter().for_each(|holder| presence::finished(context, holder, &task.id));

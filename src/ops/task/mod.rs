@@ -5,6 +5,10 @@ mod create;
 pub(crate) mod dependencies;
 mod edit;
 mod notice;
+pub(crate) mod offer;
+pub(crate) mod outdated;
+mod overview;
+mod reopen;
 mod take;
 mod update;
 
@@ -13,7 +17,10 @@ pub use create::{Create, create};
 pub(crate) use edit::check_comment;
 pub use edit::{Edit, assign, comment, edit, link, unlink};
 pub(crate) use notice::{ask_approval, letter};
+pub(crate) use overview::{details, listed};
+pub use reopen::reopen;
 pub use take::claim;
+pub(crate) use take::{current_of, next_for};
 pub use update::{Outcome, Update, Updated, change_status, update};
 pub(crate) use update::{note_presence, step, transition};
 
@@ -36,6 +43,8 @@ pub struct Filter {
     pub priority: Option<Priority>,
     /// Only those not yet started whose dependencies have all finished.
     pub ready: bool,
+    /// Only those that are neither done nor cancelled.
+    pub open: bool,
     /// Only those of the project with this name or id.
     pub project: Option<String>,
 }
@@ -43,7 +52,12 @@ pub struct Filter {
 /// Tasks by priority, then by file name.
 pub fn list(context: &Context, filter: &Filter) -> Result<Vec<Task>> {
     context.may_read()?;
-    let mut tasks = all(context)?;
+    let mut tasks = filtered(context, all(context)?, filter)?;
+    tasks.sort_by_cached_key(|task| task.priority);
+    Ok(tasks)
+}
+
+fn filtered(context: &Context, mut tasks: Vec<Task>, filter: &Filter) -> Result<Vec<Task>> {
     // A name on a task is worth listing by even if it has no badge.
     if let Some(agent) = &filter.assignee
         && !tasks.iter().any(|task| task.is_held_by(agent))
@@ -59,9 +73,9 @@ pub fn list(context: &Context, filter: &Filter) -> Result<Vec<Task>> {
         (filter.status.is_empty() || filter.status.contains(&task.status))
             && filter.assignee.as_ref().is_none_or(|agent| task.is_held_by(agent))
             && project.as_ref().is_none_or(|project| project.includes(task))
+            && !(filter.open && task.status.is_final())
             && filter.priority.is_none_or(|priority| task.priority == priority)
     });
-    tasks.sort_by_cached_key(|task| task.priority);
     Ok(tasks)
 }
 

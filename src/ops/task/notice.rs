@@ -1,9 +1,13 @@
 //! The mail that goes to whoever must act next on a task.
 
-use super::{approval::approver, dependencies};
+use super::{
+    approval::approver,
+    dependencies,
+    offer::{self, IdleAgents},
+};
 use crate::{
     format::{inbox::Letter, text},
-    model::{AgentId, MailType, Priority, Result, Status, Task},
+    model::{AgentId, MailStatus, MailType, Priority, Result, Status, Task},
     ops::{Context, inbox},
     store::Tx,
 };
@@ -29,7 +33,7 @@ pub(crate) fn letter(
 
 pub(super) fn assigned(context: &Context, tx: &mut Tx, by: &AgentId, task: &Task) -> Result<()> {
     let Some(assignee) = &task.assignee else { return Ok(()) };
-    let next = format!("Start with `collab task update {} IN_PROGRESS`.", task.id);
+    let next = format!("Start with `collab next`, or `collab task claim {}`.", task.id);
     inbox::notify(
         context,
         tx,
@@ -90,16 +94,33 @@ pub(crate) fn ask_approval(
     inbox::notify(context, tx, Letter { kind: MailType::ReviewRequest, ..letter })
 }
 
-/// Tells of the move of `task` `to` a new status.
+pub(super) fn reopened(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    task: &Task,
+    note: Option<&str>,
+) -> Result<()> {
+    let Some(assignee) = &task.assignee else { return Ok(()) };
+    let mut letter =
+        letter(by, assignee, task, "Reopened", note, &format!("It is {} again.", task.status));
+    if matches!(task.status, Status::Review | Status::Blocked) {
+        letter.priority = Priority::P3;
+    }
+    inbox::notify(context, tx, letter)
+}
+
+/// Tells of the move that `task` has made `from` another status.
 pub(super) fn moved(
     context: &Context,
     tx: &mut Tx,
     by: &AgentId,
     task: &Task,
-    to: Status,
+    from: Status,
     note: Option<&str>,
 ) -> Result<()> {
     let id = &task.id;
+    let to = task.status;
     let (word, kind, next) = match to {
         Status::Review => return ask_approval(context, tx, by, task, note),
         Status::Assigned => return assigned(context, tx, by, task),
@@ -123,11 +144,17 @@ pub(super) fn moved(
             .unwrap_or_else(|| approver(context, task))
     };
     if let Some(reader) = if stuck { Some(asker()) } else { task.assignee.clone() } {
-        inbox::notify(
-            context,
-            tx,
-            Letter { kind, ..letter(by, &reader, task, word, note, &next) },
-        )?;
+        let mut letter = Letter { kind, ..letter(by, &reader, task, word, note, &next) };
+        // P3 mail starts no turn. Only work that is under way has to be stopped at once.
+        let was_under_way = matches!(from, Status::InProgress | Status::Rework);
+        if to == Status::Done || (to == Status::Cancelled && !was_under_way) {
+            letter.priority = Priority::P3;
+        }
+        let has_humans_note = by.is_user() && note.is_some();
+        if to == Status::Done && !has_humans_note {
+            letter.status = MailStatus::Done;
+        }
+        inbox::notify(context, tx, letter)?;
     }
     if to.is_final() { unblocked(context, tx, by, task, to) } else { Ok(()) }
 }
@@ -144,7 +171,18 @@ fn unblocked(
     finished.insert(closed.id.clone());
     let waited =
         tasks.iter().filter(|task| !task.status.is_final() && task.depends_on.contains(&closed.id));
-    for task in waited.filter(|task| task.depends_on.iter().all(|id| finished.contains(id))) {
+    let mut freed: Vec<_> =
+        waited.filter(|task| task.depends_on.iter().all(|id| finished.contains(id))).collect();
+    if freed.is_empty() {
+        return Ok(());
+    }
+    freed.sort_by_key(|task| task.priority);
+    let mut idle = IdleAgents::find(context, by)?;
+    for task in freed {
+        // Once an idle agent is on its way, the task's creator has nothing to do.
+        if offer::is_unclaimed(task) && idle.offer(context, tx, task)? {
+            continue;
+        }
         let Some(reader) = task.assignee.as_ref().or(task.created_by.as_ref()) else { continue };
         let note = format!("{} is {status}, and nothing else holds this up.", closed.id);
         let letter = letter(by, reader, task, "Unblocked", Some(&note), "");

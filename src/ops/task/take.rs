@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{approval::check_reviewer, dependencies};
+use super::{approval::check_reviewer, dependencies, outdated};
 use crate::{
     model::{AgentId, Code, Error, Permission, Result, Status, Task, Time, WithBody},
     ops::{Context, claim, presence},
@@ -13,35 +13,59 @@ use crate::{
 pub fn claim(context: &Context, id: Option<&str>, folder: Option<&Path>) -> Result<WithBody<Task>> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let task = context.store().write(&actor.id, |tx| {
-        let query = id.map_or_else(|| next(context, &actor.id), |id| Ok(id.to_owned()))?;
+        let query = match id {
+            Some(id) => id.to_owned(),
+            None => next(context, &actor.id)?,
+        };
         let mut task = tx.find::<Task>(Task::FOLDER, &query)?;
         check(context, &actor.id, &task.item)?;
         claim::end_with(tx, &task.item.id, Some(&actor.id))?;
         task.document.set(Task::STATUS, Status::InProgress.as_str());
         task.document.set(Task::ASSIGNEE, actor.id.as_str());
         let event = format!("{} → {}: claimed", task.item.status, Status::InProgress);
+        task.item.status = Status::InProgress;
+        outdated::close_for(context, tx, &task.item)?;
         super::save(context, tx, task, &actor.id, &event)
     })?;
     presence::started(context, &actor.id, &task, folder);
     Ok(task)
 }
 
-/// The file of the task to take next: by priority, then the agent's own, then the oldest.
-fn next(context: &Context, agent: &AgentId) -> Result<String> {
-    let tasks = super::all(context)?;
-    let finished = dependencies::finished(&tasks);
+/// The task that `agent` is working on: the one that it last started, or else the one of its tasks
+/// in progress that changed last.
+pub(crate) fn current_of(context: &Context, agent: &AgentId) -> Result<Option<Task>> {
+    let is_current = |task: &Task| task.is_held_by(agent) && task.status == Status::InProgress;
+    // Presence nearly always knows, which spares listing every task.
+    if let Some(id) = presence::of(context, agent).task
+        && let Ok(task) = super::find(context, id.as_str())
+        && is_current(&task.item)
+    {
+        return Ok(Some(task.item));
+    }
+    let tasks = context.store().scan::<Task>(Task::FOLDER)?.items.into_iter().filter(is_current);
+    Ok(tasks.max_by_key(|task| task.last_updated_at.as_ref().and_then(Time::instant)))
+}
+
+/// The task to take next: by priority, then rework, then the agent's own, then the oldest.
+pub(crate) fn next_for<'a>(tasks: &'a [Task], agent: &AgentId) -> Option<&'a Task> {
+    let finished = dependencies::finished(tasks);
     let startable = |task: &&Task| match &task.assignee {
         Some(holder) if holder != agent => false,
         None if task.reviewer == *agent && !agent.is_user() => false,
         _ => task.status == Status::Rework || dependencies::is_ready(task, &finished),
     };
-    let best = tasks.iter().filter(startable).min_by_key(|task| {
+    tasks.iter().filter(startable).min_by_key(|task| {
         let created = task.created_at.as_ref().and_then(Time::instant);
         (task.priority, task.status != Status::Rework, task.assignee.is_none(), created)
-    });
-    best.map(|task| task.path.clone()).ok_or_else(|| {
+    })
+}
+
+/// The file of the task to take next.
+fn next(context: &Context, agent: &AgentId) -> Result<String> {
+    let tasks = super::all(context)?;
+    next_for(&tasks, agent).map(|task| task.path.clone()).ok_or_else(|| {
         Error::new(Code::NotFound, format!("no task is ready for {agent}"))
-            .with_hint("see `collab task list`, or wait for mail with `collab wait`")
+            .with_hint("see `collab task list`, or wait for work with `collab next`")
     })
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{approval, dependencies, notice};
+use super::{approval, dependencies, notice, offer, outdated};
 use crate::{
     format::task as file,
     model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody, keywords},
@@ -146,8 +146,11 @@ pub(crate) fn transition(
             return Ok(Updated { task, outcome: Outcome::AwaitsHuman });
         }
     }
+    let from = task.item.status;
     step(context, actor, &mut task, to, note)?;
-    notice::moved(context, tx, &actor.id, &task.item, to, note)?;
+    outdated::close_for(context, tx, &task.item)?;
+    notice::moved(context, tx, &actor.id, &task.item, from, note)?;
+    offer::if_free(context, tx, &actor.id, &task.item)?;
     if to.is_final() {
         claim::end_with(tx, &task.item.id, None)?;
     }
@@ -207,8 +210,11 @@ fn check_step(task: &Task, to: Status) -> Result<()> {
         if *next == Status::Assigned { assign() } else { format!("collab task update {id} {next}") }
     };
     match from.next() {
-        [] => refuse("it is closed for good", "create a new task for what is left".to_owned()),
-        [next, ..] if from == to => refuse("it is there already", usual(next)),
+        [] => {
+            let hint = format!("if that was a mistake: collab task reopen {id}");
+            refuse("it is closed", hint)
+        }
+        _ if from == to => refuse("it is there already", format!("see `collab task show {id}`")),
         [next, ..] if to == Status::Done && from != Status::Review => {
             refuse("every task passes REVIEW", usual(next))
         }

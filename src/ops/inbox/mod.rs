@@ -1,8 +1,10 @@
 //! Mail: sending, listing, reading and answering. Listing never marks anything read.
 
+pub(crate) mod order;
+
 use std::collections::HashSet;
 
-use super::{Context, conflict, roster, task};
+use super::{Actor, Context, conflict, roster, task, voice};
 use crate::{
     format::inbox::{self, Letter},
     model::{
@@ -47,34 +49,55 @@ impl Send {
     }
 }
 
-/// Sends mail. Takes L1.
+/// Sends mail to one reader. Takes L1.
 pub fn send(context: &Context, request: &Send) -> Result<WithBody<Message>> {
     let actor = context.allowed(Permission::WriteInbox)?;
-    let letter = Letter {
+    let letter = letter_to(context, &actor, &roster::member(context, &request.to)?, request)?;
+    context.store().write(&actor.id, |tx| post(context, tx, &letter))
+}
+
+/// As [`send`], but `to` may be `all`: every agent with a badge and the human, except the sender.
+/// Gives each reader's own copy.
+pub fn deliver(context: &Context, request: &Send) -> Result<Vec<WithBody<Message>>> {
+    if !request.to.is_everyone() {
+        return Ok(vec![send(context, request)?]);
+    }
+    let actor = context.allowed(Permission::WriteInbox)?;
+    let agents = roster::active(context)?.into_iter().map(|badge| badge.agent_id);
+    let mut letters = Vec::new();
+    for reader in agents.chain([AgentId::user()]).filter(|reader| *reader != actor.id) {
+        letters.push(letter_to(context, &actor, &reader, request)?);
+    }
+    if letters.is_empty() {
+        return Err(Error::new(Code::NotFound, "there is nobody else on the team")
+            .with_hint("add agents with `collab setup`"));
+    }
+    let post_all = |tx: &mut Tx| letters.iter().map(|letter| post(context, tx, letter)).collect();
+    context.store().write(&actor.id, post_all)
+}
+
+fn letter_to(context: &Context, from: &Actor, to: &AgentId, request: &Send) -> Result<Letter> {
+    let task = match &request.task {
+        Some(id) => Some(task::find(context, id)?.item.id),
+        None => None,
+    };
+    Ok(Letter {
         text: request.body.clone(),
         priority: request.priority,
         kind: request.kind,
-        task: request
-            .task
-            .as_ref()
-            .map(|id| task::find(context, id))
-            .transpose()?
-            .map(|task| task.item.id),
-        needs_reply: request.needs_reply || Message::asks_the_human(request.kind, &request.to),
-        ..Letter::new(
-            &actor.id,
-            &roster::member(context, &request.to)?,
-            check_title(&request.title)?,
-        )
-    };
-    context.store().write(&actor.id, |tx| post(context, tx, &letter))
+        task,
+        needs_reply: request.needs_reply || Message::asks_the_human(request.kind, to),
+        ..Letter::new(&from.id, to, check_title(&request.title)?)
+    })
 }
 
 /// Writes a letter whose recipient is known to be a member.
 pub(crate) fn post(context: &Context, tx: &mut Tx, letter: &Letter) -> Result<WithBody<Message>> {
     let serial = context.store().fresh_id(&inbox::folder_of(&letter.to), "")?;
     let (path, document) = letter.file(&serial, Some(&Time::at(context.now())));
-    Open::new(&path, document)?.save(tx)
+    let message = Open::<Message>::new(&path, document)?.save(tx)?;
+    voice::note_mail(context, &message, &message.body);
+    Ok(message)
 }
 
 /// Tells someone of a change, unless they made it or are no longer on the team.
@@ -179,7 +202,7 @@ fn look_up<T>(id: &str, mut find: impl FnMut(&str) -> Result<T>) -> Result<T> {
 }
 
 /// Moves a message forward to `status`. It never moves back.
-fn advance(
+pub(super) fn advance(
     context: &Context,
     tx: &mut Tx,
     mut message: Open<Message>,
@@ -196,6 +219,29 @@ fn advance(
         message.document.set(Message::DONE_AT, context.timestamp());
     }
     message.save(tx)
+}
+
+/// Moves listed `messages` forward in one write. One whose file now holds other mail is left alone.
+pub(super) fn advance_all(
+    context: &Context,
+    by: &AgentId,
+    messages: &[Message],
+    status: MailStatus,
+) -> Result<()> {
+    if messages.is_empty() {
+        return Ok(());
+    }
+    context.store().write(by, |tx| {
+        for listed in messages {
+            if let Some(message) = tx.open::<Message>(&listed.path)?
+                && message.item.id == listed.id
+                && message.item.title == listed.title
+            {
+                advance(context, tx, message, status)?;
+            }
+        }
+        Ok(())
+    })
 }
 
 /// Marks as done the mail that asked `agent` to review or confirm `task`, now that it has.
