@@ -12,11 +12,16 @@ use serde_json::json;
 use crate::support::session::{Session, local_file};
 use crate::tree::{Ran, TestTree, eventually};
 
-fn wait_at_stop(session: &Session) -> Child {
+fn wait_at(session: &Session, event: &str) -> Child {
     let mut command = session.command();
     let mut child =
         command.arg("--wait").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(session.event("Stop", json!({})).as_bytes()).unwrap();
+    child.stdin.take().unwrap().write_all(session.event(event, json!({})).as_bytes()).unwrap();
+    child
+}
+
+fn wait_at_stop(session: &Session) -> Child {
+    let child = wait_at(session, "Stop");
     eventually("the hook waits", || session.tree.json("wake show eve")[0]["waiting"] == true);
     child
 }
@@ -189,4 +194,39 @@ fn a_hook_does_not_wait_in_a_one_shot_run_or_for_a_tool_that_is_gone() {
         child.stdin.take().unwrap().write_all(eve.event("Stop", json!({})).as_bytes()).unwrap();
         finish(child).ok();
     }
+}
+
+#[test]
+fn a_hook_that_waits_from_the_start_wakes_a_session_that_was_never_prompted() {
+    let tree = TestTree::team();
+    let eve = Session::new(&tree, "claude", "a");
+    let waiting = wait_at(&eve, "SessionStart");
+    eve.start_as("eve");
+    tree.ok("inbox send --as carl --to eve --title Morning");
+    let woke = finish(waiting);
+    assert!(woke.code == 2 && woke.err.contains("Morning"), "{woke:?}");
+}
+
+#[test]
+fn a_hook_that_waits_from_the_prompt_wakes_after_an_error_or_an_unreported_interrupt() {
+    for event in ["StopFailure", "PermissionRequest", "PostToolUse"] {
+        let tree = TestTree::team();
+        let eve = Session::of(&tree, "eve");
+        eve.context("UserPromptSubmit", json!({ "prompt": "go" }));
+        let waiting = wait_at(&eve, "UserPromptSubmit");
+        eve.send(event, json!({}));
+        tree.ok("inbox send --as carl --to eve --title Morning");
+        assert_eq!(finish(waiting).code, 2, "{event}");
+    }
+}
+
+#[test]
+fn the_hook_of_a_cleared_conversation_leaves_without_waking_it() {
+    let tree = TestTree::team();
+    let old = Session::of(&tree, "eve");
+    let waiting = wait_at_stop(&old);
+    old.end("clear");
+    Session::new(&tree, "claude", "new").start("clear");
+    tree.ok("inbox send --as carl --to eve --title Morning");
+    finish(waiting).ok();
 }

@@ -1,6 +1,11 @@
 //! An agent tool's session, played by sending its hook events.
 
-use std::{fs, process::Command, thread, time::Duration};
+use std::{
+    fs,
+    process::{Child, Command, Stdio},
+    thread,
+    time::Duration,
+};
 
 use serde_json::{Value, json};
 
@@ -11,23 +16,66 @@ pub struct Session<'a> {
     pub tree: &'a TestTree,
     pub tool: &'static str,
     pub id: &'static str,
+    /// The process that Claude Code says it is.
+    process: Option<u32>,
+}
+
+/// Stands for a tool's process. It lives until it is dropped.
+pub struct ToolProcess(Child);
+
+impl ToolProcess {
+    pub fn start(tree: &TestTree) -> Self {
+        // The server does nothing until its input ends.
+        let mut command = tree.command("mcp");
+        Self(command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap())
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// A Claude Code session in this process.
+    pub fn session<'a>(&self, tree: &'a TestTree, id: &'static str) -> Session<'a> {
+        Session { process: Some(self.id()), ..Session::new(tree, "claude", id) }
+    }
+}
+
+impl Drop for ToolProcess {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+/// The agent's row in `who`.
+pub fn who(tree: &TestTree, agent: &str) -> Value {
+    let all = tree.json("who");
+    let row = all.as_array().unwrap().iter().find(|row| row["agent_id"] == agent);
+    row.cloned().unwrap_or_default()
 }
 
 impl<'a> Session<'a> {
     pub fn new(tree: &'a TestTree, tool: &'static str, id: &'static str) -> Self {
-        Self { tree, tool, id }
+        Self { tree, tool, id, process: None }
     }
 
     /// A Claude Code session that has started as `agent`.
     pub fn of(tree: &'a TestTree, agent: &'static str) -> Self {
         let session = Self::new(tree, "claude", agent);
-        let input = session.event("SessionStart", json!({ "source": "startup" }));
-        Ran::fed(session.command().env("COLLAB_AGENT", agent), input.as_bytes()).ok();
+        session.start_as(agent);
         session
     }
 
+    /// Starts the session with `COLLAB_AGENT` set, and gives what the hook prints.
+    pub fn start_as(&self, agent: &str) -> String {
+        let input = self.event("SessionStart", json!({ "source": "startup" }));
+        Ran::fed(self.command().env("COLLAB_AGENT", agent), input.as_bytes()).ok()
+    }
+
     pub fn command(&self) -> Command {
-        self.tree.command(&format!("hook {}", self.tool))
+        let mut command = self.tree.command(&format!("hook {}", self.tool));
+        command.envs(self.process.map(|id| ("CLAUDE_PID", id.to_string())));
+        command
     }
 
     pub fn event(&self, name: &str, mut fields: Value) -> String {

@@ -56,6 +56,7 @@ impl Cli {
                 let mut config = format!(
                     "model = 'gpt-5.5'\nmodel_provider = 'scripted'\n\
                      check_for_update_on_startup = false\nanalytics.enabled = false\n\
+                     notice.model_migrations = {{ 'gpt-5.5' = 'gpt-6-sol' }}\n\
                      sandbox_workspace_write.exclude_slash_tmp = true\n\
                      [model_providers.scripted]\nname = 'scripted'\nbase_url = '{url}/v1'\n\
                      wire_api = 'responses'\nenv_key = 'SCRIPTED_KEY'\n\
@@ -123,16 +124,6 @@ impl Cli {
             Self::OpenCode => &["--prompt", "go"],
         });
         assert!(command.status().unwrap().success());
-        if self == Self::Codex {
-            let screen = || scratch.run("tmux", &["capture-pane", "-p"]);
-            scratch.until("it offers a newer model", || screen().contains("Use existing model"));
-            // Keys that come just after the offer appears are dropped.
-            scratch.until("the offer is declined", || {
-                scratch.run("tmux", &["send-keys", "2"]);
-                std::thread::sleep(std::time::Duration::from_secs(2));
-                !screen().contains("Use existing model")
-            });
-        }
     }
 
     pub fn shell(self, line: &str) -> Move {

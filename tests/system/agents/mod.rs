@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod cli;
+mod life;
 mod model;
 mod scratch;
 mod terminal;
@@ -34,6 +35,10 @@ isolated_tests! {
     idle_codex_is_woken_through_its_queue: |s| is_woken(s, Cli::Codex),
     idle_gemini_is_woken_through_its_tmux_pane: |s| is_woken(s, Cli::Gemini),
     idle_opencode_is_woken_by_the_plugin: |s| is_woken(s, Cli::OpenCode),
+    claude_is_itself_and_reachable_through_a_sessions_life: |s| life::whole_life(s, Cli::Claude),
+    codex_is_itself_and_reachable_through_a_sessions_life: |s| life::whole_life(s, Cli::Codex),
+    gemini_is_itself_and_reachable_through_a_sessions_life: |s| life::whole_life(s, Cli::Gemini),
+    opencode_is_itself_and_reachable_through_a_sessions_life: |s| life::whole_life(s, Cli::OpenCode),
     claude_sends_mail_from_a_worktree: |s| mails_from_a_worktree(s, Cli::Claude),
     codex_sends_mail_from_a_worktree: |s| mails_from_a_worktree(s, Cli::Codex),
     gemini_sends_mail_from_a_worktree: |s| mails_from_a_worktree(s, Cli::Gemini),

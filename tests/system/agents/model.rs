@@ -21,6 +21,8 @@ pub enum Move {
     Call(&'static str, Value),
     /// An item of the Responses API that is no plain function call.
     Item(Value),
+    /// HTTP 429.
+    Refuse,
 }
 
 /// A request that offers tools, and so belongs to the conversation itself.
@@ -103,11 +105,18 @@ fn serve(mut stream: TcpStream, requests: &Sender<Request>) -> Option<()> {
         } else {
             Move::Say("A title")
         };
-        let (kind, text) = encode(target, answer);
-        (200, kind, text)
+        if matches!(answer, Move::Refuse) {
+            let error = json!({ "type": "rate_limit_error", "code": 429, "message": "Slow down" });
+            (429, "application/json", json!({ "type": "error", "error": error }).to_string())
+        } else {
+            let (kind, text) = encode(target, answer);
+            (200, kind, text)
+        }
     };
     let length = text.len();
-    let head = format!("content-type: {kind}\r\ncontent-length: {length}\r\nconnection: close");
+    let head = format!(
+        "content-type: {kind}\r\ncontent-length: {length}\r\nconnection: close\r\nx-should-retry: false"
+    );
     write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{text}").ok()
 }
 
@@ -142,7 +151,7 @@ fn anthropic(answer: Move, id: u32) -> Vec<Value> {
             json!({ "type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {} }),
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
         ),
-        Move::Item(_) => unreachable!("only the Responses API has items"),
+        Move::Item(_) | Move::Refuse => unreachable!("this is no message"),
     };
     let usage = json!({ "input_tokens": 10, "output_tokens": 10 });
     let message = json!({
@@ -168,6 +177,7 @@ fn openai(answer: Move, id: u32) -> Vec<Value> {
             json!({ "type": "function_call", "name": name, "arguments": input.to_string() })
         }
         Move::Item(item) => item,
+        Move::Refuse => unreachable!("this is no message"),
     };
     let key = if item["type"] == "message" { "id" } else { "call_id" };
     item[key] = format!("item_{id}").into();
@@ -184,7 +194,7 @@ fn google(answer: Move) -> Value {
     let part = match answer {
         Move::Say(text) => json!({ "text": text }),
         Move::Call(name, args) => json!({ "functionCall": { "name": name, "args": args } }),
-        Move::Item(_) => unreachable!("only the Responses API has items"),
+        Move::Item(_) | Move::Refuse => unreachable!("this is no message"),
     };
     json!({
         "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }],
