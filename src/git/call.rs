@@ -6,9 +6,13 @@ use std::{
     path::Path,
     process::{Command, Output, Stdio},
     thread,
+    time::Duration,
 };
 
-use crate::model::{Code, Error, Result};
+use crate::{
+    model::{Code, Error, Result},
+    platform::{Job, JobEnd, Stream},
+};
 
 /// Git sets these for its hooks. Inherited, they would turn every call to the hook's repository,
 /// whatever folder it is made in.
@@ -89,6 +93,22 @@ impl Call {
             }
             _ => Error::io("run git", &error),
         })
+    }
+
+    /// As [`Call::output`], for a command that talks to a remote. `None` if it ran out of time.
+    pub fn output_within(self, limit: Duration) -> Result<Option<Output>> {
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
+        let keep = |stream, line: &str| {
+            let kept = if stream == Stream::Stdout { &mut stdout } else { &mut stderr };
+            kept.extend(line.bytes().chain([b'\n']));
+        };
+        let job = Job::new(self.command).input(self.input).timeout(limit).may_ask_user();
+        let finished = job.start().and_then(|running| running.finish(keep));
+        match finished.map_err(|error| Error::io("run git", &error))?.end {
+            JobEnd::Exited(status) => Ok(Some(Output { status, stdout, stderr })),
+            JobEnd::TimedOut(_) | JobEnd::Stopped => Ok(None),
+        }
     }
 
     fn finish(&mut self) -> io::Result<Output> {

@@ -1,6 +1,7 @@
 //! A checkout, and the questions that many parts of the program ask about it.
 
 use std::{
+    collections::HashSet,
     ffi::OsString,
     fs::File,
     path::{Path, PathBuf},
@@ -165,12 +166,37 @@ impl Repository {
         Ok(entries.iter().filter_map(|entry| entry.get("XY ".len()..)).map(str::to_owned).collect())
     }
 
-    /// The files that a commit would change, with both names of a renamed one.
+    /// The files that a commit would change, with both names of a renamed one. Those that a merge,
+    /// cherry-pick or revert under way brings along are left out: they are not the committer's work.
     pub fn staged(&self) -> Result<Vec<PathBuf>> {
         let diff =
             ["-c", "diff.relative=false", "diff", "--cached", "--name-only", "--no-renames", "-z"];
         // `git commit -a` gives its hooks an index of their own.
-        let names = Call::within_hook(&self.folder, &diff).entries()?;
+        let mut names = Call::within_hook(&self.folder, &diff).entries()?;
+        let incoming: HashSet<_> = self.incoming()?.into_iter().collect();
+        names.retain(|name| !incoming.contains(name));
         Ok(names.iter().map(|name| self.folder.join(name)).collect())
+    }
+
+    /// The files that the other side of an unfinished merge, cherry-pick, revert or rebase changed.
+    fn incoming(&self) -> Result<Vec<String>> {
+        let changed = ["diff-tree", "-r", "--name-only", "--no-commit-id", "--root", "-z"];
+        if let Some(other) = self.resolve("MERGE_HEAD")? {
+            return match self.git(&["merge-base", "HEAD", &other]).answer()? {
+                Some(base) => self.git(&changed).args([base, other]).entries(),
+                None => self.git(&["ls-tree", "-r", "--name-only", "-z", &other]).entries(),
+            };
+        }
+        let mut heads = vec!["CHERRY_PICK_HEAD", "REVERT_HEAD"];
+        // Git may leave this one behind when a rebase is over.
+        if self.git_path("rebase-merge")?.exists() || self.git_path("rebase-apply")?.exists() {
+            heads.push("REBASE_HEAD");
+        }
+        for head in heads {
+            if let Some(commit) = self.resolve(head)? {
+                return self.git(&changed).arg(commit).entries();
+            }
+        }
+        Ok(Vec::new())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    io::{self, BufRead, BufReader, Read, Write},
+    io::{self, BufRead, BufReader, IsTerminal, Read, Write},
     process::{Child, Command, ExitStatus, Stdio},
     sync::{
         Arc,
@@ -41,12 +41,26 @@ pub(crate) fn shell(line: &str) -> Command {
     }
 }
 
+/// A shell like `sh`, ready to run a line that was written for Claude Code. On Windows that is the
+/// Git Bash which Claude Code names in `SHELL`, if there is one.
+pub(crate) fn posix_shell(line: &str) -> Command {
+    match std::env::var_os("SHELL") {
+        Some(bash) if cfg!(windows) => {
+            let mut command = Command::new(bash);
+            command.args(["-c", line]);
+            command
+        }
+        _ => shell(line),
+    }
+}
+
 /// A program to run in a process group of its own.
 pub(crate) struct Job {
     command: Command,
     input: Vec<u8>,
     timeout: Option<Duration>,
     stop: Arc<AtomicBool>,
+    keeps_terminal: bool,
 }
 
 /// Where a line of output came from.
@@ -99,7 +113,13 @@ impl Finished {
 impl Job {
     /// With empty input and no time limit.
     pub fn new(command: Command) -> Self {
-        Self { command, input: Vec::new(), timeout: None, stop: Arc::default() }
+        Self {
+            command,
+            input: Vec::new(),
+            timeout: None,
+            stop: Arc::default(),
+            keeps_terminal: false,
+        }
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
@@ -116,12 +136,20 @@ impl Job {
         Self { stop: Arc::clone(stop), ..self }
     }
 
+    /// If we run in a terminal, leaves the program in our own process group, where it can ask for a
+    /// password and hears Ctrl-C. A time limit then ends only the program itself.
+    pub fn may_ask_user(self) -> Self {
+        Self { keeps_terminal: io::stderr().is_terminal(), ..self }
+    }
+
     pub fn run(self) -> io::Result<Finished> {
         self.start()?.finish(|_, _| {})
     }
 
     pub fn start(mut self) -> io::Result<RunningJob> {
-        in_own_group(&mut self.command);
+        if !self.keeps_terminal {
+            in_own_group(&mut self.command);
+        }
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn()?;
         if let Some(mut stdin) = child.stdin.take() {
@@ -229,6 +257,7 @@ impl Drop for RunningJob {
     fn drop(&mut self) {
         if matches!(self.child.try_wait(), Ok(None)) {
             kill_group(&mut self.child);
+            let _ = self.child.kill();
             let _ = self.child.wait();
         }
     }

@@ -28,15 +28,33 @@ fn main_checkout(folder: &Path) -> Option<PathBuf> {
         folder.join(link.is_file().then(|| first_line(&link))??.strip_prefix("gitdir:")?.trim());
     // A submodule's `.git` is a file too, but has no `commondir`.
     let common = real_path(&own.join(first_line(&own.join("commondir"))?)).ok()?;
+    if let Some(checkout) = named_checkout(&common) {
+        return Some(checkout);
+    }
     let hidden = common.file_name()?.as_encoded_bytes().starts_with(b".");
     Some(if hidden { common.parent()?.to_owned() } else { common })
 }
 
-/// `place` as it would be in the main checkout, if it lies in a linked worktree.
+/// The checkout that a repository's settings name, as those of a submodule do.
+fn named_checkout(repository: &Path) -> Option<PathBuf> {
+    if repository.ends_with(".git") {
+        return None;
+    }
+    let settings = fs::read_to_string(repository.join("config")).ok()?;
+    let path = settings.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
+    real_path(&repository.join(path.trim_matches('"'))).ok()
+}
+
+/// `place` as it would be in the main checkout, if it lies in a linked worktree. A submodule has a
+/// `.git` of its own, so the worktree may be any folder above.
 pub(crate) fn in_main_checkout(place: &Path) -> Option<PathBuf> {
-    let top = place.ancestors().find(|folder| folder.join(".git").exists())?;
-    let within = place.strip_prefix(top).ok()?;
-    Some(main_checkout(top)?.components().chain(within.components()).collect())
+    let step = |place: &Path| -> Option<PathBuf> {
+        let (top, main) = place.ancestors().find_map(|top| Some((top, main_checkout(top)?)))?;
+        Some(main.components().chain(place.strip_prefix(top).ok()?.components()).collect())
+    };
+    let main = step(place)?;
+    // The main checkout of a submodule may itself lie in a worktree of the repository around it.
+    Some(step(&main).unwrap_or(main))
 }
 
 /// The tree that `start` belongs to, if there is one.

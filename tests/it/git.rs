@@ -118,3 +118,30 @@ fn an_unusable_remote_is_named_and_not_kept() {
     assert!(a.fail("git init --remote=--upload-pack=x").contains("not a git URL"));
     assert!(a.fail("git sync").contains("collab git init"));
 }
+
+#[test]
+fn a_sha256_remote_carries_changes_whether_or_not_it_is_empty() {
+    let remote = tempfile::tempdir().unwrap();
+    git(remote.path(), "init --bare --object-format=sha256");
+    let first = Machine::with_tree().using(&remote);
+    assert_eq!(Machine::empty().using(&remote).documents(), first.documents());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_projects_own_ssh_command_is_used_and_one_that_hangs_is_given_up() {
+    let remote = remote();
+    let tree = crate::tree::TestTree::new();
+    tree.git("init -q");
+    // This stands for ssh: it runs its last argument here.
+    std::fs::write(tree.project.join("ssh.sh"), "for last; do :; done; eval \"$last\"").unwrap();
+    tree.git("config core.sshCommand 'sh ssh.sh'");
+    tree.git("config ssh.variant simple");
+    tree.ok(&format!("git init --remote 'nowhere.invalid:{}'", remote.path().display()));
+    tree.ok("git sync");
+    assert!(git(remote.path(), "branch").contains("collab-sync"));
+
+    std::fs::write(tree.project.join("ssh.sh"), "sleep 600").unwrap();
+    tree.ok("config git.timeout 1");
+    tree.refused("git sync", "timed out");
+}

@@ -53,3 +53,25 @@ fn a_flag_a_variable_or_a_pointer_file_names_a_tree_elsewhere() {
     fs::write(other.project.join(".shared"), "nowhere").unwrap();
     other.refused("task list", "holds no path");
 }
+
+#[test]
+fn submodules_and_worktrees_of_either_repository_lead_to_the_same_tree_and_paths() {
+    let library = TestTree::empty();
+    library.git("init -q");
+    library.commit_file("a.txt");
+    let tree = TestTree::team();
+    tree.git("init -q");
+    let allowed = "-c protocol.file.allow=always";
+    tree.git(&format!("{allowed} submodule add -q '{}' lib", library.project.display()));
+    tree.git("commit -qm start");
+    tree.git("worktree add -q ../side");
+    tree.git(&format!("-C ../side {allowed} submodule update -q --init"));
+    tree.git("-C lib worktree add -q ../../lib-side");
+    tree.git("-C ../side/lib worktree add -q ../../side-lib-side");
+    tree.ok("claim add lib/a.txt --as eve");
+    for folder in ["lib", "../side/lib", "../lib-side", "../side-lib-side"] {
+        let mut check = tree.command("claim check a.txt --as carl");
+        let ran = Ran::of(check.current_dir(tree.project.join(folder)));
+        assert!(ran.out.contains("lib/a.txt is claimed by eve"), "{folder}: {ran:?}");
+    }
+}

@@ -74,6 +74,8 @@ settings! {
         "Summarise a session between tasks once its context is this many per cent full";
     NEW_AT: "new_at", Team, Shape::Number(50, 95), None,
         "Restart a session between tasks once its context is this many per cent full";
+    GIT_TIMEOUT: "git.timeout", Machine, Shape::Number(1, 86_400), Some("60"),
+        "The seconds that `collab git sync` waits for each fetch or push";
     AGENT_COMMAND: "agent.ID.command", Machine, Shape::Command, None,
         "The command with which `collab run` starts this agent";
     AGENT_MODEL: "agent.ID.model", Machine, Shape::Word, None,

@@ -15,7 +15,10 @@ use self::{branch::Branch, repository::Repository};
 use super::{Trader, exclusive::Exclusive, random};
 use crate::{
     model::{Code, Error, Result, Warning},
-    ops::Context,
+    ops::{
+        Context,
+        config::{self, setting},
+    },
 };
 
 pub(crate) const DEFAULT_BRANCH: &str = "collab-sync";
@@ -89,9 +92,15 @@ impl Carrier {
     fn with(context: &Context, remote: Remote) -> Result<Self> {
         // Git runs programs named in a repository's settings, so a copied tree must not bring one along.
         let folder = super::own_folder(context, "git")?;
+        let seconds = config::number(context, setting::GIT_TIMEOUT)?.unwrap_or_default();
+        let timeout = Duration::from_secs(seconds);
         Ok(Self {
             _exclusive: Exclusive::wait(&folder.join("lock"))?,
-            repository: Repository::open(&folder.join("repository"))?,
+            repository: Repository::open(
+                &folder.join("repository"),
+                &context.project_root(),
+                timeout,
+            )?,
             settings: settings_file(context)?,
             remote,
         })
