@@ -1,6 +1,7 @@
 // Written by `collab install`; remove this line to keep edits.
 // Passes OpenCode's events to `collab hook opencode` and acts on the answers.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { join } from "node:path";
 
 const PROGRAM = "collab";
 
@@ -8,10 +9,13 @@ const PROGRAM = "collab";
  * @typedef {{ status: number | null, stdout: string, stderr: string }} Exit
  * @typedef {{ additionalContext?: string, permissionDecisionReason?: string }} Answer
  * @typedef {{ sessionID: string, tool: string, args?: object }} Call
+ * @typedef {{ input: number, output: number, reasoning: number, cache: { read: number, write: number } }} Tokens
+ * @typedef {{ id: string, sessionID: string, type: string, cost: number, tokens: Tokens }} Part
+ * @typedef {{ id: string, limit?: { context: number } }} Model
  * @typedef {{ id: string, parentID?: string }} Session
  * @typedef {{ name: string, data?: { message?: string } }} Failure
  * @typedef {{ type: string, message?: string, next?: number }} Status
- * @typedef {{ sessionID: string, info: Session, error?: Failure, status: Status, permission?: string }} Facts
+ * @typedef {{ sessionID: string, info: Session, part: Part, error?: Failure, status: Status, permission?: string }} Facts
  * @typedef {{ type: string, properties: Facts }} Event
  * @typedef {(request: object) => Promise<{ data: Session }>} Method
  * @typedef {{ session: { create: Method, promptAsync: Method }, tui: { publish: Method } }} Client
@@ -29,6 +33,8 @@ export const Collab = async ({ client, directory }) => {
   let current = unstarted;
   /** @type {string | undefined} The error that ended its turn. */
   let failure;
+  /** @type {Map<string, Model>} The model that each session last asked. */
+  const models = new Map();
   /** @type {AbortController | undefined} */
   let wait;
   /** @type {Promise<unknown>} Changes of state reach the hook in the order in which they came. */
@@ -78,6 +84,17 @@ export const Collab = async ({ client, directory }) => {
     reported = reported.then(() => ask(name, id, fields));
   };
 
+  /** @type {(step: Part) => void} */
+  const reportUsage = ({ id, sessionID, cost, tokens }) => {
+    const read = tokens.input + tokens.cache.read + tokens.cache.write;
+    const step = { step_id: id, input_tokens: read, output_tokens: tokens.output + tokens.reasoning, cost };
+    const model = models.get(sessionID);
+    const window = { context_window_size: model?.limit?.context };
+    // A subagent has a model and a context of its own.
+    const own = parents.has(sessionID) ? {} : { model: model?.id, context_window: window, context_tokens: read };
+    report("Usage", sessionID, { ...step, ...own });
+  };
+
   /** @type {() => Promise<void>} */
   const waitForMail = async () => {
     wait?.abort();
@@ -113,6 +130,8 @@ export const Collab = async ({ client, directory }) => {
         report("PermissionRequest", id, { tool_name: properties.permission ?? "question" });
       } else if (/^(permission|question)\.(replied|rejected)$/.test(type)) {
         report("PermissionAnswer", id);
+      } else if (type === "message.part.updated" && properties.part.type === "step-finish") {
+        reportUsage(properties.part);
       } else if (id !== current) {
         return;
       } else if (type === "session.status" && properties.status.type === "retry") {
@@ -122,6 +141,20 @@ export const Collab = async ({ client, directory }) => {
       } else if (type === "session.idle") {
         waitForMail().catch(() => {});
       }
+    },
+    /** @param {{ sessionID: string, agent: string, model: Model }} input */
+    "chat.params": async ({ sessionID, agent, model }) => {
+      if (agent !== "title") models.set(sessionID, model);
+    },
+    /** @param {{ permission?: string | { external_directory?: string | object } }} config */
+    config: async (config) => {
+      // From a worktree the tree is an outside folder, and a question about it ends a headless run.
+      const tree = spawnSync(PROGRAM, ["root"], { cwd: directory, encoding: "utf8", timeout: 20_000 });
+      config.permission ??= {};
+      if (tree.status !== 0 || typeof config.permission === "string") return;
+      const given = config.permission.external_directory;
+      const rules = typeof given === "string" ? { "*": given } : given;
+      config.permission.external_directory = { ...rules, [join(tree.stdout.trim(), "*")]: "allow" };
     },
     /** @type {(input: { sessionID?: string }, output: { system: string[] }) => Promise<void>} */
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
@@ -162,6 +195,7 @@ export const Collab = async ({ client, directory }) => {
     },
     dispose: async () => {
       wait?.abort();
+      await reported;
       await Promise.all([...briefings.keys()].map((id) => ask("SessionEnd", id)));
     },
   };

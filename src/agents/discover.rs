@@ -1,6 +1,7 @@
 //! Which agent tools this machine and project have.
 
 use std::{
+    env,
     ffi::OsStr,
     path::{Path, PathBuf},
 };
@@ -21,22 +22,30 @@ pub(crate) struct Found {
 }
 
 /// Looks for each tool's programs and settings. It runs none of them.
-pub(crate) fn discover(project: &Path, home: Option<&Path>, path: &OsStr) -> Vec<Found> {
-    let look = |tool: &'static Tool| {
-        let inside = |dir: &Path, prefix: &str| -> Vec<String> {
-            let there = tool.markers.iter().filter(|marker| dir.join(marker).exists());
+pub(crate) fn found(project: &Path) -> Vec<Found> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let home = env::home_dir();
+    let mut found = Vec::new();
+    for tool in TOOLS {
+        let markers_in = |folder: &Path, prefix: &str| -> Vec<String> {
+            let there = tool.markers.iter().filter(|marker| folder.join(marker).exists());
             there.map(|marker| format!("{prefix}{marker}")).collect()
         };
-        let mut markers = inside(project, "");
-        markers.extend(home.map(|home| inside(home, "~/")).unwrap_or_default());
-        Found { tool, program: tool.programs.iter().find_map(|name| which(name, path)), markers }
-    };
-    TOOLS.iter().map(look).filter(|f| f.program.is_some() || !f.markers.is_empty()).collect()
+        let mut markers = markers_in(project, "");
+        if let Some(home) = &home {
+            markers.extend(markers_in(home, "~/"));
+        }
+        let program = tool.programs.iter().find_map(|name| which(name, &path));
+        if program.is_some() || !markers.is_empty() {
+            found.push(Found { tool, program, markers });
+        }
+    }
+    found
 }
 
 /// The program that `name` runs, given the value of `PATH`.
 pub(crate) fn which(name: &str, path: &OsStr) -> Option<PathBuf> {
-    std::env::split_paths(path)
+    env::split_paths(path)
         .filter(|dir| dir.is_absolute())
         .flat_map(|dir| {
             platform::PROGRAM_SUFFIXES.iter().map(move |s| dir.join(format!("{name}{s}")))

@@ -9,6 +9,7 @@ mod observe;
 pub(crate) mod statusline;
 pub(crate) mod template;
 pub(crate) mod tools;
+pub(crate) mod usage;
 pub(crate) mod wake;
 
 pub(crate) use hook::hook_report;

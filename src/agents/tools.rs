@@ -16,17 +16,22 @@ pub(crate) struct Tool {
     pub template: Template,
     /// The protocol block goes into the first of these that is a file, or else the last.
     pub instructions: &'static [&'static str],
-    /// A file that the tool reads only while it has no instruction file of its own.
-    pub fallback_instructions: Option<&'static str>,
+    /// Whether a word such as `@AGENTS.md` in its instructions brings that file in.
+    pub imports: bool,
+    /// Whether it reads AGENTS.md, but only while it has no instruction file of its own.
+    pub falls_back_to_agents_md: bool,
     pub skills: Option<&'static str>,
-    pub mcp: Option<(&'static str, McpShape)>,
+    pub mcp: &'static [(&'static str, McpShape)],
     pub hooks: Option<Hooks>,
-    /// The setting, as file and keys, that lets the tool write to a folder outside its checkout.
-    pub extra_folders: Option<(&'static str, &'static [&'static str])>,
-    /// Lists, as file, keys and item, that let the tool use our MCP server without asking each time.
-    pub approvals: &'static [(&'static str, &'static [&'static str], &'static str)],
-    /// The settings file that takes a `statusLine`.
-    pub status_line: Option<&'static str>,
+    /// A settings file that is not committed, and that the tool reads from the main checkout even
+    /// when it is started in a subfolder or a worktree. It gets the hooks too, and a status line.
+    pub local_settings: Option<&'static str>,
+    pub extra_folders: Option<ExtraFolders>,
+    /// Lists in the hooks' file, as keys and item, that say what the tool need not ask about. An item
+    /// with `COMMAND` in it stands for one for each of [`AGENT_COMMANDS`].
+    pub approvals: &'static [(&'static [&'static str], &'static str)],
+    /// A file of Codex's rules, which says the same.
+    pub command_rules: Option<&'static str>,
     /// A variable that is set in the shells it runs.
     pub shell_marker: Option<&'static str>,
     /// The variable that holds the session id there.
@@ -37,6 +42,41 @@ pub(crate) struct Tool {
     pub wake: Option<NativeWake>,
     /// What is left for the user to do after `collab install`.
     pub trust: Option<&'static str>,
+}
+
+/// The commands that an agent's daily work takes, which need no permission prompt. None of them
+/// changes a setting, starts a program that the human has not approved, or speaks for the human.
+pub(crate) const AGENT_COMMANDS: &[&str] = &[
+    "claim",
+    "diff",
+    "handoff",
+    "handshake",
+    "heartbeat",
+    "idle",
+    "inbox",
+    "memory",
+    "next",
+    "overlap",
+    "review",
+    "room",
+    "search",
+    "shard",
+    "status",
+    "task",
+    "usage",
+    "wait",
+    "who",
+    "working",
+];
+
+/// The setting that lets a tool write to a folder outside the one it was started in.
+#[derive(Debug)]
+pub(crate) struct ExtraFolders {
+    pub file: &'static str,
+    pub keys: &'static [&'static str],
+    /// Whether a relative path does no harm where it leads nowhere. Codex's sandbox then fails to
+    /// run any command at all.
+    pub may_be_relative: bool,
 }
 
 /// How a settings file describes an MCP server.
@@ -74,6 +114,11 @@ pub(crate) enum Dialect {
     /// Our plugin, which speaks Claude's dialect.
     OpenCode,
     Reasonix,
+    Copilot,
+    CodeBuddy,
+    Devin,
+    Cline,
+    Antigravity,
 }
 
 /// A point in a session at which a hook runs.
@@ -93,6 +138,8 @@ pub(crate) enum Moment {
     Interrupted,
     /// An error has stopped the turn.
     Failed,
+    /// A step of the model has ended, and the event has its tokens and cost.
+    Used,
     Stop,
     End,
 }
@@ -106,6 +153,24 @@ pub(crate) enum NativeWake {
     Queue(&'static [&'static str]),
 }
 
+/// Claude Code's first events, whose names other tools have taken over.
+const COMMON_EVENTS: &[(&str, Moment)] = &[
+    ("SessionStart", Moment::Start),
+    ("UserPromptSubmit", Moment::Prompt),
+    ("PreToolUse", Moment::BeforeTool),
+    ("PostToolUse", Moment::AfterTool),
+    ("Stop", Moment::Stop),
+    ("SessionEnd", Moment::End),
+];
+
+const CLAUDE_APPROVALS: &[(&[&str], &str)] = &[
+    (&["enabledMcpjsonServers"], "collab"),
+    (&["permissions", "allow"], "mcp__collab"),
+    (&["permissions", "allow"], "Bash(collab COMMAND:*)"),
+    // This takes an agent away from another session.
+    (&["permissions", "ask"], "Bash(collab handshake*--force*)"),
+];
+
 /// Any agent that has no row of its own.
 pub(crate) const GENERIC: Tool = Tool {
     name: "generic",
@@ -114,13 +179,15 @@ pub(crate) const GENERIC: Tool = Tool {
     markers: &[],
     template: Template::Agent,
     instructions: &["AGENT_PROTOCOL.md"],
-    fallback_instructions: None,
+    imports: false,
+    falls_back_to_agents_md: false,
     skills: None,
-    mcp: None,
+    mcp: &[],
     hooks: None,
     extra_folders: None,
     approvals: &[],
-    status_line: None,
+    local_settings: None,
+    command_rules: None,
     shell_marker: None,
     shell_id: None,
     headless: &[],
@@ -136,9 +203,10 @@ pub(crate) const TOOLS: &[Tool] = &[
         markers: &[".claude", "CLAUDE.md"],
         template: Template::Claude,
         instructions: &[".claude/CLAUDE.md", "CLAUDE.md"],
-        fallback_instructions: Some("AGENTS.md"),
+        imports: true,
+        falls_back_to_agents_md: true,
         skills: Some(".claude/skills"),
-        mcp: Some((".mcp.json", McpShape::Json("mcpServers"))),
+        mcp: &[(".mcp.json", McpShape::Json("mcpServers"))],
         hooks: Some(Hooks {
             file: ".claude/settings.json",
             dialect: Dialect::Claude,
@@ -156,17 +224,19 @@ pub(crate) const TOOLS: &[Tool] = &[
             ],
             edit_tools: "Write|Edit|MultiEdit|NotebookEdit",
         }),
-        extra_folders: Some((".claude/settings.json", &["permissions", "additionalDirectories"])),
-        approvals: &[
-            (".claude/settings.json", &["enabledMcpjsonServers"], "collab"),
-            (".claude/settings.json", &["permissions", "allow"], "mcp__collab"),
-        ],
-        status_line: Some(".claude/settings.json"),
+        local_settings: Some(".claude/settings.local.json"),
+        extra_folders: Some(ExtraFolders {
+            file: ".claude/settings.json",
+            keys: &["permissions", "additionalDirectories"],
+            may_be_relative: true,
+        }),
+        approvals: CLAUDE_APPROVALS,
         shell_marker: Some("CLAUDECODE"),
         shell_id: Some("CLAUDE_CODE_SESSION_ID"),
         headless: &["claude", "-p"],
         wake: Some(NativeWake::WaitingHook),
         trust: Some("start `claude` here and trust the folder when it asks"),
+        ..GENERIC
     },
     Tool {
         name: "codex",
@@ -176,7 +246,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         template: Template::Codex,
         instructions: &["AGENTS.md"],
         skills: Some(".agents/skills"),
-        mcp: Some((".codex/config.toml", McpShape::Codex)),
+        mcp: &[(".codex/config.toml", McpShape::Codex)],
         hooks: Some(Hooks {
             file: ".codex/hooks.json",
             dialect: Dialect::Codex,
@@ -192,7 +262,12 @@ pub(crate) const TOOLS: &[Tool] = &[
             ],
             edit_tools: "apply_patch|Edit|Write",
         }),
-        extra_folders: Some((".codex/config.toml", &["sandbox_workspace_write", "writable_roots"])),
+        extra_folders: Some(ExtraFolders {
+            file: ".codex/config.toml",
+            keys: &["sandbox_workspace_write", "writable_roots"],
+            may_be_relative: false,
+        }),
+        command_rules: Some(".codex/rules/collab.rules"),
         shell_marker: Some("CODEX_THREAD_ID"),
         shell_id: Some("CODEX_THREAD_ID"),
         headless: &["codex", "exec"],
@@ -209,8 +284,9 @@ pub(crate) const TOOLS: &[Tool] = &[
         markers: &[".gemini", "GEMINI.md"],
         template: Template::Gemini,
         instructions: &["GEMINI.md"],
+        imports: true,
         skills: Some(".agents/skills"),
-        mcp: Some((".gemini/settings.json", McpShape::Gemini)),
+        mcp: &[(".gemini/settings.json", McpShape::Gemini)],
         hooks: Some(Hooks {
             file: ".gemini/settings.json",
             dialect: Dialect::Gemini,
@@ -226,7 +302,12 @@ pub(crate) const TOOLS: &[Tool] = &[
             ],
             edit_tools: "write_file|replace",
         }),
-        extra_folders: Some((".gemini/settings.json", &["context", "includeDirectories"])),
+        extra_folders: Some(ExtraFolders {
+            file: ".gemini/settings.json",
+            keys: &["context", "includeDirectories"],
+            may_be_relative: true,
+        }),
+        approvals: &[(&["tools", "allowed"], "run_shell_command(collab COMMAND)")],
         shell_marker: Some("GEMINI_CLI"),
         shell_id: Some("GEMINI_SESSION_ID"),
         headless: &["gemini", "-p"],
@@ -241,7 +322,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         template: Template::Cursor,
         instructions: &[".cursor/rules", ".cursor/rules/collab.mdc"],
         skills: Some(".agents/skills"),
-        mcp: Some((".cursor/mcp.json", McpShape::Json("mcpServers"))),
+        mcp: &[(".cursor/mcp.json", McpShape::Json("mcpServers"))],
         hooks: Some(Hooks {
             file: ".cursor/hooks.json",
             dialect: Dialect::Cursor,
@@ -270,7 +351,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         template: Template::Codex,
         instructions: &["AGENTS.md"],
         skills: Some(".agents/skills"),
-        mcp: Some(("opencode.json", McpShape::OpenCode)),
+        mcp: &[("opencode.json", McpShape::OpenCode)],
         hooks: Some(Hooks {
             file: ".opencode/plugins/collab.js",
             dialect: Dialect::OpenCode,
@@ -281,6 +362,7 @@ pub(crate) const TOOLS: &[Tool] = &[
                 ("PostToolUse", Moment::AfterTool),
                 ("PermissionRequest", Moment::Asking),
                 ("PermissionAnswer", Moment::Answered),
+                ("Usage", Moment::Used),
                 ("StopFailure", Moment::Failed),
                 ("Stop", Moment::Stop),
                 ("SessionEnd", Moment::End),
@@ -301,7 +383,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         template: Template::Reasonix,
         instructions: &[".reasonix/system.md", "REASONIX.md"],
         skills: Some(".reasonix/skills"),
-        mcp: Some(("reasonix.toml", McpShape::Reasonix)),
+        mcp: &[("reasonix.toml", McpShape::Reasonix)],
         hooks: Some(Hooks {
             file: ".reasonix/settings.json",
             dialect: Dialect::Reasonix,
@@ -312,7 +394,7 @@ pub(crate) const TOOLS: &[Tool] = &[
                 ("Stop", Moment::Stop),
                 ("SessionEnd", Moment::End),
             ],
-            edit_tools: "write_file|edit_file|multi_edit",
+            edit_tools: "write_file|edit_file|multi_edit|move_file|notebook_edit|delete_range|delete_symbol",
         }),
         trust: Some("trust this project's hooks in its settings"),
         ..GENERIC
@@ -333,7 +415,17 @@ pub(crate) const TOOLS: &[Tool] = &[
         markers: &[".codebuddy", "CODEBUDDY.md"],
         instructions: &["CODEBUDDY.md"],
         skills: Some(".codebuddy/skills"),
-        mcp: Some((".mcp.json", McpShape::Json("mcpServers"))),
+        mcp: &[(".mcp.json", McpShape::Json("mcpServers"))],
+        hooks: Some(Hooks {
+            file: ".codebuddy/settings.json",
+            dialect: Dialect::CodeBuddy,
+            events: COMMON_EVENTS,
+            edit_tools: "Write|Edit|MultiEdit|NotebookEdit",
+        }),
+        approvals: CLAUDE_APPROVALS,
+        shell_marker: Some("CODEBUDDY_SESSION_ID"),
+        shell_id: Some("CODEBUDDY_SESSION_ID"),
+        trust: Some("start `codebuddy` here, and review the hooks in /hooks"),
         ..GENERIC
     },
     Tool {
@@ -343,19 +435,40 @@ pub(crate) const TOOLS: &[Tool] = &[
         markers: &[".github/copilot-instructions.md", ".copilot"],
         instructions: &[".github/copilot-instructions.md"],
         skills: Some(".github/skills"),
-        mcp: Some((".vscode/mcp.json", McpShape::Json("servers"))),
-        trust: Some("start the collab server in VS Code's list of MCP servers"),
+        // The first is for Copilot CLI, and the second for VS Code.
+        mcp: &[
+            (".mcp.json", McpShape::Json("mcpServers")),
+            (".vscode/mcp.json", McpShape::Json("servers")),
+        ],
+        hooks: Some(Hooks {
+            file: ".github/hooks/collab.json",
+            dialect: Dialect::Copilot,
+            events: COMMON_EVENTS,
+            edit_tools: "Write|Edit|create|edit|apply_patch|create_file|replace_string_in_file",
+        }),
+        shell_marker: Some("COPILOT_CLI"),
+        shell_id: Some("COPILOT_AGENT_SESSION_ID"),
+        trust: Some(
+            "start `copilot` here and trust the folder; in VS Code, start the collab MCP server",
+        ),
         ..GENERIC
     },
     Tool {
         name: "windsurf",
-        title: "Windsurf",
+        title: "Devin",
         programs: &["windsurf", "devin"],
         markers: &[".windsurf", ".devin"],
         template: Template::Codex,
         instructions: &["AGENTS.md"],
         skills: Some(".devin/skills"),
-        mcp: Some((".devin/mcp_config.json", McpShape::Json("mcpServers"))),
+        mcp: &[(".devin/mcp_config.json", McpShape::Json("mcpServers"))],
+        hooks: Some(Hooks {
+            file: ".devin/hooks.v1.json",
+            dialect: Dialect::Devin,
+            events: COMMON_EVENTS,
+            edit_tools: "write|edit|apply_patch|notebook_edit",
+        }),
+        shell_marker: Some("DEVIN_PROJECT_DIR"),
         ..GENERIC
     },
     Tool {
@@ -365,13 +478,69 @@ pub(crate) const TOOLS: &[Tool] = &[
         markers: &[".cline", ".clinerules"],
         instructions: &[".clinerules", ".clinerules/collab.md"],
         skills: Some(".cline/skills"),
-        trust: Some("for MCP, add the command `collab mcp` to its global server list"),
+        hooks: Some(Hooks {
+            // Each event has a script of its name, beside this one.
+            file: ".clinerules/hooks/TaskStart",
+            dialect: Dialect::Cline,
+            events: &[
+                ("TaskStart", Moment::Start),
+                ("TaskResume", Moment::Start),
+                ("UserPromptSubmit", Moment::Prompt),
+                ("PreToolUse", Moment::BeforeTool),
+                ("PostToolUse", Moment::AfterTool),
+                ("TaskComplete", Moment::Stop),
+                ("TaskCancel", Moment::End),
+            ],
+            edit_tools: "write_to_file|replace_in_file|apply_patch|editor",
+        }),
+        shell_marker: Some("CLINE_ACTIVE"),
+        trust: Some(
+            "switch hooks on in its settings; for MCP, add `collab mcp` to its global server list",
+        ),
+        ..GENERIC
+    },
+    Tool {
+        name: "antigravity",
+        title: "Antigravity CLI",
+        programs: &["agy"],
+        markers: &[".gemini/antigravity-cli", ".agents/hooks.json"],
+        template: Template::Codex,
+        instructions: &["AGENTS.md"],
+        skills: Some(".agents/skills"),
+        mcp: &[(".agents/mcp_config.json", McpShape::Json("mcpServers"))],
+        hooks: Some(Hooks {
+            file: ".agents/hooks.json",
+            dialect: Dialect::Antigravity,
+            // It hears only before each call of the model, and its first call brings the briefing.
+            events: &[
+                ("PreInvocation", Moment::Prompt),
+                ("PreToolUse", Moment::BeforeTool),
+                ("Stop", Moment::Stop),
+            ],
+            edit_tools: "write_to_file|replace_file_content|multi_replace_file_content",
+        }),
+        shell_marker: Some("ANTIGRAVITY_CONVERSATION_ID"),
+        shell_id: Some("ANTIGRAVITY_CONVERSATION_ID"),
+        trust: Some("start `agy` here and trust the folder"),
         ..GENERIC
     },
     GENERIC,
 ];
 
+impl PartialEq for Tool {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
 impl Tool {
+    /// A file or folder for each kind of settings that we write for this tool.
+    pub fn settings_files(&self) -> impl Iterator<Item = &'static str> {
+        let servers = self.mcp.iter().map(|(file, _)| *file);
+        let hooks = self.hooks.as_ref().map(|hooks| hooks.file);
+        self.instructions.iter().copied().chain(self.skills).chain(servers).chain(hooks)
+    }
+
     /// The tool with this name or title, in any spelling.
     pub fn named(name: &str) -> Result<&'static Self> {
         let names = || TOOLS.iter().map(|tool| tool.name);
@@ -391,7 +560,10 @@ impl Tool {
     /// The tool that an agent's type or id, or an MCP client's name, begins with.
     pub fn guess(text: &str) -> Option<&'static Self> {
         let lower = text.trim().to_lowercase();
-        Self::named(text).ok().or_else(|| TOOLS.iter().find(|tool| lower.starts_with(tool.name)))
+        let first_word = lower.split(['-', '_', ' ']).next().unwrap_or_default();
+        let fits =
+            |tool: &&Self| lower.starts_with(tool.name) || tool.programs.contains(&first_word);
+        Self::named(text).ok().or_else(|| TOOLS.iter().find(fits))
     }
 }
 

@@ -1,16 +1,16 @@
 //! `collab discover`
 
-use std::{env, path::Path};
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::{App, install::site};
+use super::App;
 use crate::{
     agents::{
-        discover::{Found, discover},
-        install::is_installed,
+        discover::{Found, found},
+        install::{Site, is_installed},
     },
-    cli::output::or_dash,
+    cli::{app::current_folder, output::or_dash},
     model::Result,
 };
 
@@ -29,13 +29,9 @@ struct Row {
     found: Found,
 }
 
-pub(super) fn found(project: &Path) -> Vec<Found> {
-    discover(project, env::home_dir().as_deref(), &env::var_os("PATH").unwrap_or_default())
-}
-
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let site = site(app.context().ok().as_ref())?;
+        let site = Site::find(app.context().ok().as_ref(), &current_folder()?)?;
         let row = |found: Found| Row {
             tool: found.tool.name,
             title: found.tool.title,

@@ -1,6 +1,6 @@
 //! `collab doctor`
 
-use super::App;
+use super::{App, app::current_folder};
 use crate::{agents, model::Result, ops::doctor};
 
 /// Find what is amiss in the tree, and exit 1 if anything is
@@ -15,7 +15,10 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
-        let findings = if self.fix { doctor::fix(&context)? } else { doctor::check(&context)? };
+        let mut findings = if self.fix { doctor::fix(&context)? } else { doctor::check(&context)? };
+        let (of_settings, mut remarks) = agents::install::findings(&context, &current_folder()?);
+        findings.extend(of_settings);
+        remarks.extend(agents::hook_report(&context));
         app.exit_with(findings.iter().any(|finding| !finding.fixed).into());
         app.out.list(&findings, "Nothing is amiss.", |finding| {
             let line = finding.line.map_or(String::new(), |line| format!(":{line}"));
@@ -30,7 +33,7 @@ impl Args {
             ]
         });
         if !app.out.json {
-            agents::hook_report(&context).iter().for_each(|line| app.out.text(line));
+            remarks.iter().for_each(|line| app.out.text(line));
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! `collab handshake`
 
-use super::App;
+use super::{App, app::current_folder};
 use crate::{
+    agents::install,
     model::{AgentId, Result},
     ops::{briefing, session},
 };
@@ -25,6 +26,7 @@ impl Args {
         {
             session::take_over(&context, agent)?;
         }
+        install::warn_if_unhooked(&context, &current_folder()?);
         let briefing = briefing::handshake(&context, context.caller.named.as_ref())?;
         app.out.one(&briefing, |briefing| briefing.text.clone());
         Ok(())

@@ -28,7 +28,7 @@ const INPUT_BYTES: u64 = 256 << 20;
     after_help = r#"Example: echo '{"hook_event_name":"SessionStart","session_id":"1"}' | collab hook claude"#
 )]
 pub(crate) struct Args {
-    /// claude, codex, gemini, cursor, opencode or reasonix
+    /// The tool, by the name that `collab install --tool` takes
     #[arg(value_parser = hooked)]
     tool: &'static Tool,
     /// At a stop, stay until the agent is to be woken, then exit 2

@@ -34,6 +34,7 @@ mod project;
 mod remind;
 mod review;
 mod room;
+mod root;
 mod search;
 mod setup;
 mod shard;
@@ -41,6 +42,7 @@ mod status;
 mod statusline;
 mod task;
 mod template;
+mod usage;
 mod view;
 mod wait;
 mod wake;
@@ -128,6 +130,8 @@ enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
     Config(config::Args),
+    Root(root::Args),
+    Usage(usage::Args),
     Discover(discover::Args),
     Template(template::Args),
     #[command(subcommand)]
@@ -187,6 +191,8 @@ impl Command {
             Self::Install(command) => command.run(app),
             Self::Uninstall(command) => command.run(app),
             Self::Config(command) => command.run(app),
+            Self::Root(command) => command.run(app),
+            Self::Usage(command) => command.run(app),
             Self::Discover(command) => command.run(app),
             Self::Template(command) => command.run(app),
             Self::Wake(command) => command.run(app),

@@ -44,7 +44,7 @@ pub(super) fn state(presence: &Presence) -> String {
     }
 }
 
-fn cells(presence: &Presence) -> [String; 7] {
+fn cells(presence: &Presence) -> [String; 8] {
     [
         presence.agent_id.to_string(),
         state(presence),
@@ -53,6 +53,7 @@ fn cells(presence: &Presence) -> [String; 7] {
         presence.task.as_ref().map(ToString::to_string).unwrap_or_default(),
         presence.remark().unwrap_or_default(),
         some_of(&presence.files),
+        presence.usage.summary(),
     ]
 }
 

@@ -10,15 +10,22 @@ use serde_json::json;
 
 use super::{
     App,
-    install::{self, local_agents, site, steps, tools_of},
+    install::{describe, steps},
     wizard,
 };
 use crate::{
-    agents::{install::Extras, tools::Tool},
-    cli::output::{or_dash, role_name, table},
+    agents::{
+        install::{self, Site},
+        tools::Tool,
+    },
+    cli::{
+        app::current_folder,
+        output::{or_dash, role_name, table},
+    },
     model::{AgentId, Error, Lang, Result, same_id},
     ops::{
         Context,
+        install::local_agents,
         peers::{self, Peers},
         roster,
         team::{self, Device},
@@ -54,10 +61,10 @@ pub(crate) struct Args {
     /// Let git track the tree, except .local/ and peers.yaml
     #[arg(long)]
     track: bool,
-    /// Also refuse commits of files that another agent has claimed
+    /// Also refuse commits of files that another agent has claimed, and wire each new worktree
     #[arg(long, alias = "pre-commit")]
     git_hook: bool,
-    /// Also show `collab statusline` in Claude Code
+    /// Also show `collab statusline` in Claude Code, below your own status line
     #[arg(long, alias = "status-line")]
     statusline: bool,
 }
@@ -82,10 +89,8 @@ impl clap::Args for Numbered {
         let numbers: std::collections::BTreeSet<_> =
             std::env::args_os().filter_map(used).chain([1]).collect();
         command.args(numbers.into_iter().map(|number| {
-            let (name, help) = (
-                format!("device-{number}"),
-                "A device and its agents; likewise --device-2 and so on",
-            );
+            let name = format!("device-{number}");
+            let help = "A device and its agents; likewise --device-2 and so on";
             Arg::new(name.clone())
                 .long(name)
                 .value_name("NAME:ID@TYPE,…")
@@ -164,21 +169,26 @@ impl Args {
         let has_team = existing
             .as_ref()
             .is_some_and(|tree| roster::all(tree).is_ok_and(|all| !all.is_empty()));
-        let unspecified = self.agents.is_empty() && self.numbered.0.is_empty();
+        let needs_agents = self.agents.is_empty() && self.numbered.0.is_empty() && !has_team;
+        let has_flags = self.devices.is_some() || init.project.is_some();
         let attended = io::stdin().is_terminal() && io::stderr().is_terminal() && !app.out.json;
-        if unspecified && !has_team && attended && self.devices.is_none() && init.project.is_none()
-        {
+        if needs_agents && attended && !has_flags {
             devices = wizard::ask(&root, &mut init, existing.is_none())?;
-        } else if let Some(own) = devices.first_mut().filter(|_| unspecified && !has_team) {
+        } else if needs_agents && let Some(own) = devices.first_mut() {
             own.agents = parse_agents("claude-01")?;
         }
 
         let team = team::setup(&root, app.caller(None)?, &init, &devices)?;
         let context = app.adopt(&team.context);
         let own = local_agents(context)?;
-        let extras = Extras { commit_guard: self.git_hook, status_line: self.statusline };
-        let outcome =
-            install::install(context, &site(Some(context))?, &tools_of(&own), extras, false)?;
+        let request = install::Request {
+            tools: install::tools_of(&own),
+            git_hooks: self.git_hook,
+            status_line: self.statusline,
+            dry_run: false,
+        };
+        let site = Site::find(Some(context), &current_folder()?)?;
+        let outcome = install::install(context, &site, &request)?;
         let mut next = outcome.trust.clone();
         for agent in
             own.iter().filter(|agent| Tool::of(agent).is_none_or(|tool| tool.hooks.is_none()))
@@ -206,7 +216,7 @@ impl Args {
                 "The tree is {}\n\n{}\n{}{}",
                 context.root().display(),
                 table(rows),
-                outcome.text(),
+                describe(&outcome),
                 steps(&next)
             )
         });
@@ -215,18 +225,16 @@ impl Args {
 }
 
 fn device_steps(context: &Context, peers: &Peers) -> Vec<String> {
-    let (own, token) = (
-        peers::device_name(context).unwrap_or_default(),
-        peers.token.as_deref().unwrap_or_default(),
-    );
-    let step = |name: &str| match same_id(name, &own) {
-        true => format!("On {name} (this device): collab node start"),
-        false => {
-            let quoted = shlex::try_quote(name).unwrap_or(name.into());
-            format!(
-                "On {name}, in its copy of the project: collab node join {token} --name {quoted}\n     and then: collab install"
-            )
+    let own = peers::device_name(context).unwrap_or_default();
+    let token = peers.token.as_deref().unwrap_or_default();
+    let step = |name: &str| {
+        if same_id(name, &own) {
+            return format!("On {name} (this device): collab node start");
         }
+        let quoted = shlex::try_quote(name).unwrap_or(name.into());
+        format!(
+            "On {name}, in its copy of the project: collab node join {token} --name {quoted}\n     and then: collab install"
+        )
     };
     peers.nodes.iter().map(|node| step(&node.name)).collect()
 }

@@ -1,6 +1,6 @@
 //! `collab wake`
 
-use super::{App, install::local_agents};
+use super::App;
 use crate::{
     agents::{
         monitor,
@@ -12,6 +12,7 @@ use crate::{
     ops::{
         Context,
         delivery::wake::{Route, Settings, configure},
+        install::local_agents,
         roster,
     },
 };

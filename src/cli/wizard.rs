@@ -4,11 +4,9 @@ use std::path::Path;
 
 use inquire::{CustomType, InquireError, Select, Text, validator::Validation};
 
-use super::{
-    discover::found,
-    setup::{MOST_DEVICES, parse_agents},
-};
+use super::setup::{MOST_DEVICES, parse_agents};
 use crate::{
+    agents::discover::found,
     model::{AgentId, Error, Lang, Result, check_line},
     ops::{team::Device, tree::Init},
 };
@@ -87,10 +85,12 @@ pub(super) fn ask(root: &Path, init: &mut Init, is_new: bool) -> Result<Vec<Devi
     for number in 1..=count {
         let which =
             if number == 1 { "this machine".to_owned() } else { format!("machine {number}") };
-        let (question, default) = (format!("Name of {which}:"), format!("device-{number}"));
-        let name = (count > 1)
-            .then(|| text(Text::new(&question).with_default(&default), is_name))
-            .transpose()?;
+        let question = format!("Name of {which}:");
+        let default = format!("device-{number}");
+        let mut name = None;
+        if count > 1 {
+            name = Some(text(Text::new(&question).with_default(&default), is_name)?);
+        }
         let taken =
             devices.iter().flat_map(|device| &device.agents).map(|(id, _)| id.clone()).collect();
         let agents = match number {

@@ -35,6 +35,7 @@ mod states;
 mod tally;
 mod task;
 mod time;
+mod usage;
 
 pub(crate) use archive::ArchiveFile;
 pub use badge::Badge;
@@ -79,3 +80,4 @@ pub use tally::{Progress, Tally};
 pub use task::Task;
 pub use time::Time;
 pub(crate) use time::parse_duration;
+pub use usage::{Dollars, Quota, Usage};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{AgentId, TaskId, Time, keywords};
+use super::{AgentId, TaskId, Time, Usage, keywords};
 
 keywords! {
     /// What is known of an agent's doings.
@@ -54,6 +54,8 @@ pub struct Presence {
     pub reason: Option<String>,
     /// When its limit ends, if the tool tells.
     pub resets_at: Option<Time>,
+    /// What its latest session has used.
+    pub usage: Usage,
 }
 
 impl Presence {

@@ -5,19 +5,22 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::agents::tools::{Hooks, Moment};
+use crate::agents::tools::{Dialect, Hooks, Moment};
 
 /// The fields that we use. The rest, such as a tool's long response, is skipped unread.
 #[derive(Deserialize, Default)]
 #[serde(default)]
 struct Fields {
     hook_event_name: Option<String>,
+    #[serde(alias = "hookName")]
     event: Option<String>,
     session_id: Option<String>,
     #[serde(rename = "sessionId")]
     session_id_camel: Option<String>,
+    #[serde(alias = "conversationId", alias = "taskId")]
     conversation_id: Option<String>,
     cwd: Option<PathBuf>,
+    #[serde(alias = "workspaceRoots", alias = "workspacePaths")]
     workspace_roots: Option<Vec<PathBuf>>,
     source: Option<String>,
     reason: Option<String>,
@@ -40,6 +43,48 @@ struct Fields {
     /// These two come only from our OpenCode plugin.
     resets_at: Value,
     pid: Value,
+    /// Only Grok CLI spells it so.
+    #[serde(rename = "hookEventName")]
+    grok_event: Option<String>,
+    /// Cline and Antigravity CLI keep a tool call in an object of its own.
+    #[serde(alias = "preToolUse", alias = "postToolUse", alias = "toolCall")]
+    nested_call: Option<NestedCall>,
+    /// Antigravity CLI: which call of the model within the turn this is, from 0.
+    #[serde(rename = "invocationNum")]
+    invocation: Option<u64>,
+    /// Antigravity CLI: why the turn ends.
+    #[serde(rename = "terminationReason")]
+    termination: Option<String>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct NestedCall {
+    #[serde(alias = "toolName")]
+    name: Option<String>,
+    #[serde(alias = "parameters")]
+    args: Value,
+}
+
+impl Fields {
+    /// Brings what a dialect says in its own way into the usual fields.
+    fn flatten(&mut self, dialect: Dialect) {
+        // Antigravity CLI does not name its events, and leaves out a number that is 0.
+        if dialect == Dialect::Antigravity {
+            let name = match (&self.nested_call, &self.termination) {
+                (Some(_), _) => "PreToolUse",
+                (None, Some(_)) => "Stop",
+                (None, None) => "PreInvocation",
+            };
+            self.event = Some(name.to_owned());
+            let is_own_wish = |why: &str| matches!(why, "" | "NO_TOOL_CALL" | "model_stop");
+            self.stop_hook_active = self.termination.as_deref().map(|why| !is_own_wish(why));
+        }
+        if let Some(call) = self.nested_call.take() {
+            self.tool_name = call.name;
+            self.tool_input = call.args;
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -67,7 +112,10 @@ pub(crate) struct Event {
     pub from_subagent: bool,
     /// Whether this stop must be let through: a hook already held it back, or a person asked for it.
     pub must_stop: bool,
+    /// Whether the tool call is one of ours, which may have changed the agent's task.
+    pub calls_us: bool,
     pub from_cursor: bool,
+    pub from_grok: bool,
     pub has_timestamp: bool,
 }
 
@@ -77,16 +125,25 @@ impl Event {
         if !text.starts_with('{') {
             return Err("the input is not a JSON object".to_owned());
         }
-        let fields: Fields = serde_json::from_str(text)
+        let mut fields: Fields = serde_json::from_str(text)
             .map_err(|error| format!("the input is not a hook event: {error}"))?;
-        let name = fields.hook_event_name.or(fields.event).ok_or("the input names no event")?;
+        fields.flatten(hooks.dialect);
+        let from_grok = fields.grok_event.is_some();
+        let name = fields.hook_event_name.or(fields.event).or(fields.grok_event);
+        let name = name.ok_or("the input names no event")?;
         let known = hooks.events.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name));
         let writes = |tool: &String| hooks.edit_tools.split('|').any(|edit| edit == tool);
         let session = fields.conversation_id.or(fields.session_id).or(fields.session_id_camel);
         let cwd = fields.cwd.filter(|cwd| !cwd.as_os_str().is_empty());
         let text =
             |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        let moment = known.map(|(_, moment)| *moment);
+        let mut moment = known.map(|(_, moment)| *moment);
+        if moment == Some(Moment::Prompt) && fields.invocation > Some(0) {
+            moment = Some(Moment::AfterTool);
+        }
+        let command = fields.tool_input["command"].as_str().unwrap_or_default();
+        let calls_us = command.contains("collab ")
+            || fields.tool_name.as_ref().is_some_and(|tool| tool.contains("collab_"));
         let detail = match moment {
             Some(Moment::Asking) => {
                 fields.tool_name.as_ref().map(|tool| format!("asks about {tool}"))
@@ -111,11 +168,13 @@ impl Event {
             prompt: fields.prompt.as_str().unwrap_or_default().to_owned(),
             edits: (fields.tool_name.filter(writes).map(|_| written_files(&fields.tool_input)))
                 .unwrap_or_default(),
-            named_in_tree: tree_files(fields.tool_input["command"].as_str().unwrap_or_default()),
+            named_in_tree: tree_files(command),
             from_subagent: fields.agent_id.is_some_and(|id| !id.is_empty()),
             must_stop: fields.stop_hook_active == Some(true)
                 || fields.loop_count.is_some_and(|count| count > 0)
                 || fields.status == "aborted",
+            calls_us,
+            from_grok,
             from_cursor: !fields.cursor_version.is_null(),
             has_timestamp: !fields.timestamp.is_null(),
         })
@@ -123,11 +182,19 @@ impl Event {
 }
 
 fn written_files(input: &Value) -> Vec<PathBuf> {
-    const PATHS: [&str; 4] = ["file_path", "notebook_path", "filePath", "path"];
-    const PATCHES: [&str; 4] = ["command", "patchText", "patch", "input"];
+    const PATHS: &[&str] = &[
+        "file_path",
+        "notebook_path",
+        "filePath",
+        "path",
+        "TargetFile",
+        "source_path",
+        "destination_path",
+    ];
+    const PATCHES: &[&str] = &["command", "patchText", "patch", "input"];
     const HEADERS: [&str; 4] =
         ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    let texts = |keys: [&'static str; 4]| keys.into_iter().filter_map(|key| input[key].as_str());
+    let texts = |keys: &'static [&str]| keys.iter().filter_map(|key| input[key].as_str());
     let patched = texts(PATCHES).chain(input.as_str()).flat_map(str::lines).filter_map(|line| {
         HEADERS.iter().find_map(|header| line.strip_prefix(header)).map(str::trim)
     });

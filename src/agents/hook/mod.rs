@@ -16,11 +16,12 @@ use event::Event;
 pub(crate) use reply::Output;
 use reply::{CONTEXT_BYTES, Reply, is_heard};
 pub(crate) use runs::hook_report;
+use serde_json::json;
 
 use super::{
     monitor,
     tools::{Dialect, Moment, NativeWake, Tool},
-    wake,
+    usage, wake,
 };
 use crate::{
     format::document::decode,
@@ -103,7 +104,14 @@ impl Call<'_> {
             session,
             context,
         };
+        // A session has its agent only after its start, and no longer after its end.
+        if moment != Moment::Start {
+            hook.note_usage(&text);
+        }
         let reply = hook.reply();
+        if moment == Moment::Start {
+            hook.note_usage(&text);
+        }
         record(&event.name, reply.as_ref().err().map(|error| error.message.as_str()));
         reply.unwrap_or(Reply::Nothing).spoken(hooks.dialect, &event.name)
     }
@@ -120,10 +128,26 @@ impl Call<'_> {
         Context::locate(named.as_deref(), &folders)
     }
 
-    /// Cursor and Copilot also run the hooks in Claude Code's settings.
+    /// Several tools also run the hooks in Claude Code's settings, and Grok CLI Cursor's too. A tool
+    /// that Claude Code started inherits its variables, so only the session's id proves it is Claude.
     fn is_meant_for_another(&self, event: &Event, dialect: Dialect) -> bool {
-        dialect == Dialect::Claude
-            && (event.from_cursor || event.has_timestamp && self.var("CLAUDECODE").is_none())
+        const OF_OTHERS: [&str; 5] = [
+            "COPILOT_CLI",
+            "DEVIN_PROJECT_DIR",
+            "CODEBUDDY_PROJECT_DIR",
+            "GROK_HOOK_EVENT",
+            "GROK_SESSION_ID",
+        ];
+        if dialect != Dialect::Claude {
+            return dialect == Dialect::Cursor && event.from_grok;
+        }
+        if event.session.is_some() && event.session == self.var("CLAUDE_CODE_SESSION_ID") {
+            return false;
+        }
+        event.from_cursor
+            || event.from_grok
+            || (event.has_timestamp && self.var("CLAUDECODE").is_none())
+            || OF_OTHERS.iter().any(|name| self.var(name).is_some())
     }
 }
 
@@ -167,6 +191,7 @@ impl Hook<'_> {
                 "idle_prompt" if self.phase() != Some(Phase::Limited) => self.note(Phase::Idle),
                 _ => Ok(Reply::Nothing),
             },
+            Moment::Used => Ok(Reply::Nothing),
             Moment::Compacting => self.compacting(),
             Moment::Interrupted => self.note(Phase::Idle),
             Moment::Failed => self.note(Phase::Limited),
@@ -176,6 +201,28 @@ impl Hook<'_> {
                 session::end(&self.context, &self.session, cause == "clear")?;
                 Ok(Reply::Nothing)
             }
+        }
+    }
+
+    /// Records the session's usage between turns, and after a call that may have changed its task.
+    /// A failure must not cost the agent its news, so it is only logged.
+    fn note_usage(&self, input: &str) {
+        let input = match self.moment {
+            _ if self.call.wait => return,
+            Moment::AfterTool if self.event.calls_us && self.event.transcript.is_some() => {
+                json!({ "transcript_path": self.event.transcript })
+            }
+            Moment::Start | Moment::Stop | Moment::Failed | Moment::End | Moment::Used => {
+                serde_json::from_str(input.trim_start_matches('\u{feff}')).unwrap_or_default()
+            }
+            _ => return,
+        };
+        let outcome = self.current_agent().and_then(|agent| match agent {
+            Some(agent) => usage::observe(&self.context, &agent, &self.session, &input),
+            None => Ok(()),
+        });
+        if let Err(error) = outcome {
+            hook_log::record(&self.context, self.call.tool.name, "usage", Some(&error.message));
         }
     }
 
@@ -205,7 +252,7 @@ impl Hook<'_> {
         match self.dialect {
             Dialect::Claude => Process::with_id(self.claude_var("CLAUDE_PID")?.parse().ok()?),
             Dialect::OpenCode => Process::with_id(self.event.process_id?),
-            Dialect::Gemini => process::nearest(self.call.tool),
+            Dialect::Gemini | Dialect::Copilot => process::nearest(self.call.tool),
             Dialect::Codex => self.codex_process(),
             _ => None,
         }

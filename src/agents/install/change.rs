@@ -2,58 +2,58 @@
 
 use std::{
     fs, io,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
-use super::{program::portable, site::Site};
+use super::site::Site;
 use crate::{
     model::{Code, Error, Fault, Result},
+    ops::install,
     platform,
-    store::replace_file,
 };
 
-const BOM: &str = "\u{feff}";
+pub(super) const BOM: &str = "\u{feff}";
 
-pub(crate) struct Change {
+pub(super) struct Change {
     /// The file itself, not a link to it.
-    pub(super) path: PathBuf,
+    pub path: PathBuf,
     /// The path as it is shown.
     pub name: String,
     /// What of ours it holds, such as `hooks`.
     pub parts: Vec<&'static str>,
-    before: Option<String>,
-    pub(super) after: String,
+    /// `None` if there is no such file.
+    pub before: Option<String>,
+    pub after: String,
+    /// Whether the file stays even if nothing is left in it: a link leads to it, or it was there
+    /// before the install.
+    pub stays: bool,
     bom: &'static str,
-    linked: bool,
     /// The folders that go with it if it leaves them empty, the innermost first.
     folders: Vec<PathBuf>,
 }
 
-/// Where a chain of links ends, even if nothing is there yet.
-pub(super) fn resolve(mut path: PathBuf) -> PathBuf {
+/// Where `path` leads through any links, even if nothing is there yet.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
     for _ in 0..16 {
         let Ok(target) = fs::read_link(&path) else { break };
         path = path.with_file_name("").join(target);
     }
-    path.canonicalize().unwrap_or(path)
+    install::resolved(&path)
 }
 
 /// Whether there can be anything of ours in a file.
 pub(crate) fn mentions_us(path: &Path) -> bool {
-    fs::read(path).is_ok_and(|bytes| {
-        ["collab", ".shared"]
-            .iter()
-            .any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
-    })
+    fs::read(path).is_ok_and(|bytes| names_us(&String::from_utf8_lossy(&bytes)))
+}
+
+pub(super) fn names_us(text: &str) -> bool {
+    text.contains("collab") || text.contains(".shared")
 }
 
 impl Change {
-    pub(super) fn read(path: &Path, site: &Site) -> Result<Self> {
-        let within = site.checkouts.iter().filter_map(|checkout| path.strip_prefix(checkout).ok());
-        let depth = within.map(|rest| rest.iter().count().saturating_sub(1)).min().unwrap_or(0);
-        // A link must not be left with nothing to lead to.
-        let folders = path.ancestors().skip(1).take(depth).take_while(|dir| !dir.is_symlink());
-        let name = portable(path.strip_prefix(&site.project).unwrap_or(path));
+    pub fn read(path: &Path, site: &Site) -> Result<Self> {
+        let name = site.shown(path);
         let text = match fs::read(path) {
             Ok(bytes) => Some(String::from_utf8(bytes).map_err(|_| {
                 Error::new(Code::BrokenFile, format!("{name} is not UTF-8 text"))
@@ -62,38 +62,39 @@ impl Change {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(Error::io(format_args!("read {name}"), &error)),
         };
-        let bom = if text.as_ref().is_some_and(|text| text.starts_with(BOM)) { BOM } else { "" };
+        let has_bom = text.as_ref().is_some_and(|text| text.starts_with(BOM));
         let before = text.map(|text| text.strip_prefix(BOM).unwrap_or(&text).to_owned());
         Ok(Self {
-            path: resolve(path.to_owned()),
-            linked: path.is_symlink(),
-            after: before.clone().unwrap_or_default(),
-            parts: Vec::new(),
+            path: resolve(path),
             name,
+            parts: Vec::new(),
+            after: before.clone().unwrap_or_default(),
             before,
-            bom,
-            folders: folders.map(Path::to_owned).collect(),
+            stays: path.is_symlink(),
+            bom: if has_bom { BOM } else { "" },
+            folders: own_folders(path, site),
         })
     }
 
-    pub(super) fn set(&mut self, text: String, part: &'static str) {
+    /// Takes `text` as the file's new text, which `part` has brought about.
+    pub fn set(&mut self, text: String, part: &'static str) {
         self.after = text;
         if !self.parts.contains(&part) {
             self.parts.push(part);
         }
     }
 
-    pub(super) fn refusal(&self, fault: &Fault) -> Error {
+    pub fn refusal(&self, fault: &Fault) -> Error {
         Error::new(Code::BrokenFile, fault.warning(&self.name).to_string())
             .with_hint("no settings were changed: mend that line and run this again")
     }
 
-    pub(super) fn is_changed(&self) -> bool {
+    pub fn is_changed(&self) -> bool {
         self.before.as_deref().unwrap_or("") != self.after
     }
 
     fn is_removal(&self) -> bool {
-        self.after.is_empty() && !self.linked
+        self.after.is_empty() && !self.stays
     }
 
     /// `create`, `update` or `remove`.
@@ -112,45 +113,43 @@ impl Change {
         diff.unified_diff().header(old, new).to_string()
     }
 
-    /// Writes the change. A file that held anything of the user's is first copied into `backups`,
-    /// and the copy's path is returned.
-    pub fn apply(&self, backups: &Path) -> Result<Option<PathBuf>> {
-        let backup = (self.before.is_some() && !self.is_removal())
-            .then(|| self.back_up(backups))
-            .transpose()
-            .map_err(|error| Error::io(format_args!("back up {}", self.name), &error))?;
-        self.write().map_err(|error| Error::io(format_args!("write {}", self.name), &error))?;
-        Ok(backup)
+    pub fn write(&self) -> io::Result<()> {
+        if self.is_removal() { self.remove() } else { self.store(&self.after) }
     }
 
-    fn back_up(&self, backups: &Path) -> io::Result<PathBuf> {
-        let parts = Path::new(&self.name).components();
-        let name: PathBuf = parts.filter(|part| matches!(part, Component::Normal(_))).collect();
-        let mut copy = backups.join(name).into_os_string();
-        loop {
-            // The suffix also keeps agent tools from reading the copy as instructions.
-            copy.push(".bak");
-            if !Path::new(&copy).exists() {
-                break;
-            }
+    /// Puts back what [`Change::write`] replaced.
+    pub fn undo(&self) -> io::Result<()> {
+        match &self.before {
+            Some(text) => self.store(text),
+            None => self.remove(),
         }
-        let copy = PathBuf::from(copy);
-        fs::create_dir_all(copy.with_file_name(""))?;
-        fs::copy(&self.path, &copy)?;
-        Ok(copy)
     }
 
-    fn write(&self) -> io::Result<()> {
-        if self.is_removal() {
-            fs::remove_file(&self.path)?;
-            // Only empty folders go.
-            let _ = self.folders.iter().try_for_each(fs::remove_dir);
-            return Ok(());
-        }
-        replace_file(&self.path, format!("{}{}", self.bom, self.after).as_bytes())?;
-        if self.before.is_none() && self.after.starts_with("#!") {
+    fn store(&self, text: &str) -> io::Result<()> {
+        let is_new = !self.path.exists();
+        install::write_settings(&self.path, format!("{}{text}", self.bom).as_bytes())?;
+        if is_new && text.starts_with("#!") {
             platform::make_executable(&self.path)?;
         }
         Ok(())
     }
+
+    fn remove(&self) -> io::Result<()> {
+        fs::remove_file(&self.path)?;
+        self.remove_empty_folders();
+        Ok(())
+    }
+
+    pub fn remove_empty_folders(&self) {
+        // This fails at the first folder that holds anything, as it should.
+        let _ = self.folders.iter().try_for_each(fs::remove_dir);
+    }
+}
+
+/// The folders between a file and its checkout, up to any link: that must keep what it leads to.
+fn own_folders(path: &Path, site: &Site) -> Vec<PathBuf> {
+    let within = site.places.iter().filter_map(|place| path.strip_prefix(&place.folder).ok());
+    let depth = within.map(|rest| rest.iter().count().saturating_sub(1)).min().unwrap_or(0);
+    let folders = path.ancestors().skip(1).take(depth);
+    folders.take_while(|folder| !folder.is_symlink()).map(Path::to_owned).collect()
 }

@@ -29,9 +29,18 @@ fn entries(tool: &str, hooks: &Hooks, moment: Moment, program: &Program) -> Vec<
     // Gemini CLI, and Copilot reading Claude Code's file, take a missing program for a denial.
     let forgiving = format!("{run}; exit 0");
     let (matcher_key, entry) = match hooks.dialect {
-        Dialect::Claude => ("matcher", group(&forgiving, seconds)),
+        Dialect::Claude | Dialect::CodeBuddy | Dialect::Devin => {
+            ("matcher", group(&forgiving, seconds))
+        }
+        // Its tools have other names in VS Code, so the hook itself tells which of them write.
+        Dialect::Copilot => {
+            return vec![json!({ "type": "command", "command": forgiving, "timeoutSec": seconds })];
+        }
+        Dialect::Antigravity if matcher.is_none() => return vec![handler(&run, seconds)],
         Dialect::Gemini => ("matcher", group(&forgiving, seconds * 1000)),
-        Dialect::Codex | Dialect::OpenCode => ("matcher", group(&run, seconds)),
+        Dialect::Codex | Dialect::OpenCode | Dialect::Cline | Dialect::Antigravity => {
+            ("matcher", group(&run, seconds))
+        }
         Dialect::Cursor => ("matcher", json!({ "command": run, "timeout": seconds })),
         Dialect::Reasonix => ("match", json!({ "command": run, "timeout": seconds * 1000 })),
     };
@@ -54,7 +63,20 @@ fn entries(tool: &str, hooks: &Hooks, moment: Moment, program: &Program) -> Vec<
 }
 
 fn group(command: &str, timeout: u64) -> Value {
-    json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
+    json!({ "hooks": [handler(command, timeout)] })
+}
+
+fn handler(command: &str, timeout: u64) -> Value {
+    json!({ "type": "command", "command": command, "timeout": timeout })
+}
+
+/// The keys of the object that holds the events.
+fn events_keys(hooks: &Hooks) -> &'static [&'static str] {
+    match hooks.dialect {
+        Dialect::Devin => &[],
+        Dialect::Antigravity => &["collab"],
+        _ => &["hooks"],
+    }
 }
 
 /// What decides whether an entry is up to date. A timeout that the user tuned is not part of it.
@@ -70,11 +92,13 @@ fn is_ours(handler: &Value) -> bool {
 }
 
 pub(super) fn put(json: &Json, tool: &str, hooks: &Hooks, program: &Program) -> Result<(), Fault> {
-    if hooks.dialect == Dialect::Cursor && json.get(&["version"]).is_none() {
+    if matches!(hooks.dialect, Dialect::Cursor | Dialect::Copilot)
+        && json.get(&["version"]).is_none()
+    {
         json.merge(&[], &json!({ "version": 1 }))?;
     }
     for (event, moment) in hooks.events {
-        let keys = ["hooks", event];
+        let keys = [events_keys(hooks), &[event]].concat();
         let wanted = entries(tool, hooks, *moment, program);
         let present = json.elements(&keys).into_iter().filter_map(|node| node.to_serde_value());
         if !present.flat_map(|entry| essence(&entry)).eq(wanted.iter().flat_map(essence)) {
@@ -82,39 +106,48 @@ pub(super) fn put(json: &Json, tool: &str, hooks: &Hooks, program: &Program) -> 
                 remove_ours(entry);
             }
             let list = json.make_array(&keys)?;
-            wanted.iter().for_each(|entry| drop(list.append(input(entry))));
+            for entry in &wanted {
+                list.append(input(entry));
+            }
         }
     }
     Ok(())
 }
 
-pub(super) fn remove(json: &Json) {
-    let events = json.object(&["hooks"]).map(|hooks| hooks.properties()).unwrap_or_default();
-    for event in events.iter().filter_map(|event| event.decoded_name()) {
-        let keys = ["hooks", event.as_str()];
-        if json.elements(&keys).into_iter().filter_map(remove_ours).count() > 0 {
-            json.prune(&keys);
-            if json.object(&[]).and_then(|top| top.to_serde_value()) == Some(json!({"version": 1}))
-            {
-                json.remove(&["version"]);
+pub(super) fn remove(json: &Json, hooks: &Hooks) {
+    let events = json.object(events_keys(hooks)).map(|events| events.properties());
+    let mut has_removed = false;
+    for event in events.iter().flatten().filter_map(|event| event.decoded_name()) {
+        let keys = [events_keys(hooks), &[event.as_str()]].concat();
+        for entry in json.elements(&keys) {
+            if remove_ours(entry) {
+                json.prune(&keys);
+                has_removed = true;
             }
         }
     }
+    let rest = json.object(&[]).and_then(|top| top.to_serde_value());
+    if has_removed && rest == Some(json!({ "version": 1 })) {
+        json.remove(&["version"]);
+    }
 }
 
-/// Takes our handlers out of one entry, which goes too unless it also holds the user's.
-fn remove_ours(entry: CstNode) -> Option<()> {
-    let ours = |node: &CstNode| node.to_serde_value().is_some_and(|value| is_ours(&value));
-    let handlers = match entry.as_object()?.array_value("hooks") {
+/// Takes our handlers out of one entry, which goes too unless it also holds the user's. Says
+/// whether there were any.
+fn remove_ours(entry: CstNode) -> bool {
+    let handlers = match entry.as_object().and_then(|entry| entry.array_value("hooks")) {
         Some(list) => list.elements(),
         None => vec![entry.clone()],
     };
+    let ours = |node: &CstNode| node.to_serde_value().is_some_and(|value| is_ours(&value));
     let (ours, theirs): (Vec<_>, Vec<_>) = handlers.into_iter().partition(ours);
-    ours.first()?;
-    if theirs.is_empty() {
-        entry.remove()
-    } else {
-        ours.into_iter().for_each(CstNode::remove)
+    if ours.is_empty() {
+        return false;
     }
-    Some(())
+    if theirs.is_empty() {
+        entry.remove();
+    } else {
+        ours.into_iter().for_each(CstNode::remove);
+    }
+    true
 }

@@ -109,10 +109,12 @@ impl Json {
         Ok(())
     }
 
-    pub fn remove_item(&self, keys: &[&str], item: &str) {
-        if let Some(node) = self.item(keys, item) {
-            node.remove();
-            self.prune(keys);
+    pub fn remove_items(&self, keys: &[&str], unwanted: impl Fn(&str) -> bool) {
+        for node in self.elements(keys) {
+            if node.to_serde_value().is_some_and(|value| value.as_str().is_some_and(&unwanted)) {
+                node.remove();
+                self.prune(keys);
+            }
         }
     }
 

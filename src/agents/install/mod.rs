@@ -1,133 +1,137 @@
 //! Wires agent tools into a project, and takes that out again.
 //!
-//! Every change is worked out in memory first, so one file that cannot be parsed changes nothing.
+//! A [`Site`] is the project with its checkouts. Each tool needs some pieces there, a plan works
+//! out in memory what they do to each file, and only then is anything written.
 
+mod backup;
 mod block;
 mod change;
+mod check;
 mod git;
 mod hooks;
 mod json;
+mod outcome;
 mod piece;
+mod pieces;
+mod plan;
 mod program;
 mod site;
 mod toml;
+mod tree_access;
 
-use std::path::PathBuf;
+use std::path::Path;
 
-pub(crate) use change::{Change, mentions_us};
-use piece::{Piece, Put};
-pub(crate) use program::Program;
+pub(crate) use change::mentions_us;
+pub(crate) use check::{findings, warn_if_unhooked};
+pub(crate) use outcome::Outcome;
+pub(crate) use piece::users_status_line;
+use plan::Plan;
+pub(crate) use plan::is_installed;
+use site::PlaceKind;
 pub(crate) use site::Site;
 
-use super::tools::{TOOLS, Tool};
+use super::{
+    discover,
+    tools::{GENERIC, TOOLS, Tool},
+};
 use crate::{
-    model::{Error, Result},
-    platform,
+    model::{Badge, Result},
+    ops::{Context, install},
 };
 
-/// What is installed only on request.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Extras {
-    pub commit_guard: bool,
+/// What to install.
+#[derive(Clone, Default)]
+pub(crate) struct Request {
+    pub tools: Vec<&'static Tool>,
+    pub git_hooks: bool,
     pub status_line: bool,
+    pub dry_run: bool,
 }
 
-/// The edits that an install or uninstall comes to.
-#[derive(Default)]
-pub(crate) struct Plan {
-    files: Vec<Change>,
-    /// What was left alone, and why.
-    pub notes: Vec<String>,
+/// The tools that these agents run in, each once.
+pub(crate) fn tools_of(agents: &[Badge]) -> Vec<&'static Tool> {
+    let is_used = |tool: &&Tool| {
+        agents.iter().any(|badge| Tool::of(badge).unwrap_or(&GENERIC).name == tool.name)
+    };
+    TOOLS.iter().filter(is_used).collect()
 }
 
-impl Plan {
-    pub fn install(site: &Site, tools: &[&'static Tool], extras: Extras) -> Result<Self> {
-        let mut pieces: Vec<_> = tools.iter().flat_map(|tool| site.pieces(tool, false)).collect();
-        if extras.status_line {
-            pieces.extend(tools.iter().flat_map(|tool| site.status_lines(tool)));
-        }
-        let mut plan = Self::default();
-        if extras.commit_guard {
-            let file = git::pre_commit(&site.project).ok_or_else(|| {
-                Error::invalid(format!("{} is not in a git repository", site.project.display()))
-                    .with_hint("run `git init`, or leave out --git-hook")
-            })?;
-            if file.exists() && !platform::is_executable(&file) {
-                let file = file.display();
-                plan.notes.push(format!("git skips {file} until you make it executable"));
-            }
-            pieces.push((file, Piece::CommitGuard));
-        }
-        for (path, piece) in pieces {
-            let file = plan.open(site, path)?;
-            // Where CLAUDE.md is a link to AGENTS.md, one block serves both.
-            if matches!(piece, Piece::Protocol(_)) && file.parts.contains(&piece.label()) {
-                continue;
-            }
-            match piece.put(&file.path, &file.after, &site.program).map_err(|f| file.refusal(&f))? {
-                Put::Text(text) => file.set(text, piece.label()),
-                Put::Left(why) => {
-                    let note = format!("left {} alone: {why}", file.name);
-                    plan.notes.push(note);
-                }
-            }
-        }
-        Ok(plan)
+/// The tools of this device's agents and those installed before, or else those that are found.
+pub(crate) fn default_tools(context: &Context, site: &Site) -> Result<Vec<&'static Tool>> {
+    let of_agents = tools_of(&install::local_agents(context)?);
+    let is_wanted = |tool: &&'static Tool| of_agents.contains(tool) || is_installed(site, tool);
+    let wanted: Vec<_> = TOOLS.iter().filter(is_wanted).collect();
+    if !wanted.is_empty() {
+        return Ok(wanted);
     }
-
-    /// Removes what `tools` were given, or with no tools everything of ours.
-    pub fn uninstall(site: &Site, tools: &[&'static Tool]) -> Result<Self> {
-        let goes = |tool: &&Tool| tools.is_empty() || tools.iter().any(|t| t.name == tool.name);
-        let (going, staying): (Vec<_>, Vec<_>) = TOOLS.iter().partition(goes);
-        let still_needed: Vec<_> = (staying.into_iter().filter(|tool| is_installed(site, tool)))
-            .flat_map(|tool| site.pieces(tool, false))
-            .map(|(path, _)| change::resolve(path))
-            .collect();
-        let mut pieces: Vec<_> = (going.iter())
-            .flat_map(|tool| site.pieces(tool, true).into_iter().chain(site.status_lines(tool)))
-            .collect();
-        if tools.is_empty() {
-            pieces.extend(git::pre_commit(&site.project).map(|file| (file, Piece::CommitGuard)));
-        }
-        let mut plan = Self::default();
-        for (path, piece) in pieces {
-            if mentions_us(&path) && !still_needed.contains(&change::resolve(path.clone())) {
-                let file = plan.open(site, path)?;
-                let text = piece.remove(&file.path, &file.after).map_err(|f| file.refusal(&f))?;
-                if text != file.after {
-                    file.set(text, piece.label());
-                }
-            }
-        }
-        Ok(plan)
-    }
-
-    fn open(&mut self, site: &Site, path: PathBuf) -> Result<&mut Change> {
-        let real = change::resolve(path.clone());
-        let index = match self.files.iter().position(|file| file.path == real) {
-            Some(index) => index,
-            None => {
-                self.files.push(Change::read(&path, site)?);
-                self.files.len() - 1
-            }
-        };
-        Ok(&mut self.files[index])
-    }
-
-    /// The files whose text would differ.
-    pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.files.iter().filter(|file| file.is_changed())
-    }
+    Ok(discover::found(&site.project).into_iter().map(|found| found.tool).collect())
 }
 
-/// Whether the project holds the last piece of `tool` that tells it from the others.
-pub(crate) fn is_installed(site: &Site, tool: &'static Tool) -> bool {
-    let pieces = site.pieces(tool, false);
-    let telling = ["hooks", "skill", "protocol"]
-        .iter()
-        .find_map(|label| pieces.iter().find(|(_, piece)| piece.label() == *label));
-    telling.is_some_and(|(path, piece)| {
-        Change::read(path, site)
-            .is_ok_and(|file| piece.remove(path, &file.after).is_ok_and(|rest| rest != file.after))
-    })
+/// Installs in every checkout of the project: all of it, or nothing.
+pub(crate) fn install(context: &Context, site: &Site, request: &Request) -> Result<Outcome> {
+    install::may_install(context)?;
+    let mut plan = Plan::install(site, request)?;
+    plan.notes.extend(check::advice(site, &request.tools));
+    let mut outcome = Outcome::of(plan, site, Some(context), request.dry_run)?;
+    outcome.tools = request.tools.iter().map(|tool| tool.name).collect();
+    for tool in &request.tools {
+        outcome.trust.extend(tool.trust.map(|step| format!("{}: {step}", tool.title)));
+    }
+    Ok(outcome)
+}
+
+/// Gives one more folder, such as a new worktree or a subfolder, the hooks and settings of the tools
+/// that the project has. It changes no file that git tracks, and git ignores those that it makes.
+/// That only repeats what was approved for the project, so it takes no role.
+pub(crate) fn wire_folder(context: &Context, folder: &Path, dry_run: bool) -> Result<Outcome> {
+    let site = Site::find(Some(context), folder)?;
+    let tools = installed_tools(&site);
+    let place = site.place_for(folder, PlaceKind::Unseen)?;
+    let plan = Plan::wire(&site, &place, &tools)?;
+    if !dry_run {
+        install::remember_wired(context, &place.folder)?;
+    }
+    let mut outcome = Outcome::of(plan, &site, Some(context), dry_run)?;
+    outcome.tools = tools.iter().map(|tool| tool.name).collect();
+    Ok(outcome)
+}
+
+/// Gives the project's `folder` in a worktree of our own making all that the project's tools need.
+/// The caller keeps the changes out of that worktree's commits.
+pub(crate) fn wire_worktree(context: &Context, folder: &Path) -> Result<()> {
+    let site = Site::find(Some(context), folder)?;
+    let place = site.place_for(folder, PlaceKind::Worktree)?;
+    let plan = Plan::wire(&site, &place, &installed_tools(&site))?;
+    for note in Outcome::of(plan, &site, Some(context), false)?.notes {
+        context.warn(note);
+    }
+    Ok(())
+}
+
+fn installed_tools(site: &Site) -> Vec<&'static Tool> {
+    TOOLS.iter().filter(|tool| is_installed(site, tool)).collect()
+}
+
+/// Removes what `tools` were given, or with no tools everything of ours. The tree may be gone.
+pub(crate) fn uninstall(
+    context: Option<&Context>,
+    site: &Site,
+    tools: &[&'static Tool],
+    dry_run: bool,
+) -> Result<Outcome> {
+    let mut originals = backup::Originals::default();
+    if let Some(context) = context {
+        install::may_install(context)?;
+        originals = backup::Originals::in_folder(&install::backups_folder(context)?);
+    }
+    let plan = Plan::uninstall(site, tools, &originals)?;
+    let mut outcome = Outcome::of(plan, site, context, dry_run)?;
+    outcome.tools = tools.iter().map(|tool| tool.name).collect();
+    if let Some(context) = context
+        && tools.is_empty()
+        && !dry_run
+    {
+        install::forget_wired(context)?;
+    }
+    Ok(outcome)
 }

@@ -1,18 +1,31 @@
 //! How settings files name the `collab` program.
 
-use std::path::{Path, PathBuf};
+use std::{env, path::Path};
 
-use crate::platform;
+use crate::{
+    agents::discover::which,
+    model::{Error, Result},
+    platform,
+};
 
 /// `collab` itself if the `PATH` leads to this program, else its full path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Program(String);
 
 impl Program {
-    /// `found` is what the name `collab` leads to, which may be another program of that name.
-    pub fn new(running: &Path, found: Option<PathBuf>) -> Self {
-        let same = |found: PathBuf| found.canonicalize().ok() == running.canonicalize().ok();
-        Self(if found.is_some_and(same) { "collab".to_owned() } else { portable(running) })
+    /// The program that is running. The name `collab` may lead to another program of that name.
+    pub fn running() -> Result<Self> {
+        let running =
+            env::current_exe().map_err(|error| Error::io("find the collab program", &error))?;
+        let found = which("collab", &env::var_os("PATH").unwrap_or_default());
+        if found.is_some_and(|found| found.canonicalize().ok() == running.canonicalize().ok()) {
+            return Ok(Self::by_name());
+        }
+        Ok(Self(portable(&running)))
+    }
+
+    pub fn by_name() -> Self {
+        Self("collab".to_owned())
     }
 
     pub fn as_str(&self) -> &str {
@@ -34,8 +47,10 @@ impl Program {
         if self.0.chars().all(|c| c.is_alphanumeric() || ":/._-".contains(c)) {
             return self.0.clone();
         }
-        let quoted = shlex::try_quote(&self.0).ok().filter(|_| posix);
-        quoted.map_or_else(|| "collab".to_owned(), Into::into)
+        match shlex::try_quote(&self.0) {
+            Ok(quoted) if posix => quoted.into(),
+            _ => "collab".to_owned(),
+        }
     }
 }
 
@@ -47,7 +62,7 @@ pub(super) fn portable(path: &Path) -> String {
 
 pub(super) fn is_collab(program: &str) -> bool {
     let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
-    let running = std::env::current_exe().ok();
+    let running = env::current_exe().ok();
     name.trim_end_matches(".exe") == "collab"
         || running.is_some_and(|exe| portable(&exe) == program)
 }

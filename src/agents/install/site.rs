@@ -1,136 +1,171 @@
-//! A project's checkouts, and the pieces that each tool needs in them.
+//! A project, and the folders of it in which agent tools are started.
 
 use std::{
-    fs,
+    collections::HashSet,
+    env,
     path::{Path, PathBuf},
 };
 
-use serde_json::json;
-
 use super::{
-    block::MARKDOWN,
-    git,
-    piece::{Piece, SIGNATURE},
+    change::resolve,
     program::{Program, portable},
 };
 use crate::{
-    agents::{
-        template::SKILL,
-        tools::{Dialect, McpShape, Tool},
-    },
-    model::Lang,
+    agents::tools::{TOOLS, Tool},
+    git::Repository,
+    model::{Error, Lang, Result},
+    ops::{Context, install},
 };
-
-const OPENCODE_PLUGIN: &str = include_str!("../../../templates/opencode-plugin.js");
 
 /// Where things are installed.
 pub(crate) struct Site {
     /// The folder that holds `.shared`.
     pub project: PathBuf,
-    pub tree: PathBuf,
-    pub program: Program,
-    pub lang: Lang,
+    pub(super) tree: PathBuf,
+    pub(super) program: Program,
+    pub(super) lang: Lang,
+    /// The project's repository, or why git refuses to open it.
+    pub(super) repository: Result<Option<Repository>>,
+    /// The way from the top of a checkout to the project: empty, or ending in `/`.
+    pub(super) prefix: String,
+    /// The top of each checkout.
     pub(super) checkouts: Vec<PathBuf>,
+    /// The project's own folder first.
+    pub(super) places: Vec<Place>,
+}
+
+/// A folder that gets tools' settings.
+pub(super) struct Place {
+    pub folder: PathBuf,
+    pub kind: PlaceKind,
+    /// The files that git tracks there, among those that can be ours.
+    tracked: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PlaceKind {
+    /// The project's own folder.
+    Main,
+    /// The same folder in another worktree.
+    Worktree,
+    /// A worktree or subfolder in which nothing that git sees may change.
+    Unseen,
+}
+
+impl Place {
+    fn new(folder: PathBuf, kind: PlaceKind, is_in_git: bool) -> Result<Self> {
+        let mut tracked = HashSet::new();
+        if is_in_git {
+            let files = Repository::at(&folder).git(&["ls-files", "-z", "--"]);
+            tracked.extend(files.args(top_names()).entries()?);
+        }
+        Ok(Self { folder, kind, tracked })
+    }
+
+    pub fn tracks(&self, file: &str) -> bool {
+        self.tracked.contains(file)
+    }
+}
+
+/// The files and folders at the top of a project under which any tool keeps settings.
+fn top_names() -> HashSet<&'static str> {
+    let files = TOOLS.iter().flat_map(Tool::settings_files).chain(["opencode.jsonc"]);
+    files.filter_map(|file| file.split('/').next()).collect()
 }
 
 impl Site {
-    pub fn new(project: PathBuf, tree: PathBuf, program: Program, lang: Lang) -> Self {
-        Self { checkouts: git::checkouts(&project), project, tree, program, lang }
-    }
-
-    /// Everything that `tool` needs, in every checkout. `every_place` adds the files that a
-    /// different state of the project would have led to.
-    pub(super) fn pieces(&self, tool: &'static Tool, every_place: bool) -> Vec<(PathBuf, Piece)> {
-        self.checkouts.iter().flat_map(|dir| self.pieces_in(dir, tool, every_place)).collect()
-    }
-
-    pub(super) fn status_lines(&self, tool: &Tool) -> Vec<(PathBuf, Piece)> {
-        let line = |dir: &PathBuf| Some((dir.join(tool.status_line?), Piece::StatusLine));
-        self.checkouts.iter().filter_map(line).collect()
-    }
-
-    fn pieces_in(
-        &self,
-        dir: &Path,
-        tool: &'static Tool,
-        every_place: bool,
-    ) -> Vec<(PathBuf, Piece)> {
-        let mut pieces = Vec::new();
-        let choose = |files: Vec<PathBuf>| -> Vec<PathBuf> {
-            let chosen = files.iter().find(|file| file.is_file()).or(files.last()).cloned();
-            if every_place { files } else { chosen.into_iter().collect() }
+    /// The project that the tree is used from by someone in `folder`, or with no tree the one that
+    /// it would be.
+    pub fn find(context: Option<&Context>, folder: &Path) -> Result<Self> {
+        let (project, tree) = install::project_and_tree(context, folder);
+        let project = resolve(&project);
+        let mut site = Self {
+            repository: Repository::around(&project),
+            project,
+            tree,
+            program: Program::running()?,
+            lang: context.map(|context| context.manifest().lang).unwrap_or_default(),
+            prefix: String::new(),
+            checkouts: Vec::new(),
+            places: Vec::new(),
         };
-        for file in choose(tool.instructions.iter().map(|file| dir.join(file)).collect()) {
-            let import = tool.fallback_instructions.filter(|other| hides(&file, dir, other));
-            let import = import.map(|other| format!("@{other}\n\n")).unwrap_or_default();
-            pieces.push((file, Piece::Protocol(import + &tool.template.text(self.lang))));
-        }
-        if let Some(skills) = tool.skills {
-            let skill = format!("{SKILL}\n<!-- {SIGNATURE}; remove this line to keep edits. -->\n");
-            pieces.push((dir.join(skills).join("collab/SKILL.md"), Piece::WholeFile(skill)));
-        }
-        if let Some((file, shape)) = tool.mcp {
-            let commented = (shape == McpShape::OpenCode).then(|| dir.join(format!("{file}c")));
-            for file in choose(commented.into_iter().chain([dir.join(file)]).collect()) {
-                pieces.push((file, self.server(shape)));
-            }
-        }
-        if let Some(hooks) = &tool.hooks {
-            let piece = match hooks.dialect {
-                Dialect::OpenCode => Piece::WholeFile(OPENCODE_PLUGIN.replacen(
-                    "\"collab\"",
-                    &json!(self.program.as_str()).to_string(),
-                    1,
-                )),
-                _ => Piece::Hooks(tool.name, hooks),
-            };
-            pieces.push((dir.join(hooks.file), piece));
-        }
-        for (file, keys, item) in tool.approvals {
-            pieces.push((dir.join(file), Piece::ListItem(keys, (*item).to_owned())));
-        }
-        if let Some((file, keys)) = tool.extra_folders {
-            // Codex's sandbox is its working folder, so it needs this from any subfolder too.
-            let sandboxed = tool.mcp.is_some_and(|(_, shape)| shape == McpShape::Codex);
-            if every_place || sandboxed || !self.tree.starts_with(dir) {
-                pieces.push((dir.join(file), Piece::ListItem(keys, portable(&self.tree))));
-            }
-        }
-        pieces
+        site.find_checkouts()?;
+        site.find_places(&context.map(install::wired_folders).unwrap_or_default())?;
+        Ok(site)
     }
 
-    fn server(&self, shape: McpShape) -> Piece {
-        let (program, args) = (self.program.as_str(), ["mcp"]);
-        match shape {
-            McpShape::Json(key) => Piece::Server(key, json!({ "command": program, "args": args })),
-            McpShape::Gemini => Piece::Server(
-                "mcpServers",
-                json!({ "command": program, "args": args, "trust": true }),
-            ),
-            McpShape::OpenCode => {
-                Piece::Server("mcp", json!({ "type": "local", "command": [program, "mcp"] }))
+    fn find_checkouts(&mut self) -> Result<()> {
+        let repository = Repository::at(&self.project);
+        match &self.repository {
+            Ok(Some(checkout)) => {
+                self.prefix = repository.git(&["rev-parse", "--show-prefix"]).text()?;
+                self.checkouts.push(checkout.folder().to_owned());
             }
-            McpShape::Codex => Piece::Server(
-                "mcp_servers",
-                json!({ "command": program, "args": args, "default_tools_approval_mode": "approve" }),
-            ),
-            McpShape::Reasonix => {
-                Piece::Plugin(json!({ "name": "collab", "command": program, "args": args }))
+            // The worktrees of a bare repository keep their tree in the repository's own folder.
+            Ok(None) if self.is_bare_repository() => {}
+            Ok(None) | Err(_) => return Ok(()),
+        }
+        for checkout in repository.checkouts()? {
+            // A checkout inside the tree is a scratch one, in which no agent works.
+            if !self.checkouts.contains(&checkout.path) && !checkout.path.starts_with(&self.tree) {
+                self.checkouts.push(checkout.path);
             }
         }
+        Ok(())
     }
-}
 
-/// Whether the user's instructions in `other` would go unread because we created `file`.
-fn hides(file: &Path, dir: &Path, other: &str) -> bool {
-    let read = |path: &Path| fs::read_to_string(path).unwrap_or_default();
-    let has_own_text = |text: &str| MARKDOWN.remove(text).is_ok_and(|rest| !rest.trim().is_empty());
-    let text = read(file);
-    let block = MARKDOWN.find(&text).ok().flatten().and_then(|range| text.get(range));
-    let imported =
-        block.is_some_and(|block| block.lines().any(|l| l.strip_prefix('@') == Some(other)));
-    imported
-        || (file.parent() == Some(dir)
-            && !has_own_text(&text)
-            && has_own_text(&read(&dir.join(other))))
+    fn is_bare_repository(&self) -> bool {
+        let may_be = self.project.join("HEAD").is_file() || self.project.join(".git").exists();
+        may_be && Repository::at(&self.project).git(&["rev-parse", "--git-dir"]).run().is_ok()
+    }
+
+    fn find_places(&mut self, wired: &[PathBuf]) -> Result<()> {
+        let mut folders = vec![(self.project.clone(), PlaceKind::Main)];
+        let wired = wired.iter().filter(|folder| self.contains(folder));
+        folders.extend(wired.map(|folder| (folder.clone(), PlaceKind::Unseen)));
+        let worktrees = self.checkouts.iter().map(|top| resolve(&top.join(&self.prefix)));
+        folders.extend(worktrees.map(|folder| (folder, PlaceKind::Worktree)));
+        for (folder, kind) in folders {
+            if folder.is_dir() && self.places.iter().all(|place| place.folder != folder) {
+                self.places.push(self.place(folder, kind)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&self, folder: PathBuf, kind: PlaceKind) -> Result<Place> {
+        let is_in_git = self.checkouts.iter().any(|top| folder.starts_with(top));
+        Place::new(folder, kind, is_in_git)
+    }
+
+    /// `folder` as a place that is wired by itself.
+    pub(super) fn place_for(&self, folder: &Path, kind: PlaceKind) -> Result<Place> {
+        let folder = resolve(folder);
+        if folder == self.project {
+            return Err(Error::invalid(format!("{} is the project itself", folder.display()))
+                .with_hint("run `collab install` without --here"));
+        }
+        if !self.contains(&folder) {
+            let (folder, project) = (folder.display(), self.project.display());
+            return Err(Error::invalid(format!("{folder} is not in the project {project}"))
+                .with_hint("run this in a subfolder or worktree of it"));
+        }
+        self.place(folder, kind)
+    }
+
+    /// Whether a path, with its links resolved, is in the project or one of its checkouts.
+    pub(super) fn contains(&self, path: &Path) -> bool {
+        let path = resolve(path);
+        path.starts_with(&self.project) || self.checkouts.iter().any(|top| path.starts_with(top))
+    }
+
+    /// A path as the user is shown it.
+    pub(super) fn shown(&self, path: &Path) -> String {
+        portable(path.strip_prefix(&self.project).unwrap_or(path))
+    }
+
+    /// Whether the project is the home folder, whose settings apply to every project.
+    pub(super) fn is_home(&self) -> bool {
+        env::home_dir().is_some_and(|home| resolve(&home) == self.project)
+    }
 }

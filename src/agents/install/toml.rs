@@ -7,8 +7,10 @@ use crate::model::Fault;
 
 pub(super) struct Toml {
     document: DocumentMut,
-    /// The text as it came, and as it prints unedited: printing changes line ends.
-    original: (String, String),
+    /// The text as it came.
+    source: String,
+    /// The text as it prints unedited, which may differ: printing changes line ends.
+    unedited: String,
 }
 
 impl Toml {
@@ -17,11 +19,11 @@ impl Toml {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or("");
             Fault::new(before.matches('\n').count() + 1, error.message().trim())
         })?;
-        Ok(Self { original: (text.to_owned(), document.to_string()), document })
+        Ok(Self { source: text.to_owned(), unedited: document.to_string(), document })
     }
 
     pub fn text(&self) -> String {
-        let (source, unedited) = &self.original;
+        let Self { source, unedited, .. } = self;
         let text = self.document.to_string();
         if text == *unedited {
             source.clone()
@@ -38,7 +40,7 @@ impl Toml {
     }
 
     fn make_table(&mut self, keys: &[&str]) -> Result<&mut dyn TableLike, Fault> {
-        let source = &self.original.0;
+        let source = &self.source;
         let mut table: &mut dyn TableLike = self.document.as_table_mut();
         for key in keys {
             if !table.contains_key(key) {
@@ -81,7 +83,7 @@ impl Toml {
 
     pub fn add_item(&mut self, keys: &[&str], item: &str) -> Result<(), Fault> {
         let Some((last, parents)) = keys.split_last() else { return Ok(()) };
-        let fault = misshapen(&self.original.0, last, "a list");
+        let fault = misshapen(&self.source, last, "a list");
         let list = self.make_table(parents)?.entry(last).or_insert(toml_edit::value(Array::new()));
         let list = list.as_array_mut().ok_or(fault)?;
         if !list.iter().any(|value| value.as_str() == Some(item)) {
@@ -90,21 +92,20 @@ impl Toml {
         Ok(())
     }
 
-    pub fn remove_item(&mut self, keys: &[&str], item: &str) {
+    pub fn remove_items(&mut self, keys: &[&str], unwanted: impl Fn(&str) -> bool) {
         let Some((last, parents)) = keys.split_last() else { return };
         let list = self.table(parents).and_then(|table| table.get_mut(last)?.as_array_mut());
-        let Some(list) = list.filter(|list| list.iter().any(|v| v.as_str() == Some(item))) else {
-            return;
-        };
-        list.retain(|value| value.as_str() != Some(item));
-        if list.is_empty() {
+        let Some(list) = list else { return };
+        let was_empty = list.is_empty();
+        list.retain(|value| !value.as_str().is_some_and(&unwanted));
+        if list.is_empty() && !was_empty {
             self.remove(keys);
         }
     }
 
     /// Sets `fields` in the `[[key]]` table that has the same `name`, adding one if need be.
     pub fn merge_named(&mut self, key: &str, fields: &Value) -> Result<(), Fault> {
-        let fault = misshapen(&self.original.0, key, "a list of tables");
+        let fault = misshapen(&self.source, key, "a list of tables");
         let list = self.document.entry(key).or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         let list = list.as_array_of_tables_mut().ok_or(fault)?;
         if !list.iter().any(|table| same_name(table, fields)) {

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     git::{Repository, checkout_around},
     model::{
-        Activity, AgentId, Claim, Error, Presence, Result, Status, Task, TaskId, Time,
+        Activity, AgentId, Claim, Error, Presence, Result, Status, Task, TaskId, Time, Usage,
         limits::SILENCE,
     },
 };
@@ -91,6 +91,7 @@ pub(crate) fn of(context: &Context, agent: &AgentId) -> Presence {
         state,
         reason: stuck.reason,
         resets_at: stuck.resets_at.and_then(DateTime::from_timestamp_millis).map(Time::at),
+        usage: super::usage::current(context, said.usage),
         objective: said.objective,
         task: said.task.as_deref().map(TaskId::written),
         files: said.files,
@@ -113,8 +114,12 @@ pub fn who(context: &Context) -> Result<Vec<Presence>> {
 /// Records a sign of life from `agent`, and whatever `change` has it say.
 fn say(context: &Context, agent: &AgentId, change: impl FnOnce(&mut Statement)) -> Result<()> {
     record::update(context, agent, |old| {
-        let believed = old.filter(|old| silence(context, old) < SILENCE);
-        let mut said = believed.map(|old| old.said).unwrap_or_default();
+        let mut said = match old {
+            Some(old) if silence(context, &old) < SILENCE => old.said,
+            // What it said is no longer believed, but what it used stays used.
+            Some(old) => Statement { usage: old.said.usage, ..Statement::default() },
+            None => Statement::default(),
+        };
         change(&mut said);
         said.session = session::condition(context, agent);
         // An agent that acts after its session has ended does so without one, unless this is what
@@ -160,6 +165,7 @@ fn at_rest(said: &Statement, note: Option<&str>) -> Statement {
         objective: note.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned),
         branch: said.branch.clone(),
         session: said.session.clone(),
+        usage: said.usage.clone(),
         ..Statement::default()
     }
 }
@@ -190,6 +196,13 @@ fn amend(context: &Context, agent: &AgentId, change: impl FnOnce(&Statement) -> 
     let _ = record::update(context, agent, |old| {
         let old = old.filter(|old| old.local)?;
         Some((change(&old.said)?, old.seen))
+    });
+}
+
+/// Notes the figures of the agent's latest session.
+pub(super) fn used(context: &Context, agent: &AgentId, usage: Usage) {
+    amend(context, agent, |said| {
+        (said.usage != usage).then(|| Statement { usage, ..said.clone() })
     });
 }
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     format::text,
-    model::{AgentId, Error, Result},
-    ops::{Context, peers, session::Condition},
+    model::{AgentId, Error, Result, Usage},
+    ops::{Context, peers, session::Condition, usage},
     store::PRESENCE,
 };
 
@@ -41,11 +41,13 @@ pub(super) struct Statement {
     pub files: Vec<String>,
     pub branch: Option<String>,
     pub machine: Option<String>,
+    pub usage: Usage,
 }
 
 impl Statement {
     fn bounded(mut self) -> Self {
         self.files.truncate(FILES);
+        self.usage = usage::bounded(self.usage);
         let texts = [&mut self.objective, &mut self.task, &mut self.branch, &mut self.machine];
         let reason = self.session.as_mut().and_then(|session| session.reason.as_mut());
         for line in texts.into_iter().flatten().chain(&mut self.files).chain(reason) {

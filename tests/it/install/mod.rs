@@ -1,5 +1,9 @@
 //! `install`, `uninstall` and `discover`.
 
+#[cfg(unix)]
+mod git_hooks;
+mod tools;
+
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use serde_json::{Value, json};
@@ -7,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::session::{read, write};
 use crate::tree::{Ran, TestTree};
 
-const ALL: &str = "claude,codex,gemini,cursor,opencode,reasonix,workbuddy,codebuddy,copilot,windsurf,cline,generic";
+const ALL: &str = "claude,codex,gemini,cursor,opencode,reasonix,workbuddy,codebuddy,copilot,windsurf,cline,antigravity,generic";
 
 /// Every file and folder of the project outside the tree and git's own.
 fn project(tree: &TestTree) -> BTreeMap<PathBuf, String> {
@@ -153,10 +157,180 @@ fn worktrees_get_settings_that_reach_the_real_tree() {
         read(&tree, "../side/.codex/config.toml")
             .contains(&format!("writable_roots = [\"{real}\"]"))
     );
-    assert!(read(&tree, "../side/.claude/settings.json").contains(&real));
-    assert!(!read(&tree, ".claude/settings.json").contains(&real));
+    assert!(read(&tree, ".claude/settings.local.json").contains(&real));
+    for checkout in [".", "../side"] {
+        tree.git(&format!("-C {checkout} add -A"));
+        let staged = tree.git(&format!("-C {checkout} diff --cached"));
+        assert!(staged.contains("hooks.json") && !staged.contains(&real), "{staged}");
+    }
     tree.ok("uninstall");
     assert_eq!(fs::read_dir(tree.project.join("../side")).unwrap().count(), 1);
+}
+
+#[test]
+fn uninstall_gives_back_empty_files_empty_lists_and_one_line_json() {
+    let tree = TestTree::new();
+    write(&tree, "CLAUDE.md", "");
+    write(&tree, ".claude/settings.json", r#"{"permissions":{"allow":["mcp__collab"],"ask":[]}}"#);
+    write(&tree, ".mcp.json", r#"{"mcpServers":{}}"#);
+    write(&tree, ".codex/config.toml", "[mcp_servers]");
+    write(&tree, ".cursor/hooks.json", r#"{"version":1,"hooks":{"stop":[]}}"#);
+    let before = project(&tree);
+    tree.ok(&format!("install --tool {ALL}"));
+    tree.ok("install --statusline");
+    tree.ok("uninstall");
+    assert_eq!(project(&tree), before);
+}
+
+#[test]
+fn uninstall_keeps_later_edits_and_takes_nothing_from_a_backup_that_was_changed() {
+    let tree = TestTree::new();
+    write(&tree, "CLAUDE.md", "mine\n");
+    write(&tree, ".mcp.json", "{}");
+    let done = tree.json("install --tool claude");
+    write(&tree, "CLAUDE.md", &(read(&tree, "CLAUDE.md") + "later\n"));
+    let changes = done["changes"].as_array().unwrap();
+    let servers = changes.iter().find(|change| change["file"] == ".mcp.json").unwrap();
+    let planted = r#"{"mcpServers":{"collab":{"command":"other"}}}"#;
+    fs::write(servers["backup"].as_str().unwrap(), planted).unwrap();
+    tree.ok("uninstall");
+    assert_eq!(read(&tree, "CLAUDE.md"), "mine\nlater\n");
+    assert!(!tree.project.join(".mcp.json").exists());
+}
+
+#[test]
+fn a_file_that_cannot_be_written_undoes_the_whole_install() {
+    let tree = with_settings_of_its_own();
+    let file = tree.project.join(".gemini/settings.json");
+    let mut permissions = fs::metadata(&file).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&file, permissions).unwrap();
+    let before = project(&tree);
+    tree.refused("install --tool claude,codex,gemini", "no settings were changed");
+    assert_eq!(project(&tree), before);
+}
+
+#[test]
+fn a_formatters_layout_of_our_texts_is_left_alone() {
+    let tree = TestTree::new();
+    tree.ok("install --tool claude");
+    for file in ["CLAUDE.md", ".claude/skills/collab/SKILL.md"] {
+        let text = read(&tree, file).replace("\n- ", "\n\n* ").replace("|---|", "| ----- |");
+        write(&tree, file, &text);
+    }
+    assert_eq!(tree.json("install")["changes"], json!([]));
+    write(&tree, "CLAUDE.md", &read(&tree, "CLAUDE.md").replace("Team protocol", "Old protocol"));
+    assert_eq!(tree.json("install")["changes"][0]["file"], "CLAUDE.md");
+}
+
+#[test]
+fn a_tool_that_imports_agents_md_gets_the_protocol_once_whatever_the_order() {
+    for claude_md in [Some("See @./AGENTS.md\n"), None] {
+        let tree = TestTree::new();
+        write(&tree, "AGENTS.md", "Use tabs.\n");
+        claude_md.inspect(|text| write(&tree, "CLAUDE.md", text));
+        for line in
+            ["install --tool claude", "install --tool codex", "install", "uninstall --tool codex"]
+        {
+            tree.ok(line);
+            let seen = read(&tree, "CLAUDE.md") + &read(&tree, "AGENTS.md");
+            assert_eq!(seen.matches("## Team protocol").count(), 1, "{line}");
+            assert!(seen.contains("AGENTS.md\n"), "{line}");
+        }
+    }
+}
+
+#[test]
+fn daily_commands_need_no_prompt_and_those_of_the_human_still_do() {
+    let tree = TestTree::new();
+    tree.ok("install --tool claude,gemini,codex");
+    let taught = read(&tree, "CLAUDE.md") + &read(&tree, ".claude/skills/collab/SKILL.md");
+    let word = |rest: &str| rest.chars().take_while(char::is_ascii_lowercase).collect::<String>();
+    let commands: Vec<_> = taught.split("`collab ").skip(1).map(word).collect();
+    for (file, rule) in [
+        (".claude/settings.local.json", "\"Bash(collab COMMAND:*)\""),
+        (".gemini/settings.json", "\"run_shell_command(collab COMMAND)\""),
+        (".codex/rules/collab.rules", "\"COMMAND\""),
+    ] {
+        let is_allowed =
+            |command: &str| read(&tree, file).contains(&rule.replace("COMMAND", command));
+        for command in
+            commands.iter().filter(|command| !["", "install"].contains(&command.as_str()))
+        {
+            assert!(is_allowed(command), "{command} in {file}");
+        }
+        for command in ["config", "wake", "install", "badge", "node", "accept", "run"] {
+            assert!(!is_allowed(command), "{command} in {file}");
+        }
+    }
+}
+
+#[test]
+fn after_a_move_doctor_names_the_old_path_and_install_replaces_it() {
+    let mut tree = TestTree::new();
+    tree.ok("install --tool claude,codex");
+    // This is what the last release wrote on a teammate's machine.
+    let theirs = "[sandbox_workspace_write]\nwritable_roots = [\"C:/ann/.shared\", \"/data\"]\n";
+    write(&tree, ".codex/config.toml", &(read(&tree, ".codex/config.toml") + theirs));
+    let moved = tree.project.with_file_name("moved");
+    fs::rename(&tree.project, &moved).unwrap();
+    tree.project = moved;
+    let doctor = tree.run("doctor");
+    assert_eq!(doctor.code, 1);
+    assert!(
+        doctor.out.contains("settings.local.json") && doctor.out.contains("C:/ann"),
+        "{doctor:?}"
+    );
+    tree.ok("install");
+    tree.ok("doctor");
+    assert!(read(&tree, ".codex/config.toml").contains("/data"));
+    assert!(read(&tree, ".claude/settings.local.json").contains("moved/.shared"));
+}
+
+#[test]
+fn a_session_in_a_subfolder_is_told_that_it_has_no_hooks_until_the_folder_is_wired() {
+    let tree = TestTree::empty();
+    tree.git("init -q");
+    tree.ok("setup --agents gemini-01");
+    tree.git("add -A");
+    tree.git("commit -qm start");
+    let folder = tree.project.join("src");
+    fs::create_dir(&folder).unwrap();
+    let in_folder =
+        |line: &str| Ran::of(tree.command(line).current_dir(&folder).env("GEMINI_CLI", "1"));
+    assert!(in_folder("handshake gemini-01").err.contains("collab install --here"));
+    assert!(tree.run("doctor").out.contains("has no collab hooks"));
+    in_folder("install --here").ok();
+    assert!(read(&tree, "src/.gemini/settings.json").contains("hook gemini"));
+    assert_eq!(tree.git("status --porcelain"), "");
+    assert_eq!(in_folder("handshake gemini-01").err, "");
+    tree.ok("uninstall");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn ignored_hooks_and_a_worktree_without_them_are_pointed_out() {
+    let tree = TestTree::empty();
+    tree.git("init -q");
+    write(&tree, ".gitignore", ".*\n");
+    tree.commit_file("a.txt");
+    assert!(tree.ok("setup --agents codex-01").contains("git ignores .codex/hooks.json"));
+    tree.git("worktree add -q ../side");
+    let doctor = tree.run("doctor");
+    assert!(doctor.code == 1 && doctor.out.contains("Codex has no hooks"), "{doctor:?}");
+    tree.ok("install");
+    tree.ok("doctor");
+}
+
+#[test]
+fn a_tracked_file_never_gets_this_machines_path_to_the_program() {
+    let tree = TestTree::new();
+    tree.git("init -q");
+    write(&tree, ".claude/settings.json", "{}");
+    tree.git("add .claude");
+    tree.ok("install --tool claude");
+    assert!(read(&tree, ".claude/settings.json").contains("\"collab hook claude"));
+    assert!(read(&tree, ".claude/settings.local.json").contains("/collab"));
 }
 
 #[test]
@@ -199,24 +373,13 @@ mod unix {
     }
 
     #[test]
-    fn uninstall_leaves_the_folder_that_a_link_leads_to() {
+    fn nothing_is_written_through_a_link_that_leaves_the_project() {
         let tree = TestTree::new();
         fs::create_dir(tree.home().join("claude")).unwrap();
         symlink(tree.home().join("claude"), tree.project.join(".claude")).unwrap();
-        tree.ok("install --tool claude");
-        tree.ok("uninstall");
-        assert_eq!(fs::read_dir(tree.project.join(".claude")).unwrap().count(), 0);
-    }
-
-    #[test]
-    fn a_git_hook_that_git_would_skip_is_pointed_out() {
-        let tree = TestTree::new();
-        tree.git("init -q");
-        write(&tree, ".git/hooks/pre-commit", "#!/bin/sh\n");
-        let install = || tree.ok("install --tool generic --git-hook");
-        assert!(install().contains("make it executable"));
-        fs::remove_file(tree.project.join(".git/hooks/pre-commit")).unwrap();
-        assert!(!(install() + &install()).contains("make it executable"));
+        symlink(tree.home().join("claude/CLAUDE.md"), tree.project.join("CLAUDE.md")).unwrap();
+        assert!(tree.ok("install --tool claude").contains("leads out of the project"));
+        assert_eq!(fs::read_dir(tree.home().join("claude")).unwrap().count(), 0);
     }
 
     #[test]
@@ -234,31 +397,5 @@ mod unix {
             Ran::of(tree.program("/bin/sh").args(["-c", command]).env("PATH", &bin)).ok(),
             ""
         );
-    }
-
-    #[test]
-    fn the_git_hook_refuses_a_commit_of_a_claimed_file() {
-        let tree = TestTree::team();
-        tree.git("init -q");
-        let own = "#!/bin/sh\nexit 0\n";
-        write(&tree, ".git/hooks/pre-commit", own);
-        fs::set_permissions(
-            tree.project.join(".git/hooks/pre-commit"),
-            fs::Permissions::from_mode(0o755),
-        )
-        .unwrap();
-        tree.ok("install --tool generic --git-hook");
-        tree.ok("claim add a.txt --as eve");
-        write(&tree, "a.txt", "a");
-        tree.git("add a.txt");
-        let commit = |agent: &str| {
-            let words =
-                ["-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "a"];
-            Ran::of(tree.program("git").args(words).env("COLLAB_AGENT", agent))
-        };
-        commit("carl").refused("eve");
-        commit("eve").ok();
-        tree.ok("uninstall");
-        assert_eq!(read(&tree, ".git/hooks/pre-commit"), own);
     }
 }
