@@ -90,7 +90,7 @@ fn a_task_and_a_path_claimed_while_apart_settle_on_one_holder_and_the_other_is_t
     away.kill();
     for (machine, agent, path) in [(&home, "lead", "src/"), (&away, "ann", "'**/*.rs'")] {
         machine.run(&format!("task claim {task} --as {agent}"));
-        machine.run(&format!("claim add {path} {agent}.md --as {agent}"));
+        machine.run(&format!("claim add {path} {agent}.md --task none --as {agent}"));
     }
     away.start("");
     let told = |words| ["lead", "ann"].map(|agent| warnings(&away, agent, words));

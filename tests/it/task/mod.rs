@@ -12,7 +12,7 @@ fn in_review(tree: &TestTree, assignee: &str, extra: &str) -> String {
 }
 
 fn has_mail(tree: &TestTree, agent: &str, start: &str) -> bool {
-    tree.column(&format!("inbox check {agent}"), "title")
+    tree.column(&format!("inbox check {agent} --all"), "title")
         .iter()
         .any(|title| title.starts_with(start))
 }
@@ -43,7 +43,7 @@ fn a_task_goes_from_draft_through_rework_to_done_with_mail_at_each_step() {
         tree.field(&format!("task show {id}"), "body")
             .contains("| carl | REVIEW → REWORK: no tests |")
     );
-    tree.refused(&format!("task update {id} REWORK"), "closed for good");
+    tree.refused(&format!("task update {id} REWORK"), "it is closed");
     assert_eq!(tree.ok("doctor"), "Nothing is amiss.\n");
 }
 
