@@ -67,8 +67,16 @@ impl Command {
             Self::Submit { id, verdict, summary, blocking, nits, strengths } => {
                 let summary = summary.unwrap_or_default();
                 let folder = Some(current_folder()?);
-                let request =
-                    review::Submit { id, verdict, summary, blocking, nits, strengths, folder };
+                let request = review::Submit {
+                    id,
+                    verdict,
+                    summary,
+                    blocking,
+                    nits,
+                    strengths,
+                    folder,
+                    commit: None,
+                };
                 app.out.one(&review::submit(&context, &request)?, Details::describe);
             }
             Self::Show { id } => app.out.one(&review::show(&context, &id)?, whole),

@@ -123,8 +123,10 @@ impl Command {
         let out = &app.out;
         match self {
             Self::Post { room, text, kind } => {
-                out.one(&room::post(tree, &room::Post { room, text, kind })?, |entry| {
-                    format!("Posted entry {} in {}.", entry.n, entry.room)
+                let entry = room::post(tree, &room::Post { room, text, kind })?;
+                let reach = room::reach(tree, &entry)?;
+                out.one(&entry, |entry| {
+                    format!("Posted entry {} in {}. {reach}", entry.n, entry.room)
                 });
             }
             Self::Read { room, since } => {

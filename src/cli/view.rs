@@ -25,7 +25,7 @@ pub(super) enum Command {
     /// See and steer the whole team in a browser
     #[command(after_help = "Example: collab dashboard --port 7070")]
     Dashboard {
-        /// The port on 127.0.0.1 [default: a free one]
+        /// The port on 127.0.0.1 [default: the last one, or a free one]
         #[arg(long)]
         port: Option<u16>,
     },
@@ -94,6 +94,9 @@ impl Command {
         let own_team = || Live::start(&app.context()?, false);
         match self {
             Self::Watch { plain } => View::text(app, plain).show(app, &own_team()?),
+            Self::Dashboard { port: None } => {
+                View::Browser(Server::bind_as_before(&app.context()?)?).show(app, &own_team()?)
+            }
             Self::Dashboard { port } => View::browser(port)?.show(app, &own_team()?),
             Self::Demo { dashboard, port, plain, fast } => {
                 let view = if dashboard { View::browser(port)? } else { View::text(app, plain) };

@@ -78,3 +78,11 @@ pub(crate) fn text_of(body: &str) -> &str {
     let start = if body.starts_with("# ") { body.find('\n').unwrap_or(body.len()) } else { 0 };
     slice(body, &(start..body.len())).trim_matches('\n').trim_end()
 }
+
+/// Whether `message` is the word that a command sends of a task's move, which the task's log has too.
+pub(crate) fn is_task_notice(message: &Message) -> bool {
+    let names_task = |id| message.title.contains(&format!(" {id}: "));
+    message.related_task.as_ref().is_some_and(names_task)
+        && !message.requires_response
+        && message.reply_to.is_none()
+}

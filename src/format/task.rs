@@ -40,13 +40,22 @@ pub(crate) fn retitle(body: &str, task: &Task, title: &str) -> String {
 
 /// `body` with `text` between its title and its first section.
 pub(crate) fn set_description(body: &str, text: &str) -> String {
-    let sections = markdown::sections(body);
-    let start = sections.first().filter(|s| s.level == 1).map_or(0, |s| s.content.start);
-    let next = sections.iter().find(|s| s.level <= 2 && s.range.start >= start);
-    let content = start..next.map_or(body.len(), |s| s.range.start);
+    let content = description_range(body);
     let part =
         markdown::Section { level: 1, title: String::new(), range: content.clone(), content };
     outline::set_content(body, &part, &markdown::inert(text, 2))
+}
+
+pub(crate) fn description(body: &str) -> &str {
+    outline::slice(body, &description_range(body)).trim_matches('\n')
+}
+
+/// The part between the title and the first section.
+fn description_range(body: &str) -> std::ops::Range<usize> {
+    let sections = markdown::sections(body);
+    let start = sections.first().filter(|s| s.level == 1).map_or(0, |s| s.content.start);
+    let next = sections.iter().find(|s| s.level <= 2 && s.range.start >= start);
+    start..next.map_or(body.len(), |s| s.range.start)
 }
 
 /// The acceptance checkboxes; with no such section, every checkbox of the body.

@@ -46,3 +46,15 @@ pub(crate) fn serial_of(cause: &[&str]) -> String {
     }
     hex::encode(hash.finalize().iter().take(4).copied().collect::<Vec<_>>())
 }
+
+/// `text` with Markdown's signs escaped, so that it shows as it is written.
+pub(crate) fn literal(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if "\\`*_[]<>&~|#".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

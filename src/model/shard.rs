@@ -19,6 +19,7 @@ entity! {
         list_command: "collab shard show",
         layout: Layout::Single(Shard::PATH),
         to_write: Permission::WriteShard,
+        searched: true,
     }
 }
 

@@ -20,7 +20,6 @@ use super::{
     invite::Address,
     listener,
     reporter::{Log, Reporter},
-    status::Status,
 };
 use crate::{
     model::{Code, Error, Result},
@@ -43,8 +42,7 @@ pub(crate) struct Options {
 
 /// Runs the node until it is stopped. `keys` is the folder of this user's device keys.
 pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> Result<()> {
-    let _running = device.control().claim()?;
-    device.save_status(&Status { peers: device.status()?.peers, ..Status::default() })?;
+    let _running = device.claim()?;
     let runtime = runtime()?;
     let entered = runtime.enter();
     let port = options.port.map_or_else(|| device.port(), Ok)?;

@@ -42,6 +42,8 @@ pub struct Submit {
     pub strengths: Vec<String>,
     /// A folder in the reviewer's checkout; the project's by default.
     pub folder: Option<PathBuf>,
+    /// The commit that was judged. The review is refused if another was handed off since.
+    pub commit: Option<String>,
 }
 
 impl Submit {
@@ -49,6 +51,7 @@ impl Submit {
     pub fn new(id: impl Into<String>, verdict: Verdict) -> Self {
         Self {
             id: id.into(),
+            commit: None,
             verdict,
             summary: String::new(),
             blocking: Vec::new(),
@@ -232,6 +235,9 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
     let (review, updated, handoff) = context.store().write(&actor.id, |tx| {
         let (task, named) = subject(context, tx, &request.id)?;
         let round = Round::of(context, &task.item.id)?;
+        if let Some(seen) = &request.commit {
+            round.check_seen(&task.item.id, seen)?;
+        }
         check_open(&actor, &task.item, named.as_ref(), &round)?;
         let id = context.store().fresh_id(Review::FOLDER, Review::KIND.prefix)?;
         let handoff = round.handoff();

@@ -1,92 +1,234 @@
-//! What the human can do from a view. Each action is one operation, which checks every rule.
+//! Carrying out what the human has asked for. Each action is one operation, which checks every rule.
+
+use std::{collections::BTreeMap, str::FromStr};
 
 use serde::Deserialize;
 
+use super::verb::Verb;
 use crate::{
-    model::{Result, Status},
+    model::{AgentId, Error, MailType, Result, Status, Time, Verdict, split_list},
     ops::{
         Context, claim,
         conflict::{self, Choice},
-        inbox, room, task,
+        document, inbox, memory, review, room, task,
     },
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Verb {
-    Post,
-    Confirm,
-    Return,
-    Comment,
-    Answer,
-    /// Ends a claim.
-    Clear,
-    /// Resolves a conflict with the text that the merge kept.
-    Keep,
-    /// Resolves it with the text that was set aside.
-    Swap,
-    /// Resolves it with a new text.
-    Rewrite,
-}
-
-impl Verb {
-    /// What it does, and what the text is for.
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Self::Post | Self::Comment | Self::Answer => "sends",
-            Self::Confirm => "makes it DONE; a note is optional",
-            Self::Return => "sends it to REWORK; say what must change",
-            Self::Clear => "ends the claim and tells its holder",
-            Self::Keep | Self::Swap => "resolves the conflict; a ruling is optional",
-            Self::Rewrite => "puts this text in the file",
-        }
-    }
-}
-
+/// A form, filled in.
 #[derive(Deserialize)]
 pub(super) struct Action {
     pub verb: Verb,
-    /// The room, task, message, claim or conflict.
+    /// The room, task, message, claim, conflict or document.
+    #[serde(default)]
     pub id: String,
+    /// In place of `id`, for several tasks.
+    #[serde(default)]
+    pub ids: Vec<String>,
     #[serde(default)]
     pub text: String,
+    /// The other fields that were changed, or that are required.
+    #[serde(default)]
+    pub fields: BTreeMap<String, String>,
+    /// The form's own `seen`.
+    pub seen: Option<String>,
 }
 
 impl Action {
     /// Acts, and says in a sentence what came of it.
     pub fn perform(&self, context: &Context) -> Result<String> {
         let context = &context.with_own_warnings();
-        let Self { id, text, .. } = self;
-        let update = |status| {
-            let task = task::update(context, id, status, Some(text))?;
-            Ok(format!("{} is {}.", task.id, task.status))
+        let mut outcome = match self.ids.as_slice() {
+            [] => self.on(context, &self.id)?,
+            [id] => self.on(context, id)?,
+            ids => self.on_each(context, ids)?,
         };
-        let resolve = |choice, ruling| {
-            conflict::resolve(context, id, &choice, ruling)
-                .map(|c| format!("{} is resolved.", c.id))
-        };
-        let outcome = match self.verb {
-            Verb::Post => room::post(context, &room::Post::new(id, text))
-                .map(|e| format!("Posted in #{}.", e.room)),
-            Verb::Confirm => update(Status::Done),
-            Verb::Return => update(Status::Rework),
-            Verb::Comment => {
-                task::comment(context, id, text).map(|t| format!("Logged on {}.", t.id))
+        // Broken files are on the screen already.
+        for warning in context.take_warnings().iter().filter(|warning| warning.path.is_none()) {
+            outcome += &format!(" Note: {warning}");
+        }
+        Ok(outcome)
+    }
+
+    /// One refusal does not stop the rest.
+    fn on_each(&self, context: &Context, ids: &[String]) -> Result<String> {
+        if !Verb::FOR_SEVERAL.contains(&self.verb) {
+            return Err(Error::invalid(format!("{} is for one at a time", self.verb.name())));
+        }
+        let refusals: Vec<_> = ids.iter().filter_map(|id| self.on(context, id).err()).collect();
+        let done = ids.len() - refusals.len();
+        let Some(first) = refusals.first() else { return Ok(format!("Changed {done} tasks.")) };
+        let reasons: Vec<_> = refusals.iter().take(5).map(|error| error.message.as_str()).collect();
+        let message = format!("changed {done} of {} tasks: {}", ids.len(), reasons.join("; "));
+        Err(Error::new(first.code, message))
+    }
+
+    fn on(&self, context: &Context, id: &str) -> Result<String> {
+        let text = self.text.as_str();
+        Ok(match self.verb {
+            Verb::Create => self.create_task(context)?,
+            Verb::Edit => format!("Saved {}.", task::edit(context, id, &self.task_changes()?)?.id),
+            Verb::Assign => {
+                let agent: Option<AgentId> = optional(text)?;
+                let task = task::assign(context, id, agent.as_ref())?;
+                format!(
+                    "{} is assigned to {}.",
+                    task.id,
+                    agent.as_ref().map_or("nobody", AgentId::as_str)
+                )
             }
-            Verb::Answer => {
-                inbox::reply(context, id, text, false).map(|m| format!("Sent to {}.", m.to))
+            Verb::Prioritise => {
+                let request = task::Edit { priority: Some(text.parse()?), ..Default::default() };
+                let task = task::edit(context, id, &request)?;
+                format!("{} is {}.", task.id, task.priority)
+            }
+            Verb::Unblock => {
+                let task = task::unblock(context, id, Some(text))?;
+                format!("{} is now {}.", task.id, task.status)
+            }
+            Verb::Reopen => {
+                let task = task::reopen(context, id, Some(text))?;
+                format!("{} is now {}.", task.id, task.status)
+            }
+            Verb::Cancel => self.move_task(context, id, Status::Cancelled)?,
+            Verb::Confirm => self.move_task(context, id, Status::Done)?,
+            Verb::Return if self.lines("findings").is_empty() => {
+                self.move_task(context, id, Status::Rework)?
+            }
+            Verb::Return => self.return_with_findings(context, id)?,
+            Verb::Comment => format!("Logged on {}.", task::comment(context, id, text)?.id),
+            Verb::Post | Verb::Reply => {
+                let entry = room::post(context, &room::Post::new(id, text))?;
+                // Whoever answers in a room has read it.
+                if self.verb == Verb::Reply {
+                    room::read(context, id, &room::Read::default())?;
+                }
+                format!("Posted in #{}. {}", entry.room, room::reach(context, &entry)?)
+            }
+            Verb::MarkRead => {
+                format!("#{} is read.", room::read(context, id, &room::Read::default())?.room.name)
+            }
+            Verb::OpenRoom => self.open_room(context, id)?,
+            Verb::CloseRoom => format!("#{} is closed.", room::close(context, id)?.name),
+            Verb::Mail => self.send_mail(context)?,
+            Verb::Answer => format!("Sent to {}.", inbox::reply(context, id, text, false)?.to),
+            Verb::Dismiss => format!("{} is closed.", inbox::done(context, id)?.id),
+            Verb::EditDocument => {
+                let base = self.seen.as_deref().unwrap_or_default();
+                document::rewrite(context, id, base, text)?;
+                format!("Saved {id}.")
+            }
+            Verb::Remember => {
+                format!("Added to {}.", memory::add(context, self.field("topic"), text)?.title)
             }
             Verb::Clear => {
-                let request = claim::Clear { targets: vec![id.clone()], ..Default::default() };
-                claim::clear(context, &context.project_root(), &request)
-                    .map(|_| format!("{id} is cleared."))
+                let request = claim::Clear { targets: vec![id.to_owned()], ..Default::default() };
+                claim::clear(context, &context.project_root(), &request)?;
+                format!("{id} is cleared.")
             }
-            Verb::Keep => resolve(Choice::Kept, Some(text)),
-            Verb::Swap => resolve(Choice::Other, Some(text)),
-            Verb::Rewrite => resolve(Choice::Text(text.clone()), None),
-        }?;
-        // Broken files are on the screen already.
-        let warnings = context.take_warnings().into_iter().filter(|warning| warning.path.is_none());
-        Ok(warnings.fold(outcome, |outcome, warning| format!("{outcome} Note: {warning}")))
+            Verb::Keep => resolve(context, id, &Choice::Kept, Some(text))?,
+            Verb::Swap => resolve(context, id, &Choice::Other, Some(text))?,
+            Verb::Rewrite => resolve(context, id, &Choice::Text(text.to_owned()), None)?,
+        })
     }
+
+    fn field(&self, name: &str) -> &str {
+        self.fields.get(name).map_or("", String::as_str)
+    }
+
+    fn lines(&self, name: &str) -> Vec<String> {
+        let lines = self.field(name).lines().map(str::trim);
+        lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// The items of a field, if it was changed.
+    fn list(&self, name: &str) -> Option<Vec<String>> {
+        let items = split_list(self.fields.get(name)?);
+        Some(items.into_iter().map(str::to_owned).collect())
+    }
+
+    fn create_task(&self, context: &Context) -> Result<String> {
+        let request = task::Create {
+            description: self.field("description").to_owned(),
+            acceptance: self.lines("criteria"),
+            assignee: optional(self.field("assignee"))?,
+            priority: optional(self.field("priority"))?.unwrap_or_default(),
+            depends_on: self.list("depends_on").unwrap_or_default(),
+            ..task::Create::new(self.field("title"))
+        };
+        let task = task::create(context, &request)?;
+        Ok(match &task.assignee {
+            Some(agent) => format!("Created {}, and told {agent}.", task.id),
+            None => format!("Created {}, which any agent may take.", task.id),
+        })
+    }
+
+    fn task_changes(&self) -> Result<task::Edit> {
+        Ok(task::Edit {
+            title: self.fields.get("title").cloned(),
+            description: self.fields.get("description").cloned(),
+            acceptance: self.lines("criteria"),
+            reviewer: optional(self.field("reviewer"))?,
+            priority: optional(self.field("priority"))?,
+            depends_on: self.list("depends_on"),
+            deadline: self.fields.get("deadline").map(|text| optional::<Time>(text)).transpose()?,
+            ..Default::default()
+        })
+    }
+
+    fn move_task(&self, context: &Context, id: &str, status: Status) -> Result<String> {
+        let request = task::Update {
+            note: Some(self.text.clone()),
+            commit: self.seen.clone(),
+            ..task::Update::new(id, status)
+        };
+        let task::Updated { task, outcome } = task::change_status(context, &request)?;
+        Ok(format!("{} {}.", task.id, outcome.describe(task.status)))
+    }
+
+    fn return_with_findings(&self, context: &Context, id: &str) -> Result<String> {
+        let task = task::show(context, id)?;
+        let request = review::Submit {
+            summary: self.text.clone(),
+            blocking: self.lines("findings"),
+            commit: self.seen.clone(),
+            ..review::Submit::new(task.id.as_str(), Verdict::ChangesRequested)
+        };
+        review::submit(context, &request)?;
+        Ok(format!("{} is returned with your notes.", task.id))
+    }
+
+    fn open_room(&self, context: &Context, id: &str) -> Result<String> {
+        let turns = self.list("turns").map(|names| names.iter().map(|name| name.parse()).collect());
+        let settings = room::Settings {
+            context: self.fields.get("context").cloned(),
+            turns: turns.transpose()?,
+            ..Default::default()
+        };
+        let name = if id.is_empty() { self.field("name") } else { id };
+        Ok(format!("#{} is open.", room::open(context, name, &settings)?.name))
+    }
+
+    fn send_mail(&self, context: &Context) -> Result<String> {
+        let needs_reply = self.field("needs_reply") == "yes";
+        let request = inbox::Send {
+            body: self.text.clone(),
+            priority: optional(self.field("priority"))?.unwrap_or_default(),
+            kind: if needs_reply { MailType::Question } else { MailType::Notification },
+            needs_reply,
+            ..inbox::Send::new(self.field("to").parse()?, self.field("title"))
+        };
+        Ok(format!("Sent to {}.", inbox::send(context, &request)?.to))
+    }
+}
+
+/// What a field says; `None` if it is empty.
+fn optional<T: FromStr<Err = Error>>(text: &str) -> Result<Option<T>> {
+    match text.trim() {
+        "" => Ok(None),
+        text => text.parse().map(Some),
+    }
+}
+
+fn resolve(context: &Context, id: &str, choice: &Choice, ruling: Option<&str>) -> Result<String> {
+    Ok(format!("{} is resolved.", conflict::resolve(context, id, choice, ruling)?.id))
 }

@@ -1,15 +1,16 @@
-//! What the human reads before deciding on a task or answering a question.
+//! What the human reads before deciding on a task.
 
 use serde::Serialize;
 
 use super::{
     board::{Board, Card},
+    diff::Diff,
     timeline::{self, Line},
 };
 use crate::{
     format::{inbox as inbox_format, outline::splice, task::LOG},
-    model::{AgentId, Handoff, Result, Task, Time},
-    ops::{Context, document, handoff, inbox, review, task},
+    model::{AgentId, Handoff, Result, Task, Time, WithBody},
+    ops::{Context, document, handoff, review, task},
 };
 
 const NEIGHBOURS: usize = 50;
@@ -20,6 +21,10 @@ pub(super) struct TaskDetail {
     pub reviewer: AgentId,
     pub created_at: Option<Time>,
     pub deadline: Option<Time>,
+    /// The commit that was handed off, and the files that the handoff names.
+    pub commit: Option<String>,
+    pub files: Vec<String>,
+    pub pull_requests: Vec<String>,
     /// The tasks that it depends on, and those that depend on it.
     pub before: Vec<Card>,
     pub after: Vec<Card>,
@@ -34,11 +39,21 @@ pub(super) struct TaskDetail {
     pub papers: Vec<(String, String)>,
 }
 
-pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetail> {
-    // The board knows the file, which saves listing every task again.
+/// The task with this path or id. The board knows each path, which saves listing every task again.
+pub(super) fn open(context: &Context, board: &Board, id: &str) -> Result<WithBody<Task>> {
     let listed = board.tasks.iter().find(|task| task.path == id);
     let opened = listed.and_then(|task| document::open::<Task>(context, &task.path).ok()?);
-    let task = opened.map_or_else(|| task::show(context, id), Ok)?;
+    opened.map_or_else(|| task::show(context, id), Ok)
+}
+
+/// The commit that is up for review, or that was reviewed last.
+pub(super) fn commit(context: &Context, task: &Task) -> Result<Option<String>> {
+    Ok(handoff::current(context, &task.id)?.and_then(|handoff| handoff.commit))
+}
+
+pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetail> {
+    let task = open(context, board, id)?;
+    let current = handoff::current(context, &task.id)?;
     let cards = |related: &dyn Fn(&&Task) -> bool| {
         board.tasks.iter().filter(related).take(NEIGHBOURS).map(|task| board.card(task)).collect()
     };
@@ -56,6 +71,9 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetai
         text: inbox_format::text_of(&text).to_owned(),
         log,
         papers: papers(context, &task)?,
+        commit: current.as_ref().and_then(|handoff| handoff.commit.clone()),
+        files: current.as_ref().map(|handoff| handoff.files.clone()).unwrap_or_default(),
+        pull_requests: task.item.pull_requests,
         reviewer: task.item.reviewer,
         created_at: task.item.created_at,
         deadline: task.item.deadline,
@@ -86,10 +104,8 @@ fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
     Ok(all.into_iter().rev().filter_map(read).collect())
 }
 
-/// A message and the rest of its thread, as Markdown.
-pub(super) fn question(context: &Context, id: &str) -> Result<String> {
-    let thread = inbox::thread(context, id)?.into_iter();
-    let said = thread
-        .map(|m| format!("### {}: {}\n\n{}\n", m.from, m.title, inbox_format::text_of(&m.body)));
-    Ok(said.collect::<Vec<_>>().join("\n"))
+/// What a task has changed.
+pub(super) fn changes(context: &Context, id: &str) -> Result<Diff> {
+    let task = task::show(context, id)?;
+    Ok(Diff { commit: commit(context, &task)?, ..Diff::default() })
 }

@@ -4,7 +4,11 @@ use std::{collections::HashSet, fmt};
 
 use serde::Serialize;
 
-use super::{Live, snapshot::Snapshot, timeline::clock};
+use super::{
+    Live,
+    snapshot::{Snapshot, Waiting},
+    timeline::clock,
+};
 use crate::{format::text, model::Time};
 
 /// How much of the earlier conversation is printed at the start.
@@ -43,11 +47,13 @@ fn state(snapshot: &Snapshot) -> Vec<(&'static str, String)> {
     let counts: Vec<_> = counts.map(|(status, count)| format!("{count} {status}")).collect();
     state.extend((!counts.is_empty()).then(|| ("tasks", counts.join(", "))));
     state.extend(team.batches.iter().map(|b| ("batch", format!("{} {}", b.title, b.tally))));
-    for need in &team.needs {
+    for Waiting { need, .. } in &team.needs {
         state.push(("need", format!("{}: {} ({})", need.kind, need.title, need.command)));
     }
     state.extend((team.more_needs > 0).then(|| ("need", format!("{} more", team.more_needs))));
-    state.extend(team.warnings.iter().map(|warning| ("warning", warning.clone())));
+    state.extend(
+        team.rights.iter().chain(&team.warnings).map(|warning| ("warning", warning.clone())),
+    );
     state
 }
 

@@ -52,6 +52,8 @@ pub(super) struct Line {
     /// Markdown.
     #[serde(skip)]
     pub text: String,
+    /// Whether `text` is only the start, as it is of a long one in the timeline.
+    pub is_cut: bool,
     /// Whether it is mail to the human, or mentions them.
     pub for_you: bool,
     /// The status that a task went to; `text` then has only the note.
@@ -77,12 +79,6 @@ pub(super) fn day_and_clock(at: DateTime<Utc>) -> String {
 impl Line {
     /// Something that `from` said in the file at `path`.
     pub fn new(channel: Channel, path: &str, from: &AgentId, said: &str) -> Self {
-        let start = said.get(..said.floor_char_boundary(LINE_BYTES)).unwrap_or_default();
-        let rest = if start.len() < said.len() {
-            format!("…\n\nThe rest is in {path}.")
-        } else {
-            String::new()
-        };
         Self {
             serial: 0,
             at: None,
@@ -92,10 +88,17 @@ impl Line {
             label: String::new(),
             path: path.to_owned(),
             subject: String::new(),
-            text: start.to_owned() + &rest,
+            text: said.to_owned(),
+            is_cut: false,
             status: None,
             for_you: !from.is_user() && room::mentions(said, &AgentId::user(), &[]),
         }
+    }
+
+    fn shortened(mut self) -> Self {
+        self.is_cut = self.text.len() > LINE_BYTES;
+        self.text.truncate(self.text.floor_char_boundary(LINE_BYTES));
+        self
     }
 
     /// Tells it from the other lines of its file, however often that is read.
@@ -120,7 +123,11 @@ impl fmt::Display for Line {
         let status = self.status.map_or("", Status::as_str);
         let parts: Vec<_> =
             [&*self.subject, status, &self.text].into_iter().filter(|p| !p.is_empty()).collect();
-        write!(f, "{} {}: {}", self.from, self.address(), parts.join(" · "))
+        write!(f, "{} {}: {}", self.from, self.address(), parts.join(" · "))?;
+        if self.is_cut {
+            write!(f, "… The rest is in {}.", self.path)?;
+        }
+        Ok(())
     }
 }
 
@@ -143,10 +150,7 @@ pub(super) fn of_task(task: &WithBody<Task>) -> Vec<Line> {
 
 /// `None` for word of a task's move to an agent, which only repeats a row of the task's log.
 fn of_mail(message: &WithBody<Message>) -> Option<Line> {
-    let names_task = |id| message.title.contains(&format!(" {id}: "));
-    let notice = message.related_task.as_ref().is_some_and(names_task)
-        && !message.requires_response
-        && message.reply_to.is_none();
+    let notice = inbox::is_task_notice(message);
     // The rest of what `collab` itself writes is the command to run next.
     let said = if notice || message.from == AgentId::system() {
         ""
@@ -181,11 +185,12 @@ fn channel_of(path: &str) -> Option<Channel> {
 
 /// `None` if the file is broken, which the lists report.
 fn read(context: &Context, path: &str, channel: Channel) -> Option<Vec<Line>> {
-    Some(match channel {
+    let lines = match channel {
         Channel::Task => of_task(&document::open(context, path).ok()??),
         Channel::Mail => Vec::from_iter(of_mail(&document::open(context, path).ok()??)),
-        Channel::Room => rooms::lines(context, stem(path)).ok()?,
-    })
+        Channel::Room => rooms::transcript(context, stem(path), None).ok()?.lines,
+    };
+    Some(lines.into_iter().map(Line::shortened).collect())
 }
 
 struct Source {

@@ -22,7 +22,8 @@ fn starts_with_name(text: &str, name: &str) -> bool {
     same_id(start, name) && !rest.starts_with(|c: char| c.is_alphanumeric() && !is_cjk(c))
 }
 
-fn addresses(prose: &str, agent: &AgentId, team: &[AgentId]) -> bool {
+/// Whether `prose` has `@agent`, or with `counts_all` has `@all`.
+fn addresses(prose: &str, agent: &AgentId, team: &[AgentId], counts_all: bool) -> bool {
     let in_word = |word: &str| {
         word.match_indices(AT).any(|(at, sign)| {
             let (before, after) = (word.split_at(at).0, word.split_at(at + sign.len()).1);
@@ -30,7 +31,7 @@ fn addresses(prose: &str, agent: &AgentId, team: &[AgentId]) -> bool {
             let longer = |other: &AgentId| other.as_str().len() > agent.as_str().len();
             let own = || !team.iter().any(|other| longer(other) && names(other.as_str()));
             !before.ends_with(|c: char| c.is_alphanumeric() && !is_cjk(c))
-                && (names("all") || names(agent.as_str()) && own())
+                && (counts_all && names("all") || names(agent.as_str()) && own())
                 && !(before.ends_with('/') && before.contains("://"))
         })
     };
@@ -40,11 +41,29 @@ fn addresses(prose: &str, agent: &AgentId, team: &[AgentId]) -> bool {
 /// Whether `text`, outside code, has `@all` or `@agent`. Where a name runs on into Chinese,
 /// Japanese or Korean, the longest name in `team` is the one meant.
 pub(crate) fn mentions(text: &str, agent: &AgentId, team: &[AgentId]) -> bool {
+    in_prose(text, |prose| addresses(prose, agent, team, true))
+}
+
+/// As [`mentions`], but `@all` does not count.
+pub(crate) fn names(text: &str, agent: &AgentId, team: &[AgentId]) -> bool {
+    in_prose(text, |prose| addresses(prose, agent, team, false))
+}
+
+/// The words after an `@` in `text` that are meant as names, whether or not anyone has them.
+pub(crate) fn names_in(text: &str) -> Vec<AgentId> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    let words = text.split(AT).skip(1).filter_map(|rest| rest.split(|c| !is_in_name(c)).next());
+    let ids = words.filter(|word| !word.is_empty() && !same_id(word, "all")).map(AgentId::written);
+    ids.filter(|id| names(text, id, &[])).collect()
+}
+
+/// Whether `addresses` holds for any part of `text` that is not code.
+fn in_prose(text: &str, addresses: impl Fn(&str) -> bool) -> bool {
     if !text.contains(AT) {
         return false;
     }
     if !text.contains(['`', '~']) {
-        return addresses(text, agent, team);
+        return addresses(text);
     }
     let mut fenced = false;
     TextMergeStream::new(Parser::new(text)).any(|event| {
@@ -52,7 +71,7 @@ pub(crate) fn mentions(text: &str, agent: &AgentId, team: &[AgentId]) -> bool {
             Event::Start(Tag::CodeBlock(kind)) => fenced = kind.is_fenced(),
             Event::End(TagEnd::CodeBlock) => fenced = false,
             Event::Text(prose) | Event::Html(prose) => {
-                return !fenced && addresses(&prose, agent, team);
+                return !fenced && addresses(&prose);
             }
             _ => {}
         }

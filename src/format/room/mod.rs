@@ -9,7 +9,7 @@ mod tests;
 use std::ops::Range;
 
 pub(crate) use escape::{escape, seal};
-pub(crate) use mention::{is_cjk, mentions};
+pub(crate) use mention::{is_cjk, mentions, names, names_in};
 
 use super::{
     document::Document,

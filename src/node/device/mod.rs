@@ -10,7 +10,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    control::{Answer, Control, Request, no_answer},
+    control::{Answer, Control, Request, Running, no_answer},
     fetcher::Fetched,
     identity::{DeviceId, Identity},
     invite::Address,
@@ -57,6 +57,18 @@ impl Device {
 
     pub fn log_file(&self) -> PathBuf {
         self.folder.join("log")
+    }
+
+    /// Takes the right to be the tree's one node.
+    pub(super) fn claim(&self) -> Result<Running> {
+        let _starting = Exclusive::wait(&self.folder.join("start.lock"))?;
+        // A node that was killed has left its status, which would pass for this one's from the moment
+        // of the claim. So that goes first.
+        let before = self.status()?;
+        if !before.running {
+            self.save_status(&Status { peers: before.peers, ..Status::default() })?;
+        }
+        self.control().claim()
     }
 
     /// Stops the node, and says whether one was running.

@@ -13,7 +13,8 @@ use super::{Actor, Context, inbox, presence, roster, task};
 use crate::{
     format::{document::Document, handoff as file, inbox::Letter, task as task_file},
     model::{
-        AgentId, Code, Error, Handoff, MailType, Permission, Result, Status, Task, Time, WithBody,
+        AgentId, Code, Error, Handoff, MailType, Permission, Result, Status, Task, TaskId, Time,
+        WithBody,
     },
     store::Open,
 };
@@ -193,4 +194,9 @@ pub fn show(context: &Context, folder: &Path, id: &str) -> Result<Details> {
 /// The handoffs of one task or of all, the newest first.
 pub fn list(context: &Context, task: Option<&str>) -> Result<Vec<Handoff>> {
     steps(context, task)
+}
+
+/// The handoff that a verdict on `task` would be about: its last, unless that was sent back.
+pub(crate) fn current(context: &Context, task: &TaskId) -> Result<Option<Handoff>> {
+    Ok(Round::of(context, task)?.handoff().cloned())
 }

@@ -105,11 +105,18 @@ impl Round {
     pub fn check_seen(&self, task: &TaskId, seen: &str) -> Result<()> {
         let current = self.handoff().and_then(|handoff| handoff.commit.as_deref());
         let start = seen.trim().to_ascii_lowercase();
+        // Whoever saw no commit has seen all there is, as long as none has been handed off.
+        if start.is_empty() && current.is_none() {
+            return Ok(());
+        }
         if start.len() >= 4 && current.is_some_and(|commit| commit.starts_with(&start)) {
             return Ok(());
         }
-        let seen = text::line(seen, 64);
-        Err(Error::new(Code::Stale, format!("{seen} is not the commit that {task} has in review"))
+        let message = match start.as_str() {
+            "" => format!("a commit has been handed off for {task} meanwhile"),
+            _ => format!("{} is not the commit that {task} has in review", text::line(seen, 64)),
+        };
+        Err(Error::new(Code::Stale, message)
             .with_hint(format!("see `collab handoff show {task}`, and judge what is there now")))
     }
 

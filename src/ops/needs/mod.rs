@@ -1,6 +1,7 @@
 //! What needs the human: the one list behind `status`, the views and `notify`.
 
 mod agents;
+mod words;
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,7 +22,7 @@ keywords! {
         Question = "question",
         /// A conflict is the human's to rule on.
         Conflict = "conflict",
-        /// A task that the human will confirm is in REVIEW, and no agent has approved it yet.
+        /// A task in REVIEW was handed to the human, or there is no agent to review it first.
         Review = "review",
         /// The agent that holds a started task has gone silent.
         Stalled = "stalled",
@@ -37,6 +38,12 @@ keywords! {
         Offline = "offline",
         /// An idle agent has mail, and there is no way to wake it.
         Unreachable = "unreachable",
+        /// A task is BLOCKED, and not on another agent or task.
+        Blocked = "blocked",
+        /// P0 or P1 mail to the human is unread.
+        Urgent = "urgent",
+        /// An unread entry in a room has `@user`.
+        Mention = "mention",
     }
 }
 
@@ -88,6 +95,8 @@ impl Need {
             NeedKind::Overdue => format!("{id} is overdue: {title}"),
             NeedKind::Question => format!("A question from {title}"),
             NeedKind::Conflict => format!("A conflict in {title} waits for your ruling"),
+            NeedKind::Blocked => format!("{id} is blocked: {title}"),
+            NeedKind::Urgent => format!("Urgent mail from {title}"),
             _ => title.clone(),
         }
     }
@@ -123,8 +132,7 @@ pub(super) fn among(context: &Context, facts: &Facts) -> Result<Vec<Need>> {
     needs.extend(presence::abandoned(context, facts.tasks).into_iter().map(stalled));
     needs.extend(facts.claims.iter().filter_map(|claim| abandoned_claim(context, claim)));
     needs.extend(agents::list(context, facts.tasks, facts.mail)?);
-    let questions = inbox::unanswered(facts.mail).into_iter();
-    needs.extend(questions.filter(|message| message.to.is_user()).map(question));
+    needs.extend(words::list(context, facts)?);
     for open in facts.conflicts {
         if settings.chief().is_user() || conflict::is_overdue(context, open) {
             let command = format!("collab conflict show {}", open.id);
@@ -150,7 +158,9 @@ fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
     let mut needs = Vec::new();
     for task in unfinished {
         let id = &task.id;
-        let awaits_human = task::approval::awaits(context, &Actor::human(), task, rounds.get(id));
+        let round = rounds.get(id);
+        let awaits_human = task::approval::awaits(context, &Actor::human(), task, round)
+            && !is_with_an_agent(context, task, round);
         let (kind, command) = if awaits_human && !task.reviewer.is_user() {
             (NeedKind::Review, format!("collab handoff show {id}"))
         } else if awaits_human && task.approvals.is_empty() {
@@ -187,10 +197,13 @@ fn abandoned_claim(context: &Context, claim: &Claim) -> Option<Need> {
     Some(Need { task: claim.task.clone(), ..need })
 }
 
-fn question(message: Message) -> Need {
-    let title = format!("{}: {}", message.from, message.title);
-    let command = format!("collab inbox reply {} TEXT", message.id);
-    let need =
-        Need::new(NeedKind::Question, &message.id, title, command).about_agent(&message.from);
-    Need { task: message.related_task, ..need }
+/// Whether an agent has still to give its verdict on `task`, before the human gives theirs.
+fn is_with_an_agent(context: &Context, task: &Task, round: Option<&Round>) -> bool {
+    if !task.approvals.is_empty() {
+        return false;
+    }
+    match round.and_then(|round| round.handoff().filter(|handoff| round.awaits(&handoff.to))) {
+        Some(handoff) => !handoff.to.is_user(),
+        None => !task::approval::approver(context, task).is_user(),
+    }
 }

@@ -2,9 +2,11 @@
 
 mod archive;
 mod file;
+mod reach;
 mod unread;
 mod write;
 
+pub(crate) use reach::reach;
 use serde::Serialize;
 pub use unread::take_mentions;
 pub(super) use unread::{mark_read, mentions, news};

@@ -3,17 +3,18 @@
 //! A position would not do, since sync inserts entries anywhere. So `.local/` keeps, per reader and
 //! room, the set of what has been read, and of the parts of the archive that hold no unread mention.
 
-use std::time::SystemTime;
+use std::{cell::OnceCell, time::SystemTime};
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     archive,
     file::{self, File},
+    reach,
 };
 use crate::{
     format::room::{self as format, segment},
-    model::{AgentId, Entry, Result, Room, Time, is_markdown},
+    model::{AgentId, Badge, Entry, Error, Result, Room, Time, is_markdown},
     ops::{Context, roster},
     store::Stat,
 };
@@ -35,14 +36,24 @@ impl Marks {
         self.0.as_chunks().0.binary_search(&key.to_be_bytes()).is_ok()
     }
 
-    /// If they cannot be saved, the reader is only told again.
+    /// If they cannot be saved, the reader is told again, and a warning says why.
     fn add(context: &Context, agent: &AgentId, room: &str, keys: &[u64]) {
-        let Some(Ok(_lock)) = keys.first().map(|_| context.store().lock()) else { return };
-        let mut all = Self::load(context, agent, room).0.as_chunks::<8>().0.to_vec();
-        all.extend(keys.iter().map(|key| key.to_be_bytes()));
-        all.sort_by_key(|key| u64::from_be_bytes(*key));
-        all.dedup();
-        let _ = context.store().local().write(&Self::file(agent, room), all.as_flattened());
+        if keys.is_empty() {
+            return;
+        }
+        let save = || {
+            let _lock = context.store().lock()?;
+            let mut all = Self::load(context, agent, room).0.as_chunks::<8>().0.to_vec();
+            all.extend(keys.iter().map(|key| key.to_be_bytes()));
+            all.sort_by_key(|key| u64::from_be_bytes(*key));
+            all.dedup();
+            let written =
+                context.store().local().write(&Self::file(agent, room), all.as_flattened());
+            written.map_err(|error| Error::io(format!("note what was read in {room}"), &error))
+        };
+        if let Err(error) = save() {
+            context.warn(error.message);
+        }
     }
 }
 
@@ -50,17 +61,35 @@ struct Reader<'a> {
     context: &'a Context,
     agent: &'a AgentId,
     team: Vec<AgentId>,
+    /// The valid badges, which are read only once an entry of the human's is met.
+    badges: OnceCell<Vec<Badge>>,
 }
 
 impl<'a> Reader<'a> {
     fn new(context: &'a Context, agent: &'a AgentId) -> Result<Self> {
         let ambiguous = agent.as_str().ends_with(format::is_cjk);
         let team = if ambiguous { roster::all(context)? } else { Vec::new() };
-        Ok(Self { context, agent, team: team.into_iter().map(|badge| badge.agent_id).collect() })
+        Ok(Self {
+            context,
+            agent,
+            team: team.into_iter().map(|badge| badge.agent_id).collect(),
+            badges: OnceCell::new(),
+        })
     }
 
     fn is_called(&self, entry: &Entry) -> bool {
-        format::mentions(&entry.text, self.agent, &self.team)
+        if format::mentions(&entry.text, self.agent, &self.team) {
+            return true;
+        }
+        // In the archive, only what has an `@` is marked read.
+        if !entry.author.is_user() || !entry.path.starts_with(Room::FOLDER) {
+            return false;
+        }
+        let badges = self.badges.get_or_init(|| roster::active(self.context).unwrap_or_default());
+        let team: Vec<_> = badges.iter().map(|badge| badge.agent_id.clone()).collect();
+        badges
+            .iter()
+            .any(|badge| badge.agent_id == *self.agent && reach::is_to_team(entry, badge, &team))
     }
 
     fn is_new(&self, entry: &Entry, marks: &Marks) -> bool {
@@ -101,7 +130,7 @@ impl<'a> Reader<'a> {
     /// The unread mentions in a room, and with `all` the other unread entries of its own file too.
     fn unread(&self, room: &str, mut entries: Vec<Entry>, all: bool) -> Vec<Entry> {
         let marks = Marks::load(self.context, self.agent, room);
-        entries.retain(|entry| (all || self.is_called(entry)) && self.is_new(entry, &marks));
+        entries.retain(|entry| self.is_new(entry, &marks) && (all || self.is_called(entry)));
         entries.extend(self.archived(room, &marks));
         archive::settle(&mut entries);
         entries

@@ -1,4 +1,4 @@
-//! Searching what the team has written: memory, the archive, tasks, rooms and the actor's mail.
+//! Searching what the team has written: SHARD, memory, the archive, tasks, rooms, conflicts and mail.
 
 mod page;
 mod query;
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use self::{page::Page, query::Query};
 use super::Context;
-use crate::model::{ArchiveFile, KINDS, Layout, Result};
+use crate::model::{ArchiveFile, KINDS, Kind, Layout, Result};
 
 /// The usual constants of BM25: how soon repeats stop counting, and how much length weighs.
 const SATURATION: f64 = 1.2;
@@ -51,14 +51,18 @@ fn candidate(query: &Query, path: &str, page: &Page) -> Option<Candidate> {
     Some(Candidate { counts, coverage, boost, hit })
 }
 
-/// The folders of the kinds that are searched. Of those that belong to an agent, only the actor's.
+/// The folders of the kinds that are searched. Of those that belong to an agent, only the actor's,
+/// though the human searches everyone's.
 fn folders(context: &Context) -> Vec<String> {
     let mut folders = Vec::new();
     for kind in KINDS.iter().filter(|kind| kind.searched) {
         let subfolders = match kind.layout {
             Layout::Subfolders => context.store().names(kind.folder),
             // A session that is no agent yet has none.
-            Layout::ByAgent => Vec::from_iter(context.actor().map(|actor| actor.id.to_string())),
+            Layout::ByAgent => match context.actor() {
+                Ok(actor) if actor.is_human() => context.store().names(kind.folder),
+                actor => Vec::from_iter(actor.map(|actor| actor.id.to_string())),
+            },
             _ => {
                 folders.push(kind.folder.to_owned());
                 continue;
@@ -75,6 +79,10 @@ pub fn search(context: &Context, words: &str, limit: Option<usize>) -> Result<Ve
     context.may_read()?;
     let query = Query::parse(words)?;
     let judge = |path: &str, packed: &[u8]| {
+        // SHARD shares its folder with kinds that are not searched.
+        if !path.contains('/') && !Kind::of(path).is_some_and(|kind| kind.searched) {
+            return None;
+        }
         let page = Page::unpack(packed)?;
         Some((page.folded.len() as f64, candidate(&query, path, &page)))
     };

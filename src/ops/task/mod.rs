@@ -10,6 +10,7 @@ pub(crate) mod outdated;
 mod overview;
 mod reopen;
 mod take;
+mod unblock;
 mod update;
 
 pub(crate) use create::create_with;
@@ -21,6 +22,7 @@ pub(crate) use overview::{details, listed};
 pub use reopen::reopen;
 pub use take::claim;
 pub(crate) use take::{current_of, next_for};
+pub(crate) use unblock::{once_unblocked, unblock};
 pub use update::{Outcome, Update, Updated, change_status, update};
 pub(crate) use update::{note_presence, step, transition};
 

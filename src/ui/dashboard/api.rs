@@ -1,6 +1,6 @@
 //! The answers that the page asks for. Markdown leaves here only as inert HTML.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, str::FromStr};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -8,12 +8,15 @@ use serde_json::{Value, json};
 use super::{graph::Graph, markdown::render};
 use crate::{
     model::{Code, Error, Result, Status},
-    ops::{Context, conflict, document, history, memory, search, task},
+    ops::{Context, conflict, document, history, memory, task},
     ui::{
         board::{Board, FLOW},
-        comparison, detail, rooms,
+        comparison, detail,
+        form::Form,
+        mail, rooms, search,
         snapshot::Snapshot,
         timeline::Line,
+        verb::{Verb, offers},
     },
 };
 
@@ -56,18 +59,68 @@ pub(super) fn answer(
         "graph" if id.is_empty() => json!(Graph::of(board, None)),
         "graph" => json!(Graph::of(board, Some(&task::show(context, id)?.item))),
         "task" => task_page(context, board, id)?,
-        "question" => json!({ "html": render(&detail::question(context, id)?) }),
-        "conflicts" => json!(conflict::list(context, None)?),
+        "diff" => json!(detail::changes(context, id)?),
+        "form" => form(context, snapshot, query)?,
+        "waiting" => json!(snapshot.team.needs.len() + snapshot.team.more_needs),
+        "question" => {
+            let thread = mail::thread(context, id)?;
+            json!({ "html": render(&thread.text), "offers": offers(&thread.offers) })
+        }
+        "conflicts" => {
+            let summarised =
+                |record| with(&record, json!({ "summary": comparison::summary(context, &record) }));
+            conflict::list(context, None)?.into_iter().map(summarised).collect()
+        }
         "conflict" => {
             let comparison = comparison::of(context, id)?;
             with(&comparison, json!({ "html": render(&comparison.remarks) }))
         }
-        "room" => lines(rooms::lines(context, id)?.iter()),
+        "room" => room(context, id, number(query, "since"))?,
         "memory" => json!(memory::stats(context)?),
         "document" => json!({ "html": render(&document::body(context, id)?) }),
-        "search" => json!(search::search(context, id, Some(HITS))?),
+        "search" => match number(query, "limit") {
+            Some(limit) => json!(search::find(context, id, limit)?),
+            None => json!(search::find(context, id, HITS)?.hits),
+        },
         _ => return Err(Error::new(Code::NotFound, format!("there is no '{name}' to ask for"))),
     })
+}
+
+fn number<T: FromStr>(query: &Query, name: &str) -> Option<T> {
+    query.get(name)?.parse().ok()
+}
+
+/// The query has a `verb`, an `id` with one to a line, and perhaps the commit that was `seen`.
+fn form(context: &Context, snapshot: &Snapshot, query: &Query) -> Result<Value> {
+    let verb: Verb = serde_json::from_value(json!(query.get("verb")))
+        .map_err(|error| Error::invalid(error.to_string()))?;
+    let ids: Vec<_> =
+        query.get("id").into_iter().flat_map(|ids| ids.lines()).map(str::to_owned).collect();
+    let form = Form::of(context, snapshot, verb, &ids, query.get("seen").map(String::as_str))?;
+    let submit = match verb {
+        Verb::Edit | Verb::EditDocument | Verb::Prioritise | Verb::OpenRoom => "Save",
+        Verb::Create => "Create",
+        Verb::Mail => "Send",
+        Verb::Cancel => "Cancel the work",
+        _ => verb.name(),
+    };
+    Ok(with(&form, json!({ "html": render(&form.about), "submit": submit })))
+}
+
+/// With `since`, the room and its entries after that number; without, only its last entries.
+fn room(context: &Context, name: &str, since: Option<u64>) -> Result<Value> {
+    let room = rooms::transcript(context, name, since)?;
+    let entries = lines(room.lines.iter());
+    if since.is_none() {
+        return Ok(entries);
+    }
+    Ok(json!({
+        "lines": entries,
+        "earlier": room.earlier,
+        "html": render(&room.context),
+        "turns": room.turns,
+        "offers": offers(&room.offers),
+    }))
 }
 
 /// One page of each status. The query has a `filter`, and a page number for each status.
@@ -76,7 +129,7 @@ fn columns(board: &Board, query: &Query) -> Value {
     let column = |status: Status| {
         let tasks: Vec<_> = tasks.iter().filter(|task| task.status == status).collect();
         let pages = tasks.len().div_ceil(CARDS_A_PAGE).max(1);
-        let page = query.get(status.as_str()).and_then(|page| page.parse().ok()).unwrap_or(0);
+        let page = number(query, status.as_str()).unwrap_or(0);
         let page = usize::min(page, pages - 1);
         let shown = tasks.iter().skip(page * CARDS_A_PAGE).take(CARDS_A_PAGE);
         let cards: Vec<_> = shown.map(|task| board.card(task)).collect();
@@ -90,6 +143,7 @@ fn task_page(context: &Context, board: &Board, id: &str) -> Result<Value> {
     let paper = |(title, text): &(String, String)| json!({ "title": title, "html": render(text) });
     let more = json!({
         "html": render(&detail.text),
+        "offers": offers(&Verb::for_task(detail.card.status)),
         "log": lines(detail.log.iter()),
         "papers": detail.papers.iter().map(paper).collect::<Value>(),
         "revisions": history::log(context, Some(&detail.card.path), Some(REVISIONS))?,

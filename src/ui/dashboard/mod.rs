@@ -4,12 +4,14 @@ mod api;
 mod graph;
 mod guard;
 mod markdown;
+mod requests;
 
 use std::{
     convert::Infallible,
     io,
     net::{Ipv4Addr, TcpListener},
     sync::Arc,
+    time::Duration,
 };
 
 use axum::{
@@ -20,13 +22,15 @@ use axum::{
     response::{IntoResponse, Redirect, Response, Sse, sse},
     routing::{get, post},
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use self::requests::Requests;
 use super::{Live, action::Action, snapshot::Snapshot};
 use crate::{
     model::{Code, Error, Result},
-    ops::{Context, peers},
+    ops::{self, Context, peers},
 };
 
 macro_rules! page {
@@ -36,9 +40,13 @@ macro_rules! page {
 const PAGE: &[(&str, &str)] = page! {
     "index.html" "icon.svg" "frame.css" "pages.css" "actions.js" "api.js" "board.js" "conflicts.js"
     "devices.js" "dom.js" "graph.js" "main.js" "memory.js" "overview.js" "parts.js" "rooms.js"
-    "search.js" "talk.js" "task.js"
+    "search.js" "talk.js" "task.js" "diff.js" "drafts.js" "link.js" "mail.js"
 };
 const REQUEST_BYTES: usize = 4 << 20;
+/// How often an idle stream shows the page that the server is alive.
+const PULSE: Duration = Duration::from_secs(3);
+/// Under this name the tree remembers the port that it was last served on.
+const LAST_PORT: &str = "port";
 
 /// Gives what `collab node status --json` prints. The node lies outside what a view may import.
 pub(crate) type Devices = fn(&Context) -> Result<Value>;
@@ -48,6 +56,7 @@ struct Site {
     context: Context,
     snapshots: watch::Receiver<Arc<Snapshot>>,
     devices: Devices,
+    requests: Arc<Requests>,
 }
 
 /// A port on loopback, and the secret that opens it.
@@ -71,9 +80,19 @@ impl Server {
         Ok(Self { url: format!("http://{address}/{secret}/"), listener, secret })
     }
 
+    /// Listens on the port that this tree last had, if that is free. A browser keeps what was typed
+    /// and not sent by port, so it is then still there after a restart.
+    pub fn bind_as_before(context: &Context) -> Result<Self> {
+        let last = ops::watch::remembered(context, LAST_PORT).unwrap_or(0);
+        Self::bind(last).or_else(|_| Self::bind(0))
+    }
+
     /// Serves until the view is stopped.
     pub fn run(self, live: &Live, devices: Devices) -> Result<()> {
         let failed = |error| Error::io("start the dashboard", &error);
+        let port = self.listener.local_addr().map_err(failed)?.port();
+        // A tree that cannot be written is still shown, on any port the next time.
+        let _ = ops::watch::remember(&live.context, LAST_PORT, &port);
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).enable_all().build().map_err(failed)?;
         let listener = {
@@ -81,7 +100,8 @@ impl Server {
             tokio::net::TcpListener::from_std(self.listener).map_err(failed)?
         };
         let (publisher, snapshots) = watch::channel(Arc::clone(&live.first));
-        let site = Site { context: live.context.clone(), snapshots, devices };
+        let site =
+            Site { context: live.context.clone(), snapshots, devices, requests: Arc::default() };
         runtime.spawn(axum::serve(listener, routes(&self.secret, site)).into_future());
         while let Some(snapshot) = live.next() {
             publisher.send_replace(snapshot);
@@ -100,6 +120,7 @@ fn routes(secret: &str, site: Site) -> Router {
         .route(&format!("{home}{{name}}"), get(asset))
         .route(&format!("{home}api/events"), get(events))
         .route(&format!("{home}api/act"), post(act))
+        .route(&format!("{home}api/cancel"), post(cancel))
         .route(&format!("{home}api/{{name}}"), get(ask))
         .layer(DefaultBodyLimit::max(REQUEST_BYTES))
         .layer(middleware::from_fn_with_state(Arc::from(secret), guard::admit))
@@ -126,6 +147,11 @@ async fn events(State(Site { mut snapshots, .. }): State<Site>) -> impl IntoResp
         snapshots.changed().await.ok()?;
         Some((Ok::<_, Infallible>(sse::Event::default().data("changed")), snapshots))
     }))
+    .keep_alive(
+        sse::KeepAlive::new()
+            .interval(PULSE)
+            .event(sse::Event::default().event("pulse").data("alive")),
+    )
 }
 
 async fn ask(
@@ -141,12 +167,36 @@ async fn ask(
     .await
 }
 
-async fn act(State(site): State<Site>, action: Result<Json<Action>, JsonRejection>) -> Response {
+/// An action, and the name by which the page may cancel it.
+#[derive(Deserialize)]
+struct Submitted {
+    #[serde(flatten)]
+    action: Action,
+    request: Option<String>,
+}
+
+async fn act(State(site): State<Site>, body: Result<Json<Submitted>, JsonRejection>) -> Response {
     respond(move || {
-        let Json(action) = action.map_err(|fault| Error::invalid(fault.body_text()))?;
+        let Json(Submitted { action, request }) =
+            body.map_err(|fault| Error::invalid(fault.body_text()))?;
+        if let Some(request) = request {
+            ops::watch::wait_for_writers(&site.context)?;
+            if !site.requests.begin(&request) {
+                return Ok(json!({ "cancelled": true }));
+            }
+        }
         Ok(json!({ "outcome": action.perform(&site.context)? }))
     })
     .await
+}
+
+#[derive(Deserialize)]
+struct Cancellation {
+    request: String,
+}
+
+async fn cancel(State(site): State<Site>, Json(body): Json<Cancellation>) -> Json<Value> {
+    Json(json!({ "cancelled": site.requests.cancel(&body.request) }))
 }
 
 /// Operations read files and may wait for the lock, so each gets a thread.

@@ -22,7 +22,7 @@ pub(super) struct Chat {
     held: Option<(Arc<Snapshot>, usize)>,
 }
 
-fn rows(team: &Team, line: &Line, width: usize) -> Vec<Row<'static>> {
+pub(super) fn rows(team: &Team, line: &Line, width: usize) -> Vec<Row<'static>> {
     let width = width.saturating_sub(GUTTER);
     let mut head = vec![speaker(team, &line.from)];
     let label = (!line.label.is_empty()).then(|| plain(format!(" {}", line.label)).yellow());
@@ -37,7 +37,11 @@ fn rows(team: &Team, line: &Line, width: usize) -> Vec<Row<'static>> {
     } else {
         head.extend([muted(format!(" {}", line.address()))].into_iter().chain(label));
         head.extend((!line.subject.is_empty()).then(|| plain(format!(" {}", line.subject)).bold()));
-        prose(&line.text, width)
+        let mut body = prose(&line.text, width);
+        if line.is_cut {
+            body.push(muted("… f finds the rest").into());
+        }
+        body
     };
     let mut rows = [wrap(&head, width), body].concat();
     let mark = if line.for_you { "▌".yellow() } else { Span::raw(" ") };

@@ -1,4 +1,4 @@
-//! A line of text being typed, and completing names in it.
+//! Text being typed, and completing names in it.
 
 use ratatui::{
     crossterm::event::{KeyCode, KeyEvent, KeyModifiers},
@@ -50,6 +50,21 @@ impl Field {
         self.after.drain(..glyph_len(&self.after, false)).collect()
     }
 
+    /// Moves to the end of the line above, if there is one.
+    pub fn up(&mut self) -> bool {
+        let Some(end) = self.before.rfind('\n') else { return false };
+        self.after = self.before.split_off(end) + &self.after;
+        true
+    }
+
+    /// Moves to the end of the line below, if there is one.
+    pub fn down(&mut self) -> bool {
+        let Some((_, below)) = self.after.split_once('\n') else { return false };
+        let rest = below.find('\n').map_or(0, |end| below.len() - end);
+        self.before.extend(self.after.drain(..self.after.len() - rest));
+        true
+    }
+
     pub fn edit(&mut self, key: KeyEvent) {
         // AltGr, which many layouts need for `@`, arrives on Windows as Ctrl with Alt.
         let held = |modifier| key.modifiers.contains(modifier);
@@ -92,15 +107,21 @@ impl Field {
         }
     }
 
-    /// The part to show in `width` columns, and the cursor's column in it.
-    pub fn window(&self, width: usize) -> (String, usize) {
-        let shown = |part: &str| text::line(&part.replace('\n', "↵"), usize::MAX);
-        let near = self.before.ceil_char_boundary(self.before.len().saturating_sub(width * 8));
-        let mut before = shown(self.before.get(near..).unwrap_or_default());
-        while before.width() >= width.max(1) {
-            before.remove(0);
+    /// Its lines as they are shown in `width` columns, and the cursor's row and column among them.
+    pub fn window(&self, width: usize) -> (Vec<String>, usize, usize) {
+        let shown = |part: &str| text::line(part, usize::MAX);
+        let mut above: Vec<_> = self.before.split('\n').collect();
+        let start = above.pop().unwrap_or_default();
+        let near = start.ceil_char_boundary(start.len().saturating_sub(width * 8));
+        let mut own = shown(start.get(near..).unwrap_or_default());
+        while own.width() >= width.max(1) {
+            own.remove(0);
         }
-        let column = before.width();
-        (before + &shown(&self.after), column)
+        let column = own.width();
+        let mut below = self.after.split('\n');
+        own += &shown(below.next().unwrap_or_default());
+        let row = above.len();
+        let lines = above.into_iter().map(shown).chain([own]).chain(below.map(shown));
+        (lines.collect(), row, column)
     }
 }

@@ -3,72 +3,85 @@
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::{
-    field::Field,
+    prompt::{Prompt, Purpose},
     sheet::Sheet,
-    state::{Pane, Prompt, State},
+    state::{Pane, State},
 };
-use crate::ui::action::{Action, Verb};
+use crate::{
+    model::{Error, Result},
+    ui::{form::Form, verb::Verb},
+};
 
 const HELP: &str = "\
 # Moving
 Tab, 1 to 4     go to a pane
 ↑ ↓ j k         move; also PgUp, PgDn, Home and End
-Enter           open a task, question or conflict; on an agent, write to it
-z               fill the screen with this pane
-/               filter the board
-w               read the warnings
+Enter           open what is under the cursor; on an agent, write to it
+R, M, C         list the rooms, SHARD and memory, the conflicts
+f, /            search everything; filter the board
+z, w            fill the screen with this pane; read the warnings
 Esc             go back
 q, Ctrl-C       quit
 
 # Acting
+n, i            write a new task; write mail
 p, @            post; Tab completes @name, and #room at the start
 c, r            confirm or return a task in REVIEW
-m               comment on a task
-a               answer a question
+e, a, !, m      edit, assign, reprioritise, comment on a task
+u, x, o         unblock, cancel, reopen a task
+v               mark a task, to do those to several at once
+a, d            answer or dismiss a question, urgent mail or a mention
 x               clear a stale claim
 1, 2, e         in a conflict: keep this text, take the other, write a new one
 
-Nothing happens until you press Enter. Ctrl-J starts a new line.";
+# In a form
+Nothing happens until you press Enter. Tab goes to the next field, ← and → choose, and Ctrl-J starts a new line.
+Esc keeps what you typed for the next time, and Ctrl-X throws it away.";
 
 pub(super) fn handle(state: &mut State, input: Event) {
     match input {
         Event::Key(key) if key.kind != KeyEventKind::Release => {
             state.outcome = None;
+            let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
             if (key.code, key.modifiers) == (KeyCode::Char('c'), KeyModifiers::CONTROL) {
                 state.quit = true;
             } else if state.prompt.is_some() {
                 type_in(state, key);
-            } else if !key.modifiers.contains(KeyModifiers::CONTROL)
-                || key.code == KeyCode::Char('@')
-            {
-                browse(state, key.code);
+            } else if !is_control || key.code == KeyCode::Char('@') {
+                state.outcome = browse(state, key.code).err().map(|error| Err(with_hint(error)));
             }
         }
+        Event::Paste(text) if state.prompt.is_some() => insert(state, &text),
         Event::Paste(text) => {
-            if state.prompt.is_none() {
-                begin_post(state, "");
-            }
-            state.prompt.iter_mut().for_each(|prompt| prompt.field.insert(&text));
+            state.outcome = begin_post(state, &text).err().map(|error| Err(with_hint(error)))
         }
         _ => {}
     }
-    if let Some(filter) = state.prompt.as_ref().filter(|prompt| prompt.verb.is_none()) {
-        state.filter = filter.field.text();
+    let Some(prompt) = &state.prompt else { return };
+    if prompt.purpose == Purpose::Filter {
+        state.filter = prompt.text();
         state.board.at = 0;
+    } else if let Some(name) = prompt.draft_name() {
+        state.keep_draft(name, prompt.draft());
     }
 }
 
-fn browse(state: &mut State, code: KeyCode) {
-    let offer = state.offers().into_iter().find(|(key, ..)| code == KeyCode::Char(*key));
-    if let (Some((_, name, verb)), Some(subject)) = (offer, state.subject()) {
-        let conflict = state.sheet.as_ref().and_then(Sheet::comparison);
-        let draft = conflict.filter(|_| verb == Verb::Rewrite).map_or("", |shown| &shown.draft);
-        let label = format!("{name}: {}", subject.title);
-        let field = Field::new(draft);
-        state.prompt = Some(Prompt { verb: Some(verb), id: subject.id, label, field });
-        return;
+fn with_hint(error: Error) -> String {
+    match error.hint {
+        Some(hint) => format!("{} ({hint})", error.message),
+        None => error.message,
     }
-    let pane = |number: usize| Pane::ALL.into_iter().cycle().nth(number).unwrap_or(Pane::Needs);
+}
+
+fn browse(state: &mut State, code: KeyCode) -> Result<()> {
+    if let Some(verb) = state.offers().into_iter().find(|verb| code == KeyCode::Char(verb.key())) {
+        let ids = if state.acts_on_marked() {
+            state.marked.iter().cloned().collect()
+        } else {
+            state.subject().map(|subject| subject.id).into_iter().collect()
+        };
+        return begin(state, verb, ids);
+    }
     match code {
         KeyCode::Up | KeyCode::Char('k') => step(state, -1),
         KeyCode::Down | KeyCode::Char('j') => step(state, 1),
@@ -76,41 +89,71 @@ fn browse(state: &mut State, code: KeyCode) {
         KeyCode::PageDown | KeyCode::Char(' ') => step(state, state.page),
         KeyCode::Home | KeyCode::Char('g') => step(state, -isize::MAX),
         KeyCode::End | KeyCode::Char('G') => step(state, isize::MAX),
-        KeyCode::Char('p') => begin_post(state, ""),
-        KeyCode::Char('@') => begin_post(state, "@"),
-        KeyCode::Char('?') => state.sheet = Some(Sheet::text("Keys", HELP)),
+        KeyCode::Char('p') => begin_post(state, "")?,
+        KeyCode::Char('@') => begin_post(state, "@")?,
+        KeyCode::Char('n') => begin(state, Verb::Create, Vec::new())?,
+        KeyCode::Char('i') => {
+            let agent = state.snapshot.team.agents.get(state.team.at);
+            begin(
+                state,
+                Verb::Mail,
+                agent.map(|agent| agent.id.to_string()).into_iter().collect(),
+            )?;
+        }
+        KeyCode::Char('f') => state.prompt = Some(Prompt::line(Purpose::Search, "search", "")),
+        KeyCode::Char('R') => state.sheets = vec![Sheet::rooms(&state.context, &state.snapshot)],
+        KeyCode::Char('M') => state.sheets = vec![Sheet::memory(&state.context, &state.snapshot)],
+        KeyCode::Char('C') => {
+            state.sheets = vec![Sheet::conflicts(&state.context, &state.snapshot)]
+        }
+        KeyCode::Char('?') => state.sheets.push(Sheet::text("Keys", HELP)),
         KeyCode::Char('w') => {
             let warnings = state.snapshot.team.warnings.join("\n\n");
             let text = format!("{warnings}\n\n`collab doctor` checks the whole tree.");
-            state.sheet = Some(Sheet::text("Warnings", text.trim_start()));
+            state.sheets.push(Sheet::text("Warnings", text.trim_start()));
         }
-        KeyCode::Esc | KeyCode::Char('q') if state.sheet.is_some() => state.sheet = None,
-        _ if state.sheet.is_some() => {}
+        KeyCode::Enter => open(state)?,
+        KeyCode::Esc | KeyCode::Char('q') if !state.sheets.is_empty() => drop(state.sheets.pop()),
+        _ if state.sheets.is_empty() => browse_panes(state, code),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The keys that apply only while the panes are in sight.
+fn browse_panes(state: &mut State, code: KeyCode) {
+    let pane = |number: usize| Pane::ALL.into_iter().cycle().nth(number).unwrap_or(Pane::Needs);
+    match code {
         KeyCode::Char('q') => state.quit = true,
         KeyCode::Esc => {
             state.zoomed = false;
-            state.filter = String::new();
+            state.filter.clear();
+            state.marked.clear();
             state.chat.scroll(&state.snapshot, isize::MAX);
         }
         KeyCode::Tab | KeyCode::Right => state.pane = pane(state.pane as usize + 1),
         KeyCode::BackTab | KeyCode::Left => state.pane = pane(state.pane as usize + 3),
         KeyCode::Char(digit @ '1'..='4') => state.pane = pane(digit as usize - '1' as usize),
         KeyCode::Char('z') => state.zoomed = !state.zoomed,
+        KeyCode::Char('v') if state.pane == Pane::Board => {
+            let Some(task) = state.subject() else { return };
+            if !state.marked.remove(&task.id) {
+                state.marked.insert(task.id);
+            }
+            step(state, 1);
+        }
         KeyCode::Char('/') => {
-            let label = "filter the board".to_owned();
-            let field = Field::new(&state.filter);
-            state.prompt = Some(Prompt { verb: None, id: String::new(), label, field });
+            state.prompt = Some(Prompt::line(Purpose::Filter, "filter the board", &state.filter));
             state.pane = Pane::Board;
         }
-        KeyCode::Enter => open(state),
         _ => {}
     }
 }
 
 fn step(state: &mut State, by: isize) {
     let snapshot = &state.snapshot;
-    match (&mut state.sheet, state.pane) {
-        (Some(sheet), _) => sheet.top = sheet.top.saturating_add_signed(by),
+    match (state.sheets.last_mut(), state.pane) {
+        (Some(sheet), _) => sheet.step(by),
         (None, Pane::Needs) => state.needs.step(by, snapshot.team.needs.len()),
         (None, Pane::Team) => state.team.step(by, snapshot.team.agents.len()),
         (None, Pane::Board) => state.board.step(by, snapshot.board.matching(&state.filter).len()),
@@ -118,71 +161,139 @@ fn step(state: &mut State, by: isize) {
     }
 }
 
-fn open(state: &mut State) {
+fn open(state: &mut State) -> Result<()> {
+    if let Some(sheet) = state.sheets.last() {
+        let chosen = sheet.open_chosen(&state.context, &state.snapshot);
+        state.sheets.extend(chosen);
+        return Ok(());
+    }
     match (state.subject(), state.pane) {
         (Some(subject), _) => {
-            state.sheet = Some(Sheet::of(subject, &state.context, &state.snapshot))
+            state.sheets.push(Sheet::of(subject, &state.context, &state.snapshot))
         }
         (None, Pane::Team) => {
             let agent = state.snapshot.team.agents.get(state.team.at);
-            begin_post(state, &agent.map(|agent| format!("@{} ", agent.id)).unwrap_or_default());
+            begin_post(state, &agent.map(|agent| format!("@{} ", agent.id)).unwrap_or_default())?;
         }
-        (None, Pane::Chat) => begin_post(state, ""),
+        (None, Pane::Chat) => begin_post(state, "")?,
         (None, _) => {}
     }
+    Ok(())
 }
 
-fn begin_post(state: &mut State, start: &str) {
-    let id = state.snapshot.team.room.clone();
-    let field = Field::new(&(std::mem::take(&mut state.draft) + start));
-    state.prompt =
-        Some(Prompt { verb: Some(Verb::Post), label: format!("post in #{id}"), id, field });
+/// Opens the form of `verb`, with what was typed in it before.
+fn begin(state: &mut State, verb: Verb, ids: Vec<String>) -> Result<()> {
+    let shown = state.sheets.last().and_then(Sheet::commit);
+    let form = Form::of(&state.context.with_own_warnings(), &state.snapshot, verb, &ids, shown)?;
+    let name = verb.name().to_lowercase();
+    let label = match verb {
+        Verb::Post => format!("post in #{}", form.title),
+        _ if form.title.is_empty() || verb == Verb::Mail => name,
+        _ => format!("{name}: {}", form.title),
+    };
+    let mut prompt = Prompt::new(Purpose::Act(verb), ids, label, form);
+    if let Some(draft) = prompt.draft_name().and_then(|name| state.drafts.get(&name)) {
+        prompt.restore(draft);
+    }
+    state.prompt = Some(prompt);
+    Ok(())
+}
+
+fn begin_post(state: &mut State, start: &str) -> Result<()> {
+    let open = state.sheets.last().and_then(Sheet::room);
+    let room = open.unwrap_or(&state.snapshot.team.room).to_owned();
+    begin(state, Verb::Post, vec![room])?;
+    insert(state, start);
+    Ok(())
+}
+
+fn insert(state: &mut State, text: &str) {
+    if let Some(input) = state.prompt.as_mut().and_then(Prompt::input_mut) {
+        input.insert(text);
+    }
 }
 
 fn type_in(state: &mut State, key: KeyEvent) {
     let names = state.completions();
     let Some(mut prompt) = state.prompt.take() else { return };
-    let field = &mut prompt.field;
-    match (key.code, names.get(field.choice % names.len().max(1))) {
-        (KeyCode::Tab | KeyCode::Enter, Some(name)) => field.complete(name),
-        (KeyCode::Down, Some(_)) => field.choice += 1,
-        (KeyCode::Up, Some(_)) => field.choice += names.len() - 1,
+    let completing = prompt
+        .input_mut()
+        .and_then(|input| Some((names.get(input.choice % names.len().max(1))?, input)));
+    let is_over = match (key.code, completing) {
+        (KeyCode::Tab | KeyCode::Enter, Some((name, input))) => {
+            input.complete(name);
+            false
+        }
+        (KeyCode::Down, Some((_, input))) => {
+            input.choice += 1;
+            false
+        }
+        (KeyCode::Up, Some((_, input))) => {
+            input.choice += names.len() - 1;
+            false
+        }
         (KeyCode::Esc, _) => {
-            match prompt.verb {
-                Some(Verb::Post) => state.draft = field.text(),
-                None => state.filter.clear(),
-                Some(_) => {}
+            if prompt.purpose == Purpose::Filter {
+                state.filter.clear();
             }
+            // Its draft stays.
             return;
         }
-        (KeyCode::Enter, _) if !key.modifiers.contains(KeyModifiers::ALT) => {
-            if submit(state, &prompt) {
-                return;
-            }
+        (KeyCode::Char('x'), _) if key.modifiers == KeyModifiers::CONTROL => true,
+        (KeyCode::Enter, _) if !key.modifiers.contains(KeyModifiers::ALT) => submit(state, &prompt),
+        _ => {
+            prompt.edit(key);
+            false
         }
-        _ => field.edit(key),
+    };
+    if !is_over {
+        state.prompt = Some(prompt);
+    } else if let Some(name) = prompt.draft_name() {
+        state.keep_draft(name, None);
     }
-    state.prompt = Some(prompt);
 }
 
 /// Acts, and says whether it was done. After a refusal the prompt stays, and the text with it.
 fn submit(state: &mut State, prompt: &Prompt) -> bool {
-    let Some(verb) = prompt.verb else { return true };
-    let typed = prompt.field.text();
-    let elsewhere = typed.strip_prefix('#').and_then(|rest| rest.split_once(char::is_whitespace));
+    let verb = match prompt.purpose {
+        Purpose::Act(verb) => verb,
+        Purpose::Filter => return true,
+        Purpose::Search => {
+            state.sheets = vec![Sheet::search(prompt.text(), &state.context, &state.snapshot)];
+            return true;
+        }
+    };
+    let mut action = prompt.action(verb);
+    let typed = prompt.text();
     // `#12 is fixed` and `# Plan` name no room.
-    let is_room = |name: &str| verb == Verb::Post && name.starts_with(char::is_alphabetic);
-    let (id, text) = elsewhere.filter(|(name, _)| is_room(name)).unwrap_or((&prompt.id, &typed));
-    let outcome = Action { verb, id: id.to_owned(), text: text.to_owned() }.perform(&state.context);
-    let done = outcome.is_ok();
-    match verb {
-        Verb::Post if done => state.chat.scroll(&state.snapshot, isize::MAX),
-        Verb::Post | Verb::Comment => {}
-        _ => state.sheet = state.sheet.take().filter(|_| !done),
+    if verb == Verb::Post
+        && let Some((room, text)) =
+            typed.strip_prefix('#').and_then(|rest| rest.split_once(char::is_whitespace))
+        && room.starts_with(char::is_alphabetic)
+    {
+        action.ids = vec![room.to_owned()];
+        action.text = text.to_owned();
     }
-    state.outcome = Some(outcome.map_err(|error| match error.hint {
-        Some(hint) => format!("{} ({hint})", error.message),
-        None => error.message,
-    }));
-    done
+    let outcome = action.perform(&state.context);
+    let is_done = outcome.is_ok();
+    state.outcome = Some(outcome.map_err(with_hint));
+    if is_done {
+        if state.acts_on_marked() {
+            state.marked.clear();
+        }
+        match verb {
+            Verb::Post => state.chat.scroll(&state.snapshot, isize::MAX),
+            // These settle what is open, so there is no more to see of it.
+            Verb::Confirm
+            | Verb::Return
+            | Verb::Answer
+            | Verb::Dismiss
+            | Verb::Clear
+            | Verb::Keep
+            | Verb::Swap
+            | Verb::Rewrite => drop(state.sheets.pop()),
+            _ => {}
+        }
+    }
+    is_done
 }

@@ -5,6 +5,8 @@ mod field;
 mod keys;
 mod paint;
 mod panes;
+mod prompt;
+mod rows;
 mod screen;
 mod sheet;
 mod state;

@@ -65,7 +65,7 @@ pub(super) fn need(kind: NeedKind) -> Color {
     match kind {
         NeedKind::Confirm => Color::Green,
         NeedKind::Question => Color::LightBlue,
-        NeedKind::Conflict => Color::Red,
+        NeedKind::Conflict | NeedKind::Blocked | NeedKind::Urgent => Color::Red,
         NeedKind::Review => PURPLE,
         _ => Color::Yellow,
     }

@@ -1,5 +1,7 @@
 //! The rows of the three lists: what needs the human, the team and the board.
 
+use std::collections::BTreeSet;
+
 use ratatui::{
     style::Stylize,
     text::{Line, Span},
@@ -14,7 +16,7 @@ use crate::{
     model::{AgentId, Status},
     ui::{
         board::Card,
-        snapshot::{Member, Snapshot, Team},
+        snapshot::{Member, Snapshot, Team, Waiting},
         timeline::clock,
     },
 };
@@ -50,10 +52,16 @@ fn list<T>(
 }
 
 pub(super) fn needs(team: &Team, cursor: &mut Cursor, space: Space) -> Vec<Line<'static>> {
+    if team.needs.is_empty() && !team.steps.is_empty() {
+        return (1..)
+            .zip(&team.steps)
+            .map(|(n, step)| plain(format!(" {n}. {step}")).into())
+            .collect();
+    }
     if team.needs.is_empty() {
         return vec![muted(" Nothing waits for you.").into()];
     }
-    list(&team.needs, cursor, space, 1, |need, width| {
+    list(&team.needs, cursor, space, 1, |Waiting { need, .. }, width| {
         let kind = format!("{:9}", need.kind).fg(paint::need(need.kind));
         vec![fit(&[kind, plain(&need.title)], width).into()]
     })
@@ -66,7 +74,7 @@ fn name_width(team: &Team) -> usize {
 
 pub(super) fn team(team: &Team, cursor: &mut Cursor, space: Space) -> Vec<Line<'static>> {
     if team.agents.is_empty() {
-        return vec![muted(" No agents yet: run `collab setup`.").into()];
+        return vec![muted(" No agents yet.").into()];
     }
     let names = name_width(team) + 1;
     let roomy = space.height >= team.agents.len() * 2;
@@ -82,6 +90,9 @@ pub(super) fn team(team: &Team, cursor: &mut Cursor, space: Space) -> Vec<Line<'
         let mut facts = vec![agent.role.to_string()];
         facts.extend((!agent.place.is_empty()).then(|| agent.place.clone()));
         facts.extend((agent.unread > 0).then(|| format!("{} unread", agent.unread)));
+        if !agent.usage.is_empty() {
+            facts.push(agent.usage.clone());
+        }
         let second = [muted(format!("{:names$}{} ", "", facts.join(" · "))), claims];
         let seen = agent.since.map(|since| muted(clock(since)));
         vec![spread(&first, seen.as_slice(), width), fit(&second, width).into()]
@@ -103,6 +114,7 @@ fn task(team: &Team, card: &Card, width: usize) -> Line<'static> {
 pub(super) fn board(
     snapshot: &Snapshot,
     filter: &str,
+    marked: &BTreeSet<String>,
     cursor: &mut Cursor,
     space: Space,
 ) -> Vec<Line<'static>> {
@@ -122,6 +134,9 @@ pub(super) fn board(
     let space = Space { height: space.height - rows.len(), ..space };
     let advice = if filter.is_empty() { " No tasks yet." } else { " No task matches." };
     rows.extend(tasks.is_empty().then(|| muted(advice).into()));
-    rows.extend(list(&tasks, cursor, space, 1, |t, width| vec![task(team, &board.card(t), width)]));
+    rows.extend(list(&tasks, cursor, space, 1, |one, width| {
+        let row = task(team, &board.card(one), width);
+        vec![if marked.contains(&one.path) { row.reversed() } else { row }]
+    }));
     rows
 }

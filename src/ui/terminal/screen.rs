@@ -12,11 +12,12 @@ use ratatui::{
 };
 
 use super::{
-    paint::{ACCENT, MUTED, fit, muted, plain, spread, wrap},
+    paint::{ACCENT, MUTED, fit, hang, muted, plain, spread, wrap},
     panes::{self, Space},
+    prompt::{Prompt, Purpose},
     state::{Pane, State},
 };
-use crate::ui::{action::Verb, snapshot::Team};
+use crate::ui::{form::Shape, snapshot::Team, verb::Verb};
 
 /// From this width the conversation stands beside the lists, not below them.
 const WIDE: u16 = 110;
@@ -27,19 +28,24 @@ pub(super) fn draw(frame: &mut Frame, state: &mut State) {
     let width = usize::from(frame.area().width);
     let head = header(&state.snapshot.team, width);
     let foot = footer(state, width);
-    let typing = if state.prompt.is_some() { 3 } else { 0 };
+    let most = usize::from(frame.area().height) * 2 / 3;
+    let form =
+        state.prompt.as_ref().map(|prompt| form_rows(prompt, width.saturating_sub(4), most.max(1)));
+    let typing = form.as_ref().map_or(0, |form| rows(form.rows.len() + 2));
     let heights = [Length(rows(head.len())), Fill(1), Length(typing), Length(rows(foot.len()))];
     let [top, middle, entry, bottom] = Layout::vertical(heights).areas(frame.area());
     frame.render_widget(Paragraph::new(head), top);
     frame.render_widget(Paragraph::new(foot), bottom);
-    if state.sheet.is_some() {
+    if !state.sheets.is_empty() {
         sheet(frame, state, middle);
     } else {
         for (which, area) in arrange(state, middle) {
             pane(frame, state, which, area);
         }
     }
-    prompt(frame, state, entry);
+    if let (Some(prompt), Some(form)) = (&state.prompt, form) {
+        draw_form(frame, &prompt.label, form, entry);
+    }
 }
 
 fn rows(count: usize) -> u16 {
@@ -52,20 +58,22 @@ fn arrange(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
     }
     let team = &state.snapshot.team;
     let boxed = |items: usize, most: u16| Length(rows(items.max(1) + 2).min(most.max(3)));
+    let needs = if team.needs.is_empty() { team.steps.len() } else { team.needs.len() };
     let areas = if area.width >= WIDE {
         let [left, chat] = Layout::horizontal([Fill(1), Fill(1)]).areas(area);
         let agents = team.agents.len();
         let most = area.height * 2 / 5;
         let agents = if rows(agents * 2 + 2) <= most { agents * 2 } else { agents };
-        let heights = [boxed(team.needs.len(), area.height / 4), boxed(agents, most), Fill(1)];
+        let heights = [boxed(needs, area.height / 4), boxed(agents, most), Fill(1)];
         let [needs, team, board] = Layout::vertical(heights).areas(left);
         [needs, team, board, chat]
     } else {
         // Space is short, so the pane with the keys gets more of it.
-        let posting = state.prompt.as_ref().is_some_and(|prompt| prompt.verb == Some(Verb::Post));
+        let posting =
+            state.prompt.as_ref().is_some_and(|prompt| prompt.purpose == Purpose::Act(Verb::Post));
         let large = if posting { Pane::Chat } else { state.pane };
         let share = |pane, usual, more| if large == pane { more } else { usual };
-        let needs = boxed(team.needs.len(), area.height / share(Pane::Needs, 6, 3));
+        let needs = boxed(needs, area.height / share(Pane::Needs, 6, 3));
         let team = boxed(team.agents.len(), area.height / share(Pane::Team, 4, 2));
         let heights = [needs, team, Fill(share(Pane::Board, 2, 5)), Fill(share(Pane::Chat, 2, 5))];
         Layout::vertical(heights).areas(area)
@@ -78,6 +86,9 @@ fn header(team: &Team, width: usize) -> Vec<Line<'static>> {
     title.extend(team.demo.then(|| " DEMO: a scripted team ".yellow().reversed()));
     title.extend(team.focus.iter().map(|focus| plain(format!(" {focus}"))));
     let mut rows = vec![fit(&title, width).into()];
+    if let Some(rights) = &team.rights {
+        rows.push(fit(&[plain(format!(" {rights}")).yellow()], width).into());
+    }
     if let Some(first) = team.warnings.first() {
         let all = format!("w shows all {} ", team.warnings.len()).yellow();
         rows.push(spread(&[plain(format!(" warning: {first}")).yellow()], &[all], width));
@@ -103,26 +114,36 @@ fn keys(state: &State, width: usize) -> Line<'static> {
     match &state.prompt {
         Some(prompt) if !names.is_empty() => {
             hints.extend(hint("Tab", "completes"));
-            let chosen = prompt.field.choice % names.len();
+            let chosen = prompt.input().map_or(0, |input| input.choice) % names.len();
             for (at, name) in names.iter().enumerate().skip(chosen.saturating_sub(2)) {
                 let name = plain(format!(" {name} ")).fg(ACCENT);
                 hints.push(if at == chosen { name.reversed() } else { name });
             }
         }
         Some(prompt) => {
-            let what = prompt.verb.map_or("keeps the filter", |verb| verb.explanation());
-            hints.extend([hint("Enter", what), hint("Esc", "cancels")].concat());
+            let what = match prompt.purpose {
+                Purpose::Act(verb) => verb.explanation(),
+                Purpose::Filter => "keeps the filter",
+                Purpose::Search => "searches",
+            };
+            hints.extend(hint("Enter", what));
+            if prompt.inputs.len() > 1 {
+                hints.extend(hint("Tab", "next field"));
+            }
+            hints.extend(hint("Esc", "goes back"));
         }
         None => {
-            for (key, name, _) in state.offers() {
-                hints.extend(hint(&key.to_string(), name));
+            for verb in state.offers() {
+                hints.extend(hint(&verb.key().to_string(), &verb.name().to_lowercase()));
             }
-            if state.sheet.is_some() {
-                hints.extend([hint("↑↓", "scroll"), hint("Esc", "back")].concat());
-                return fit(&hints, width).into();
+            if let Some(sheet) = state.sheets.last() {
+                if sheet.is_list() {
+                    hints.extend(hint("Enter", "open"));
+                }
+                return spread(&hints, &hint("Esc", "back"), width);
             }
             hints.extend(state.subject().into_iter().flat_map(|_| hint("Enter", "open")));
-            hints.extend([hint("p", "post"), hint("Tab", "pane")].concat());
+            hints.extend([hint("n", "new task"), hint("p", "post"), hint("Tab", "pane")].concat());
             return spread(&hints, &[hint("?", "keys"), hint("q", "quit")].concat(), width);
         }
     }
@@ -164,10 +185,17 @@ fn pane(frame: &mut Frame, state: &mut State, pane: Pane, area: Rect) {
         Pane::Board => {
             let open = snapshot.board.tasks.partition_point(|task| !task.status.is_final());
             let note = match state.filter.as_str() {
+                _ if !state.marked.is_empty() => {
+                    format!(" {} marked ", state.marked.len()).yellow()
+                }
                 "" => muted(format!(" {open} open of {} ", snapshot.board.tasks.len())),
                 filter => plain(format!(" /{filter} ")).yellow(),
             };
-            ("3 Board", panes::board(snapshot, &state.filter, &mut state.board, space), note)
+            (
+                "3 Board",
+                panes::board(snapshot, &state.filter, &state.marked, &mut state.board, space),
+                note,
+            )
         }
         Pane::Chat => {
             let mut rows = state.chat.visible(snapshot, space.width, space.height);
@@ -185,27 +213,65 @@ fn pane(frame: &mut Frame, state: &mut State, pane: Pane, area: Rect) {
 }
 
 fn sheet(frame: &mut Frame, state: &mut State, area: Rect) {
-    let Some(sheet) = &mut state.sheet else { return };
+    let Some(sheet) = state.sheets.last_mut() else { return };
     let mut block = boxed(&sheet.title, area, true).padding(Padding::horizontal(1));
     let inner = block.inner(area);
-    let all = sheet.rows(&state.snapshot.team, inner.width.into());
-    let height = inner.height.into();
-    let last = all.len().saturating_sub(height);
-    sheet.top = sheet.top.min(last);
-    state.page = (height as isize - 1).max(1);
-    if sheet.top < last {
-        let more = format!(" ↓ {} more ", last - sheet.top).fg(MUTED);
-        block = block.title_bottom(Line::from(more).right_aligned());
+    let (shown, below) =
+        sheet.visible(&state.snapshot.team, inner.width.into(), inner.height.into());
+    state.page = (inner.height as isize - 1).max(1);
+    if below > 0 {
+        block =
+            block.title_bottom(Line::from(format!(" ↓ {below} more ").fg(MUTED)).right_aligned());
     }
-    let shown: Vec<_> = all.into_iter().skip(sheet.top).take(height).collect();
     frame.render_widget(Paragraph::new(shown).block(block), area);
 }
 
-fn prompt(frame: &mut Frame, state: &State, area: Rect) {
-    let Some(prompt) = &state.prompt else { return };
-    let block = boxed(&prompt.label, area, true).padding(Padding::horizontal(1));
+/// A form as it is drawn, and the column and row of the cursor in it.
+struct FormRows {
+    rows: Vec<Line<'static>>,
+    cursor: (usize, usize),
+}
+
+/// At most `height` rows of the form, with the cursor's among them.
+fn form_rows(prompt: &Prompt, width: usize, height: usize) -> FormRows {
+    let fields = &prompt.form.fields;
+    let longest = fields.iter().map(|field| field.label.len() + 2).max().unwrap_or(0);
+    let labels = if fields.len() > 1 { longest.min(width / 2) } else { 0 };
+    let mut rows = Vec::new();
+    let mut cursor = (0, 0);
+    for (at, (field, input)) in fields.iter().zip(&prompt.inputs).enumerate() {
+        let is_focused = at == prompt.at;
+        let (mut lines, row, mut column) = input.window(width - labels);
+        if field.kind == Shape::Choice {
+            let value = input.text();
+            lines = vec![format!("‹ {} ›", if value.is_empty() { "nobody" } else { &value })];
+            column = 0;
+        } else if !is_focused {
+            lines = vec![input.text().replace('\n', "↵")];
+        }
+        if is_focused {
+            cursor = (labels + column, rows.len() + row);
+        }
+        let label = if is_focused { plain(field.label).fg(ACCENT) } else { muted(field.label) };
+        rows.extend(hang(
+            fit(&[label], labels),
+            lines.iter().map(|line| plain(line).into()).collect(),
+        ));
+    }
+    if rows.is_empty() {
+        rows.push(muted("Press Enter to go ahead.").into());
+    }
+    let top = (cursor.1 + 1).saturating_sub(height);
+    FormRows {
+        rows: rows.into_iter().skip(top).take(height).collect(),
+        cursor: (cursor.0, cursor.1 - top),
+    }
+}
+
+fn draw_form(frame: &mut Frame, label: &str, form: FormRows, area: Rect) {
+    let block = boxed(label, area, true).padding(Padding::horizontal(1));
     let inner = block.inner(area);
-    let (text, column) = prompt.field.window(inner.width.into());
-    frame.render_widget(Paragraph::new(text).block(block), area);
-    frame.set_cursor_position((inner.x + rows(column), inner.y));
+    let (column, row) = form.cursor;
+    frame.render_widget(Paragraph::new(form.rows).block(block), area);
+    frame.set_cursor_position((inner.x + rows(column), inner.y + rows(row)));
 }

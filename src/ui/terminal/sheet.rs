@@ -1,147 +1,330 @@
-//! One thing opened over the panes: a task, a question, a conflict or the help.
+//! One thing opened over the panes: a task, message, room, document or conflict, or a list of them.
 
-use ratatui::{
-    style::{Color, Stylize},
-    text::{Line, Span},
-};
+use ratatui::{style::Stylize, text::Line};
 
 use super::{
-    paint::{self, fit, hang, muted, plain, prose, speaker, wrap},
-    state::{Kind, Subject},
+    paint::{ACCENT, fit, muted, plain, prose},
+    rows,
+    state::{Cursor, Subject},
 };
 use crate::{
-    model::{Result, Status},
-    ops::Context,
+    model::{Kind, Result, Shard, TopicFile},
+    ops::{Context, conflict, document, memory},
     ui::{
-        comparison::{self, Comparison, Piece},
+        comparison::{self, Comparison},
         detail::{self, TaskDetail},
+        diff::Diff,
+        mail,
+        rooms::{self, Transcript},
+        search,
         snapshot::{Snapshot, Team},
-        timeline::day_and_clock,
+        verb::{Noun, Verb},
     },
 };
+
+const HITS: usize = 500;
+
+/// Where the content comes from, each time the tree changes.
+enum Source {
+    Fixed,
+    Subject,
+    Rooms,
+    Memory,
+    Conflicts,
+    Search(String),
+}
 
 enum Content {
     Text(String),
     Task(Box<TaskDetail>),
+    Room(Transcript),
     Conflict(Comparison),
+    /// Things to open, each with a remark.
+    List(Vec<(Subject, String)>),
 }
 
 pub(super) struct Sheet {
     pub title: String,
     pub subject: Option<Subject>,
-    /// The first row in sight.
-    pub top: usize,
+    pub offers: Vec<Verb>,
+    /// In a list, the chosen row too.
+    pub cursor: Cursor,
+    source: Source,
     content: Content,
-}
-
-fn load(subject: &Subject, context: &Context, snapshot: &Snapshot) -> Result<Content> {
-    let id = &subject.id;
-    Ok(match subject.kind {
-        Kind::Task { .. } => Content::Task(Box::new(detail::of(context, &snapshot.board, id)?)),
-        Kind::Question => Content::Text(detail::question(context, id)?),
-        Kind::Conflict => Content::Conflict(comparison::of(context, id)?),
-        Kind::Agent => Content::Text(subject.title.clone()),
-        Kind::Claim => Content::Text(format!("{id}: {}", subject.title)),
-    })
+    /// A task's changes as they were when it was opened. A verdict is on these, whatever comes later.
+    diff: Option<Diff>,
+    /// The words to scroll to, when it is next laid out.
+    sought: Option<String>,
+    /// The rows, and the width that they are for. A long diff or room is slow to lay out.
+    laid_out: Option<(usize, Vec<Line<'static>>)>,
 }
 
 impl Sheet {
     pub fn text(title: &str, text: &str) -> Self {
-        let content = Content::Text(text.to_owned());
-        Self { title: title.to_owned(), subject: None, top: 0, content }
+        Self {
+            title: title.to_owned(),
+            subject: None,
+            offers: Vec::new(),
+            cursor: Cursor::default(),
+            source: Source::Fixed,
+            content: Content::Text(text.to_owned()),
+            diff: None,
+            sought: None,
+            laid_out: None,
+        }
     }
 
-    pub fn of(subject: Subject, context: &Context, snapshot: &Snapshot) -> Self {
-        let blank = Self::text(&subject.title, "");
-        let mut sheet = Self { subject: Some(subject), ..blank };
+    fn loaded(title: &str, source: Source, context: &Context, snapshot: &Snapshot) -> Self {
+        let mut sheet = Self { source, ..Self::text(title, "") };
         sheet.reload(context, snapshot);
         sheet
     }
 
+    pub fn of(subject: Subject, context: &Context, snapshot: &Snapshot) -> Self {
+        let mut sheet = Self { source: Source::Subject, ..Self::text(&subject.title, "") };
+        if subject.noun == Noun::Room {
+            sheet.cursor.top = usize::MAX;
+        }
+        sheet.subject = Some(subject);
+        sheet.reload(context, snapshot);
+        sheet
+    }
+
+    pub fn rooms(context: &Context, snapshot: &Snapshot) -> Self {
+        Self::loaded("Rooms", Source::Rooms, context, snapshot)
+    }
+
+    pub fn memory(context: &Context, snapshot: &Snapshot) -> Self {
+        Self::loaded("SHARD and memory", Source::Memory, context, snapshot)
+    }
+
+    pub fn conflicts(context: &Context, snapshot: &Snapshot) -> Self {
+        Self::loaded("Conflicts", Source::Conflicts, context, snapshot)
+    }
+
+    pub fn search(words: String, context: &Context, snapshot: &Snapshot) -> Self {
+        Self::loaded("Search", Source::Search(words), context, snapshot)
+    }
+
     pub fn reload(&mut self, context: &Context, snapshot: &Snapshot) {
-        let Some(subject) = &mut self.subject else { return };
-        self.content = load(subject, &context.with_own_warnings(), snapshot)
-            .unwrap_or_else(|error| Content::Text(error.message));
-        if let Content::Task(task) = &self.content {
-            subject.kind = Kind::Task { in_review: task.card.status == Status::Review };
-        }
+        let context = &context.with_own_warnings();
+        self.offers.clear();
+        let loaded = match (&self.source, self.subject.clone()) {
+            (Source::Subject, Some(subject)) => self.load_subject(&subject, context, snapshot),
+            (Source::Fixed | Source::Subject, _) => return,
+            _ => self.load_list(context, snapshot).map(Content::List),
+        };
+        self.content = loaded.unwrap_or_else(|error| Content::Text(error.message));
+        self.laid_out = None;
     }
 
-    pub fn comparison(&self) -> Option<&Comparison> {
+    fn load_subject(
+        &mut self,
+        subject: &Subject,
+        context: &Context,
+        snapshot: &Snapshot,
+    ) -> Result<Content> {
+        let id = &subject.id;
+        Ok(match subject.noun {
+            Noun::Task => {
+                let task = detail::of(context, &snapshot.board, id)?;
+                self.offers = Verb::for_task(task.card.status);
+                if self.diff.is_none() {
+                    self.diff = Some(detail::changes(context, task.card.id.as_str())?);
+                }
+                Content::Task(Box::new(task))
+            }
+            Noun::Mail => {
+                let thread = mail::thread(context, id)?;
+                self.offers = thread.offers;
+                Content::Text(thread.text)
+            }
+            Noun::Room => {
+                let room = rooms::transcript(context, id, Some(0))?;
+                self.offers = [subject.offers.as_slice(), &room.offers].concat();
+                Content::Room(room)
+            }
+            Noun::Conflict => {
+                let conflict = comparison::of(context, id)?;
+                self.offers.clone_from(&conflict.offers);
+                Content::Conflict(conflict)
+            }
+            Noun::Document => {
+                if id == Shard::PATH
+                    || Kind::of(id).is_some_and(|kind| kind.folder == TopicFile::FOLDER)
+                {
+                    self.offers = vec![Verb::EditDocument];
+                }
+                Content::Text(document::body(context, id)?.trim_matches('\n').to_owned())
+            }
+            Noun::Claim | Noun::Agent => {
+                self.offers.clone_from(&subject.offers);
+                let need = snapshot.team.needs.iter().find(|one| one.need.id == *id);
+                let command = need.map_or("", |one| &one.need.command);
+                Content::Text(format!("{}\n\n{command}", subject.title))
+            }
+        })
+    }
+
+    fn load_list(
+        &mut self,
+        context: &Context,
+        snapshot: &Snapshot,
+    ) -> Result<Vec<(Subject, String)>> {
+        let mut items = Vec::new();
+        match &self.source {
+            Source::Rooms => {
+                self.offers = vec![Verb::OpenRoom];
+                for room in &snapshot.team.rooms {
+                    let remark = if room.open {
+                        format!("{} entries", room.entries)
+                    } else {
+                        "closed".to_owned()
+                    };
+                    items.push((
+                        Subject::new(Noun::Room, &room.name, &format!("#{}", room.name)),
+                        remark,
+                    ));
+                }
+            }
+            Source::Memory => {
+                self.offers = vec![Verb::Remember];
+                let stats = memory::stats(context)?;
+                for note in stats.shard.iter().chain(&stats.memory) {
+                    items.push((
+                        Subject::of_file(&note.path, &note.title),
+                        format!("{} lines", note.lines),
+                    ));
+                }
+                items.extend(
+                    stats
+                        .archive
+                        .iter()
+                        .rev()
+                        .map(|path| (Subject::of_file(path, path), String::new())),
+                );
+            }
+            Source::Conflicts => {
+                for record in conflict::list(context, None)? {
+                    let remark =
+                        format!("{}  {}", record.status, comparison::summary(context, &record));
+                    items.push((Subject::new(Noun::Conflict, &record.id, &record.file), remark));
+                }
+            }
+            Source::Search(words) => {
+                let found = search::find(context, words, HITS)?;
+                let mut title = vec![format!("Search for “{words}”")];
+                title.extend(found.warnings);
+                if found.more > 0 {
+                    title.push(format!("{} more are left out", found.more));
+                }
+                self.title = title.join(": ");
+                for search::Hit { hit, byline } in found.hits {
+                    let remark =
+                        format!("{}  {}", byline.unwrap_or_else(|| hit.path.clone()), hit.snippet);
+                    items.push((Subject::of_file(&hit.path, &hit.title), remark));
+                }
+            }
+            Source::Fixed | Source::Subject => {}
+        }
+        self.cursor.step(0, items.len());
+        Ok(items)
+    }
+
+    /// The commit whose changes are shown; empty if a task is shown without any.
+    pub fn commit(&self) -> Option<&str> {
+        self.diff.as_ref().map(|diff| diff.commit.as_deref().unwrap_or_default())
+    }
+
+    /// The name of the room that is shown, if one is.
+    pub fn room(&self) -> Option<&String> {
+        self.subject.as_ref().filter(|subject| subject.noun == Noun::Room).map(|room| &room.id)
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.content, Content::List(_))
+    }
+
+    pub fn step(&mut self, by: isize) {
         match &self.content {
-            Content::Conflict(comparison) => Some(comparison),
-            _ => None,
+            Content::List(items) => {
+                self.cursor.step(by, items.len());
+                self.laid_out = None;
+            }
+            _ => self.cursor.top = self.cursor.top.saturating_add_signed(by),
         }
     }
 
-    pub fn rows(&self, team: &Team, width: usize) -> Vec<Line<'static>> {
+    /// What is chosen in a list. A hit opens at its match.
+    pub fn open_chosen(&self, context: &Context, snapshot: &Snapshot) -> Option<Self> {
+        let Content::List(items) = &self.content else { return None };
+        let (subject, _) = items.get(self.cursor.at)?;
+        let mut sheet = Self::of(subject.clone(), context, snapshot);
+        if let Source::Search(words) = &self.source {
+            sheet.sought = Some(words.to_lowercase());
+        }
+        Some(sheet)
+    }
+
+    fn lay_out(&self, team: &Team, width: usize) -> Vec<Line<'static>> {
         match &self.content {
             Content::Text(text) => prose(text, width),
-            Content::Task(detail) => task(detail, team, width),
-            Content::Conflict(comparison) => conflict(comparison, width),
+            Content::Task(detail) => {
+                rows::task(detail, self.diff.as_ref().unwrap_or(&Diff::default()), team, width)
+            }
+            Content::Room(room) => rows::room(room, team, width),
+            Content::Conflict(comparison) => rows::conflict(comparison, width),
+            Content::List(items) if items.is_empty() => vec![muted("There are none.").into()],
+            Content::List(items) => {
+                let row = |(at, (subject, remark)): (usize, &(Subject, String))| {
+                    let mark = if at == self.cursor.at { "▌" } else { " " };
+                    Line::from(fit(
+                        &[
+                            mark.fg(ACCENT),
+                            plain(&subject.title).bold(),
+                            muted(format!("  {remark}")),
+                        ],
+                        width,
+                    ))
+                };
+                items.iter().enumerate().map(row).collect()
+            }
         }
     }
-}
 
-fn heading(title: &str) -> [Line<'static>; 2] {
-    [Line::default(), plain(title).bold().fg(paint::ACCENT).into()]
-}
-
-fn task(detail: &TaskDetail, team: &Team, width: usize) -> Vec<Line<'static>> {
-    let card = &detail.card;
-    let status = |status: Status| format!("{status}  ").fg(paint::status(status));
-    let mut facts = vec![status(card.status), paint::priority(card.priority)];
-    facts.push(muted(format!("  {}", card.id)));
-    let roles = card.assignee.iter().map(|agent| ("assignee", agent));
-    let roles = roles.chain([("reviewer", &detail.reviewer)]);
-    for (role, agent) in roles.chain(card.approvals.iter().map(|agent| ("approved by", agent))) {
-        facts.extend([muted(format!("  {role} ")), speaker(team, agent)]);
-    }
-    facts.extend(detail.deadline.iter().map(|deadline| muted(format!("  due {deadline}"))));
-    let mut rows =
-        [wrap(&facts, width), vec![Line::default()], prose(&detail.text, width)].concat();
-    for (title, cards) in [("Depends on", &detail.before), ("Needed by", &detail.after)] {
-        if !cards.is_empty() {
-            rows.extend(heading(title));
+    /// The rows in sight, and how many more lie below them.
+    pub fn visible(
+        &mut self,
+        team: &Team,
+        width: usize,
+        height: usize,
+    ) -> (Vec<Line<'static>>, usize) {
+        let mut all = match self.laid_out.take() {
+            Some((known, rows)) if known == width => rows,
+            _ => self.lay_out(team, width),
+        };
+        if let Some(words) = self.sought.take() {
+            let score = |row: &Line| {
+                let text = row.to_string().to_lowercase();
+                words.split_whitespace().filter(|word| text.contains(word)).count()
+            };
+            let best = all.iter_mut().enumerate().rev().max_by_key(|(_, row)| score(row));
+            if let Some((at, row)) = best.filter(|(_, row)| score(row) > 0) {
+                *row = row.clone().reversed();
+                self.cursor.top = at.saturating_sub(2);
+            }
         }
-        rows.extend(cards.iter().flat_map(|c| wrap(&[status(c.status), plain(&c.title)], width)));
-    }
-    for (title, text) in &detail.papers {
-        rows.extend(heading(title).into_iter().chain(prose(text, width)));
-    }
-    rows.extend(heading("Progress"));
-    for row in &detail.log {
-        let at = muted(format!("{:12} ", row.at.map(day_and_clock).unwrap_or_default()));
-        let event = [&[speaker(team, &row.from)], &paint::event(row)[..]].concat();
-        let event = wrap(&event, width.saturating_sub(at.width()));
-        rows.extend(hang(vec![at], event));
-    }
-    rows
-}
-
-fn side(title: &'static str, pieces: &[Piece], colour: Color, width: usize) -> Vec<Line<'static>> {
-    let mut lines: Vec<Vec<Span>> = vec![vec![title.fg(colour).bold()], Vec::new()];
-    for Piece { text, differs } in pieces {
-        for (number, part) in text.split('\n').enumerate() {
-            lines.extend((number > 0).then(Vec::new));
-            let part = if *differs { plain(part).fg(colour).underlined() } else { plain(part) };
-            lines.last_mut().into_iter().for_each(|line| line.push(part.clone()));
+        if self.is_list() {
+            self.cursor.top = self
+                .cursor
+                .top
+                .min(self.cursor.at)
+                .max((self.cursor.at + 1).saturating_sub(height));
         }
+        let last = all.len().saturating_sub(height);
+        self.cursor.top = self.cursor.top.min(last);
+        let shown = all.iter().skip(self.cursor.top).take(height).cloned().collect();
+        self.laid_out = Some((width, all));
+        (shown, last - self.cursor.top)
     }
-    lines.iter().flat_map(|line| wrap(line, width)).collect()
-}
-
-fn conflict(comparison: &Comparison, width: usize) -> Vec<Line<'static>> {
-    let half = width.saturating_sub(3) / 2;
-    let mut rows = vec![muted(format!("{}  {}", comparison.id, comparison.status)).into()];
-    for place in &comparison.places {
-        rows.extend(heading(&place.title));
-        let kept = side("1 Kept by the merge", &place.kept, Color::Green, half);
-        let other = side("2 Set aside", &place.other, Color::Yellow, half);
-        for row in 0..kept.len().max(other.len()) {
-            let cell = |side: &[Line]| fit(side.get(row).map_or(&[], |line| &line.spans), half);
-            rows.push([cell(&kept), vec![muted(" │ ")], cell(&other)].concat().into());
-        }
-    }
-    [rows, vec![Line::default()], prose(&comparison.remarks, width)].concat()
 }

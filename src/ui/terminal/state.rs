@@ -1,16 +1,26 @@
 //! What the terminal view remembers between one drawing and the next.
 
-use std::sync::Arc;
-
-use super::{chat::Chat, field::Field, sheet::Sheet};
-use crate::{
-    model::{ConflictStatus, Status, Task},
-    ops::{
-        Context,
-        status::{Need, NeedKind},
-    },
-    ui::{action::Verb, snapshot::Snapshot},
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
 };
+
+use super::{
+    chat::Chat,
+    prompt::{Draft, Prompt, Purpose},
+    sheet::Sheet,
+};
+use crate::{
+    model::{Conflict, Message, Room, Task, stem},
+    ops::{Context, watch},
+    ui::{
+        snapshot::{Snapshot, Waiting},
+        verb::{Noun, Verb},
+    },
+};
+
+/// Under this name the tree keeps what was typed and not sent, for the next time the view opens.
+const DRAFTS: &str = "drafts";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pane {
@@ -47,47 +57,38 @@ impl Cursor {
 /// What the keys for acting apply to.
 #[derive(Clone)]
 pub(super) struct Subject {
-    pub kind: Kind,
+    pub noun: Noun,
     pub id: String,
     pub title: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Task { in_review: bool },
-    Question,
-    Conflict,
-    Claim,
-    Agent,
+    pub offers: Vec<Verb>,
 }
 
 impl Subject {
-    fn of_need(need: &Need) -> Self {
-        let kind = match need.kind {
-            NeedKind::Confirm | NeedKind::Review => Kind::Task { in_review: true },
-            NeedKind::Question => Kind::Question,
-            NeedKind::Conflict => Kind::Conflict,
-            NeedKind::Claim => Kind::Claim,
-            kind if kind.is_about_agent() => Kind::Agent,
-            _ => Kind::Task { in_review: false },
-        };
-        Self { kind, id: need.id.clone(), title: need.title.clone() }
+    pub fn new(noun: Noun, id: &str, title: &str) -> Self {
+        Self { noun, id: id.to_owned(), title: title.to_owned(), offers: Vec::new() }
+    }
+
+    fn of_need(Waiting { need, subject, offers }: &Waiting) -> Self {
+        Self { offers: offers.clone(), ..Self::new(*subject, &need.id, &need.title) }
     }
 
     fn of_task(task: &Task) -> Self {
-        let kind = Kind::Task { in_review: task.status == Status::Review };
-        Self { kind, id: task.path.clone(), title: task.title.clone() }
+        Self {
+            offers: Verb::for_task(task.status),
+            ..Self::new(Noun::Task, &task.path, &task.title)
+        }
     }
-}
 
-/// The line at the bottom, while it takes text.
-pub(super) struct Prompt {
-    /// What Enter does; `None` for the board's filter.
-    pub verb: Option<Verb>,
-    /// Fixed when the prompt opens, so that a list that moves cannot change what is acted on.
-    pub id: String,
-    pub label: String,
-    pub field: Field,
+    /// What opens the file at `path`.
+    pub fn of_file(path: &str, title: &str) -> Self {
+        match path.split('/').next().unwrap_or(path) {
+            Task::FOLDER => Self::new(Noun::Task, path, title),
+            Message::FOLDER => Self::new(Noun::Mail, path, title),
+            Conflict::FOLDER => Self::new(Noun::Conflict, path, title),
+            Room::FOLDER => Self::new(Noun::Room, stem(path), title),
+            _ => Self::new(Noun::Document, path, title),
+        }
+    }
 }
 
 pub(super) struct State {
@@ -100,10 +101,12 @@ pub(super) struct State {
     pub board: Cursor,
     pub filter: String,
     pub chat: Chat,
-    pub sheet: Option<Sheet>,
+    /// What is open over the panes. The last is in sight, and Esc goes back to the one before.
+    pub sheets: Vec<Sheet>,
+    /// The paths of the tasks that are marked, to be acted on together.
+    pub marked: BTreeSet<String>,
     pub prompt: Option<Prompt>,
-    /// A post that was begun and left.
-    pub draft: String,
+    pub drafts: BTreeMap<String, Draft>,
     /// How the last action went, until the next key.
     pub outcome: Option<Result<String, String>>,
     /// How far PgUp and PgDn move.
@@ -114,6 +117,7 @@ pub(super) struct State {
 impl State {
     pub fn new(context: Context, snapshot: Arc<Snapshot>) -> Self {
         Self {
+            drafts: watch::remembered(&context, DRAFTS).unwrap_or_default(),
             context,
             snapshot,
             pane: Pane::Needs,
@@ -123,9 +127,10 @@ impl State {
             board: Cursor::default(),
             filter: String::new(),
             chat: Chat::default(),
-            sheet: None,
+            sheets: Vec::new(),
+            marked: BTreeSet::new(),
             prompt: None,
-            draft: String::new(),
+
             outcome: None,
             page: 1,
             quit: false,
@@ -135,22 +140,24 @@ impl State {
     /// Takes in a new snapshot, and says whether it holds something for the human.
     pub fn update(&mut self, new: Arc<Snapshot>) -> bool {
         let old = std::mem::replace(&mut self.snapshot, Arc::clone(&new));
-        self.needs.follow(&old.team.needs, &new.team.needs, |a, b| a.id == b.id);
+        self.needs.follow(&old.team.needs, &new.team.needs, |a, b| a.need.id == b.need.id);
         self.team.follow(&old.team.agents, &new.team.agents, |a, b| a.id == b.id);
         // Left at the top, the board shows what is most pressing instead of chasing one task.
         if self.board.at > 0 || self.pane == Pane::Board {
             let [old, new] = [&old, &new].map(|snapshot| snapshot.board.matching(&self.filter));
             self.board.follow(&old, &new, |a, b| a.path == b.path);
         }
-        if let Some(sheet) = &mut self.sheet {
+        for sheet in &mut self.sheets {
             sheet.reload(&self.context, &new);
         }
-        new.since(old.newest()).iter().any(|line| line.for_you)
+        let is_new =
+            |one: &Waiting| !old.team.needs.iter().any(|known| known.need.id == one.need.id);
+        new.team.needs.iter().any(is_new) || new.since(old.newest()).iter().any(|line| line.for_you)
     }
 
     /// What is open, or else under the cursor.
     pub fn subject(&self) -> Option<Subject> {
-        match (&self.sheet, self.pane) {
+        match (self.sheets.last(), self.pane) {
             (Some(sheet), _) => sheet.subject.clone(),
             (None, Pane::Needs) => {
                 self.snapshot.team.needs.get(self.needs.at).map(Subject::of_need)
@@ -163,42 +170,56 @@ impl State {
         }
     }
 
-    /// The actions on offer, each with its key and its name.
-    pub fn offers(&self) -> Vec<(char, &'static str, Verb)> {
-        let comment = ('m', "comment", Verb::Comment);
-        let comparison = self.sheet.as_ref().and_then(Sheet::comparison);
-        match (self.subject().map(|subject| subject.kind), comparison) {
-            (Some(Kind::Task { in_review: true }), _) => {
-                vec![('c', "confirm", Verb::Confirm), ('r', "return", Verb::Return), comment]
-            }
-            (Some(Kind::Task { in_review: false }), _) => vec![comment],
-            (Some(Kind::Question), _) => vec![('a', "answer", Verb::Answer)],
-            (Some(Kind::Claim), _) => vec![('x', "clear", Verb::Clear)],
-            // A ruling is offered only in the opened conflict, and a new text only with the old in sight.
-            (_, Some(conflict)) if conflict.status == ConflictStatus::Open => {
-                let keep = if conflict.has_other { "keep this text" } else { "resolve" };
-                let mut offers = vec![('1', keep, Verb::Keep)];
-                offers.extend(conflict.has_other.then_some(('2', "take the other", Verb::Swap)));
-                if !conflict.places.is_empty() {
-                    offers.push(('e', "write a new text", Verb::Rewrite));
-                }
-                offers
-            }
-            _ => Vec::new(),
+    /// Whether the keys for acting apply to the marked tasks.
+    pub fn acts_on_marked(&self) -> bool {
+        self.pane == Pane::Board && self.sheets.is_empty() && !self.marked.is_empty()
+    }
+
+    /// The actions on offer for what is open, marked or under the cursor.
+    pub fn offers(&self) -> Vec<Verb> {
+        if self.acts_on_marked() {
+            return Verb::FOR_SEVERAL.to_vec();
+        }
+        match self.sheets.last() {
+            Some(sheet) => sheet.offers.clone(),
+            None => self.subject().map(|subject| subject.offers).unwrap_or_default(),
+        }
+    }
+
+    /// Keeps `draft` under `name`, on disk too, so that it outlives the view however that ends.
+    pub fn keep_draft(&mut self, name: String, draft: Option<Draft>) {
+        let old = match draft {
+            Some(draft) => self.drafts.insert(name.clone(), draft),
+            None => self.drafts.remove(&name),
+        };
+        if old.is_none() && !self.drafts.contains_key(&name) {
+            return;
+        }
+        if let Err(error) = watch::remember(&self.context, DRAFTS, &self.drafts) {
+            self.outcome
+                .get_or_insert(Err(format!("what you type is kept only until you quit: {error}")));
         }
     }
 
     /// The agents or rooms whose names start with what is being typed.
     pub fn completions(&self) -> Vec<String> {
-        let (Some(prompt), team) = (&self.prompt, &self.snapshot.team) else { return Vec::new() };
-        let agents = team.agents.iter().map(|agent| agent.id.as_str()).chain(["all"]);
-        let rooms = team.rooms.iter().filter(|room| room.open).map(|room| room.name.as_str());
-        let rooms = rooms.filter(|_| prompt.verb == Some(Verb::Post));
-        let names = agents.map(|id| ('@', id)).chain(rooms.map(|name| ('#', name)));
-        let fits = |(sign, name): &(char, &str)| {
-            let typed = prompt.field.partial(*sign).filter(|_| prompt.verb.is_some());
-            typed.is_some_and(|typed| name.to_lowercase().starts_with(&typed.to_lowercase()))
+        let Some(prompt) = &self.prompt else { return Vec::new() };
+        let (Purpose::Act(verb), Some(input)) = (prompt.purpose, prompt.input()) else {
+            return Vec::new();
         };
-        names.filter(fits).map(|(sign, name)| format!("{sign}{name}")).collect()
+        let team = &self.snapshot.team;
+        let agents = team.agents.iter().map(|agent| agent.id.as_str()).chain(["all"]);
+        let mut names: Vec<_> = agents.map(|id| ('@', id)).collect();
+        if verb == Verb::Post {
+            names.extend(
+                team.rooms.iter().filter(|room| room.open).map(|room| ('#', room.name.as_str())),
+            );
+        }
+        let fits = |(sign, name): &(char, &str)| {
+            input
+                .partial(*sign)
+                .is_some_and(|typed| name.to_lowercase().starts_with(&typed.to_lowercase()))
+        };
+        names.into_iter().filter(fits).map(|(sign, name)| format!("{sign}{name}")).collect()
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     format::{collision, document::Document, merge::merge},
     model::{AgentId, Status},
     ops::{Context, room, task, tree},
-    ui::snapshot::Reader,
+    ui::{snapshot::Reader, verb::Verb},
 };
 
 struct View {
@@ -83,7 +83,19 @@ fn every_state_is_drawn_at_every_size() {
     view.in_review("登录 e\u{301} 👩‍👩‍👧 login");
     room::post(&view.context, &room::Post::new("general", "# 你好\n\tworld")).unwrap();
     view.refresh();
-    for keys in ["", "\nG", "r全角", "\x1b\x1b4g", "z?", "\x1b\x1b/登", "\n2@"] {
+    for keys in [
+        "",
+        "\nG",
+        "r全角",
+        "\x1b\x1b4g",
+        "z?",
+        "\x1b\x1b/登",
+        "\n2@",
+        "\x1bn题\t\t\t",
+        "\x1bR\n",
+        "M\ne",
+        "\x1bf登\n\n",
+    ] {
         view.press(keys);
         for width in [0, 1, 2, 5, 9, 20, 110] {
             for height in [0, 1, 2, 4, 7, 19] {
@@ -126,7 +138,7 @@ fn a_new_text_for_a_key_starts_from_its_value() {
 fn no_new_text_is_offered_for_a_file_that_cannot_be_shown() {
     let mut view = View::new();
     view.open_conflict("logo.png", b"\x89\0\x01", b"\x89\0\x02");
-    let keys: String = view.state.offers().into_iter().map(|(key, ..)| key).collect();
+    let keys: String = view.state.offers().into_iter().map(Verb::key).collect();
     assert_eq!(keys, "12");
 }
 

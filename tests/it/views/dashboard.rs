@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 use super::running::{Running, approved, collide};
 use crate::tree::{TestTree, eventually};
 
-struct Dashboard {
+pub struct Dashboard {
     host: String,
     secret: String,
     _running: Running,
 }
 
 impl Dashboard {
-    fn of(tree: &TestTree) -> Self {
+    pub fn of(tree: &TestTree) -> Self {
         Self::start(&mut tree.command("dashboard"))
     }
 
@@ -45,18 +45,18 @@ impl Dashboard {
         (response[9..12].parse().unwrap(), response)
     }
 
-    fn call(&self, method: &str, name: &str, body: &str) -> Value {
+    pub fn call(&self, method: &str, name: &str, body: &str) -> Value {
         let headers = format!("Host: {}\r\nContent-Type: application/json", self.host);
         let (_, response) =
             self.send(&format!("{method} /{}/api/{name}", self.secret), &headers, body);
         serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
 
-    fn get(&self, name: &str) -> Value {
+    pub fn get(&self, name: &str) -> Value {
         self.call("GET", name, "")
     }
 
-    fn act(&self, verb: &str, id: &str, text: &str) -> Value {
+    pub fn act(&self, verb: &str, id: &str, text: &str) -> Value {
         self.call("POST", "act", &json!({ "verb": verb, "id": id, "text": text }).to_string())
     }
 }
@@ -165,6 +165,7 @@ fn a_dashboard_started_by_an_agent_cannot_confirm_for_the_human() {
     let tree = TestTree::team();
     let id = approved(&tree, "Login");
     let dashboard = Dashboard::start(tree.command("dashboard").env("CLAUDECODE", "1"));
+    assert!(dashboard.get("team")["rights"].as_str().unwrap().contains("not as you"));
     assert_eq!(dashboard.act("confirm", &id, "")["error"]["code"], "no_actor");
     assert_eq!(tree.field(&format!("task show {id}"), "status"), "REVIEW");
 }
@@ -175,7 +176,7 @@ fn a_change_to_any_document_is_an_event() {
     let dashboard = Dashboard::of(&tree);
     let request = format!("GET /{}/api/events", dashboard.secret);
     let stream = BufReader::new(dashboard.open(&request, "Host: localhost", ""));
-    let mut events = stream.lines().map(Result::unwrap).filter(|line| line.starts_with("data:"));
+    let mut events = stream.lines().map(Result::unwrap).filter(|line| line == "data: changed");
     assert!(events.next().is_some());
     tree.write("memory/notes.md", "- new\n");
     assert!(events.next().is_some());
@@ -207,4 +208,20 @@ fn a_port_in_use_is_named() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
     TestTree::new().refused(&format!("dashboard --port {port}"), &format!("127.0.0.1:{port}"));
+}
+
+#[test]
+fn a_restarted_dashboard_has_the_same_port_and_a_new_secret() {
+    let tree = TestTree::new();
+    // Another test may take the port in between, so it has a few tries.
+    let is_kept = |_| {
+        let first = Dashboard::of(&tree);
+        first.get("waiting");
+        let before = (first.host.clone(), first.secret.clone());
+        drop(first);
+        let second = Dashboard::of(&tree);
+        assert_ne!(second.secret, before.1);
+        second.host == before.0
+    };
+    assert!((0..3).any(is_kept));
 }

@@ -2,5 +2,7 @@
 
 mod dashboard;
 mod demo;
+mod directing;
+mod needs;
 mod plain;
 mod running;

@@ -74,3 +74,18 @@ pub fn go_quiet(tree: &TestTree, agent: &str, seconds: i64) {
     }
     tree.write(&path, record.to_string());
 }
+
+/// Has eve commit `text` as `src/login.rs` and hand the task to the human. Gives the commit.
+pub fn hand_off(tree: &TestTree, id: &str, text: &str) -> String {
+    if !tree.project.join(".git").exists() {
+        tree.git("init --initial-branch main");
+        tree.git("commit --allow-empty --message start");
+        tree.git("checkout -b work");
+    }
+    std::fs::create_dir_all(tree.project.join("src")).unwrap();
+    std::fs::write(tree.project.join("src/login.rs"), text).unwrap();
+    tree.git("add src");
+    tree.git("commit --message work");
+    tree.ok(&format!("--as eve task update {id} IN_PROGRESS"));
+    tree.field(&format!("--as eve handoff create --task {id} --to user"), "commit")
+}

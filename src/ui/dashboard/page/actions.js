@@ -1,16 +1,29 @@
-// What the human can do. The server checks every rule; a refusal is shown and the text is kept.
+// What the human can do. The server words each form and checks every rule; a refusal keeps the text.
 
-/** @import { Child } from "./dom.js" */
-import { get, send } from "./api.js";
-import { button, h, markdown, reason, toast } from "./dom.js";
+/** @import { Offer } from "./api.js" */
+import { get, post } from "./api.js";
+import { button, byId, h, markdown, reason, toast } from "./dom.js";
+import { loadDraft, saveDraft } from "./drafts.js";
 
 /**
- * @param {Record<string, string>} action
+ * @typedef {{ name: string, label: string, value: string, kind: "line" | "text" | "choice",
+ *   choices: string[], required: boolean }} Field
+ * @typedef {{ name: string, submit: string, html: string, seen: ?string, keeps_base: boolean,
+ *   fields: Field[] }} Form
+ * @typedef {{ values: Record<string, string>, seen: ?string }} Draft
+ * @typedef {{ seen?: ?string, values?: Record<string, string>, done?: () => void }} Options
+ *   `seen` is the commit on the page, and `values` are put in the fields of those names.
+ */
+
+/**
+ * @param {Record<string, unknown>} action
  * @returns {Promise<boolean>} Whether it was done.
  */
 export async function act(action) {
   try {
-    toast((await send(action)).outcome);
+    /** @type {{ outcome: string }} */
+    const { outcome } = await post("act", action);
+    toast(outcome);
     return true;
   } catch (error) {
     toast(reason(error), true);
@@ -18,69 +31,161 @@ export async function act(action) {
   }
 }
 
+/** @param {Field} field */
+function drawInput({ name, kind, choices, required, value }) {
+  if (kind === "choice") {
+    return h("select", { name, required }, choices.map((choice) => h("option", { value: choice }, choice || "nobody")));
+  }
+  if (kind === "line") return h("input", { name, required, autocomplete: "off" });
+  return h("textarea", { name, required, rows: Math.min(20, Math.max(3, value.split("\n").length + 1)) });
+}
+
 /**
- * Asks before acting. A live list may move under the pointer, so the dialog names what it is about.
- * @param {{ verb: string, about: Child, action: Record<string, string>, label?: string,
- *   required?: boolean, text?: string }} question
+ * Gives the keyboard back to the control that opened a dialog. The action has often removed that,
+ * and then it goes to the page.
+ * @param {?Element} opener
  */
-export function ask({ verb, about, action, label, required = false, text = "" }) {
-  const input = h("textarea", { rows: 5, required, autofocus: true });
-  input.value = text;
-  const refusal = h("p", { class: "failed", role: "alert" });
-  const submit = h("button", { class: "primary", autofocus: !label }, verb);
-  const dialog = h("dialog", { "aria-label": verb });
-  const form = h(
+function restoreFocus(opener) {
+  const key = opener?.getAttribute("data-key");
+  const redrawn = key ? document.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
+  const target = opener?.isConnected && opener !== document.body ? opener : redrawn;
+  (target instanceof HTMLElement ? target : byId("main")).focus({ preventScroll: true });
+}
+
+/**
+ * @param {string} verb
+ * @param {string[]} ids
+ * @param {Form} form
+ * @param {Options} options
+ */
+function showDialog(verb, ids, form, options) {
+  const draftName = `${verb} ${ids.join(" ")}`;
+  /** @type {?Draft} */
+  const draft = loadDraft(draftName);
+  // A draft of a document is an edit of the text that it began from, not of today's.
+  const seen = form.keeps_base && draft ? draft.seen : form.seen;
+  const inputs = form.fields.map((field) => {
+    const input = drawInput(field);
+    input.value = options.values?.[field.name] ?? draft?.values[field.name] ?? field.value;
+    return { field, input };
+  });
+  const changes = () => {
+    const changed = inputs.filter(({ field, input }) => input.value !== field.value);
+    return Object.fromEntries(changed.map(({ field, input }) => [field.name, input.value]));
+  };
+  const opener = document.activeElement;
+  const notice = h("p", { role: "alert" });
+  /** @param {string} text @param {string} style */
+  const say = (text, style) => Object.assign(notice, { textContent: text, className: style });
+  const submit = h("button", "primary", form.submit);
+  const about = markdown(form.html);
+  const dialog = h("dialog", { "aria-label": form.name, class: form.keeps_base && "wide" });
+  /** Names the request that is under way, if one is. */
+  let request = "";
+
+  async function close() {
+    if (request) {
+      /** @type {{ cancelled: boolean }} */
+      const { cancelled } = await post("cancel", { request }).catch(() => ({ cancelled: null }));
+      if (cancelled === false) return say("It has begun, and can no longer be cancelled.", "muted");
+      request = "";
+      if (cancelled) toast("Cancelled; nothing was changed.");
+      else toast("The dashboard does not answer, so this may still take effect.", true);
+    }
+    dialog.close();
+  }
+  function discard() {
+    saveDraft(draftName, null);
+    dialog.close();
+  }
+  /** @param {Event} event */
+  async function send(event) {
+    event.preventDefault();
+    if (request) return;
+    const own = crypto.randomUUID();
+    request = own;
+    submit.setAttribute("aria-disabled", "true");
+    say("Sending…", "muted");
+    const text = inputs.find(({ field }) => field.name === "text")?.input.value ?? "";
+    try {
+      const required = inputs.filter(({ field }) => field.required).map(({ field, input }) => [field.name, input.value]);
+      const fields = { ...Object.fromEntries(required), ...changes() };
+      /** @type {{ outcome?: string }} */
+      const { outcome } = await post("act", { verb, ids, text, seen, fields, request: own });
+      if (outcome === undefined) return;
+      toast(outcome);
+      discard();
+      options.done?.();
+    } catch (error) {
+      say(reason(error), "failed");
+    }
+    request = "";
+    submit.removeAttribute("aria-disabled");
+  }
+
+  const element = h(
     "form",
     {},
-    h("h2", {}, verb),
-    h("div", "about", about),
-    label && h("label", {}, label, input),
-    refusal,
-    h("div", "row end", button("Cancel", () => dialog.close()), submit),
+    h("h2", {}, form.name),
+    form.html && h("div", "about", about),
+    inputs.map(({ field, input }) => h("label", field.kind, field.label, input)),
+    notice,
+    h("div", "row end", draft && button("Discard draft", discard), button("Close", close), submit),
   );
-  dialog.append(form);
-  form.addEventListener("submit", async (event) => {
+  element.addEventListener("submit", send);
+  element.addEventListener("input", () => {
+    const values = changes();
+    saveDraft(draftName, Object.keys(values).length ? { values, seen } : null);
+  });
+  dialog.addEventListener("keydown", (event) => {
+    // The key that opened the dialog may still be held down, and must not go on to submit it.
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();
+  });
+  dialog.addEventListener("cancel", (event) => {
     event.preventDefault();
-    submit.disabled = true;
-    try {
-      toast((await send({ ...action, text: input.value })).outcome);
-      dialog.close();
-    } catch (error) {
-      refusal.textContent = reason(error);
-      submit.disabled = false;
-    }
+    close();
   });
-  input.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit.click();
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    restoreFocus(opener);
   });
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.append(element);
   document.body.append(dialog);
   dialog.showModal();
+  (inputs[0]?.input ?? submit).focus();
 }
+
+let isOpening = false;
 
 /**
- * The buttons for a task in REVIEW.
- * @param {{ id: string, title: string }} task
+ * Asks before acting. A live list may move under the pointer, so the dialog names what it is about.
+ * @param {string} verb
+ * @param {string[]} ids
+ * @param {Options} [options]
  */
-export function verdicts({ id, title }) {
-  const about = `${id}: ${title}`;
-  const confirm = () => ask({ verb: "Confirm", about, action: { verb: "confirm", id } });
-  const label = "What must change?";
-  const back = () => ask({ verb: "Return", about, label, action: { verb: "return", id } });
-  return [
-    button("Confirm", confirm, { class: "primary", "data-key": `confirm ${id}` }),
-    button("Return", back, { "data-key": `return ${id}` }),
-  ];
-}
-
-/** @param {string} id A message that needs a reply. */
-export async function answer(id) {
+export async function ask(verb, ids, options = {}) {
+  if (isOpening || document.querySelector("dialog")) return;
+  isOpening = true;
   try {
-    /** @type {{ html: string }} */
-    const { html } = await get("question", { id });
-    const action = { verb: "answer", id };
-    ask({ verb: "Answer", about: markdown(html), label: "Your answer", required: true, action });
+    /** @type {Record<string, string>} */
+    const query = { verb, id: ids.join("\n") };
+    if (typeof options.seen === "string") query.seen = options.seen;
+    showDialog(verb, ids, await get("form", query), options);
   } catch (error) {
     toast(reason(error), true);
   }
+  isOpening = false;
+}
+
+/**
+ * A button that opens one form.
+ * @param {Offer} offer
+ * @param {string} [id]
+ * @param {() => Options} [options] Asked for when it is pressed.
+ */
+export function offer({ verb, name }, id = "", options = () => ({})) {
+  const isMain = ["confirm", "create", "answer", "accept"].includes(verb);
+  const attributes = { class: isMain && "primary", "data-key": `${verb} ${id}` };
+  return button(name, () => ask(verb, id ? [id] : [], options()), attributes);
 }

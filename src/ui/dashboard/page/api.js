@@ -2,20 +2,29 @@
 
 /**
  * @typedef {{ id: string, role: string, colour: number, state: string, objective: ?string,
- *   place: string, since: ?string, claims: string[], tasks: number, unread: number }} Member
+ *   place: string, since: ?string, claims: string[], tasks: number, unread: number,
+ *   task: ?string, usage: string }} Member
  * @typedef {{ title: string, done: number, total: number, cancelled: number, percent: number }} Batch
- * @typedef {{ kind: string, id: string, title: string, command: string }} Need
+ * @typedef {{ verb: string, name: string }} Offer
+ * @typedef {{ kind: string, id: string, title: string, subject: string, offers: Offer[] }} Need
  * @typedef {{ key: string, serial: number, at: ?string, from: string, channel: "room" | "mail" | "task",
  *   place: string, label: string, path: string, subject: string, html: string, for_you: boolean,
- *   status: ?string }} Line
+ *   status: ?string, is_cut: boolean }} Line
  * @typedef {{ name: string, open: boolean, entries: number }} Room
  * @typedef {{ project: string, focus: ?string, demo: boolean, agents: Member[], batches: Batch[],
  *   counts: [string, number][], needs: Need[], more_needs: number, conflicts: number,
- *   rooms: Room[], room: string, conversation: Line[], warnings: string[] }} Team
+ *   rooms: Room[], room: string, conversation: Line[], warnings: string[], tree: string,
+ *   rights: ?string, steps: string[] }} Team
  * @typedef {{ id: string, title: string, status: string, priority: string, assignee: ?string,
  *   approvals: string[], waits: number, path: string }} Card
- * @typedef {{ element: HTMLElement, refresh: (team: Team) => void | Promise<void> }} Page
+ * @typedef {{ element: HTMLElement, refresh: (team: Team) => void | Promise<void>,
+ *   seek?: (words: string) => void }} Page `seek` looks for words in what the page has not loaded.
  */
+
+/** A reading that takes longer than this has hung, and must not hold up the next. */
+const READ_TIMEOUT_MS = 45000;
+export const RESTARTED =
+  "The dashboard was restarted. Open the new address that it printed; what you typed is kept.";
 
 /**
  * @param {string} address
@@ -23,10 +32,11 @@
  */
 async function call(address, options) {
   const response = await fetch(address, options).catch(() => {
-    throw new Error("collab dashboard does not answer. Is it still running?");
+    throw new Error("collab dashboard does not answer. Is it still running? What you typed is kept.");
   });
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
+  if (response.status === 403 && !answer) throw new Error(RESTARTED);
   const { message = response.statusText, hint = null } = answer?.error ?? {};
   throw new Error(hint ? `${message} (${hint})` : message);
 }
@@ -38,14 +48,16 @@ async function call(address, options) {
  * @returns {Promise<T>}
  */
 export function get(name, query = {}) {
-  return call(`api/${name}?${new URLSearchParams(query)}`);
+  return call(`api/${name}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) });
 }
 
 /**
- * @param {Record<string, string>} action
- * @returns {Promise<{ outcome: string }>}
+ * @template T
+ * @param {string} name
+ * @param {Record<string, unknown>} request
+ * @returns {Promise<T>}
  */
-export function send(action) {
+export function post(name, request) {
   const headers = { "content-type": "application/json" };
-  return call("api/act", { method: "POST", headers, body: JSON.stringify(action) });
+  return call(`api/${name}`, { method: "POST", headers, body: JSON.stringify(request) });
 }

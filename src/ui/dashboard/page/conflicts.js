@@ -1,16 +1,17 @@
 // The conflicts, and the two texts of one side by side.
 
-/** @import { Page } from "./api.js" */
-import { ask } from "./actions.js";
+/** @import { Offer, Page } from "./api.js" */
+import { offer } from "./actions.js";
 import { get } from "./api.js";
-import { button, fill, h, markdown } from "./dom.js";
-import { address, empty, panel } from "./parts.js";
+import { fill, h, markdown } from "./dom.js";
+import { address, empty, panel, time } from "./parts.js";
 
 /**
- * @typedef {{ id: string, status: string, file: string, path: string }} Conflict
+ * @typedef {{ id: string, status: string, file: string, path: string, created_at: ?string,
+ *   summary: string }} Conflict
  * @typedef {{ text: string, differs: boolean }[]} Side
- * @typedef {Conflict & { places: { title: string, kept: Side, other: Side }[], has_other: boolean,
- *   draft: string, html: string }} Comparison
+ * @typedef {{ title: string, kept: Side, other: Side, kept_title: string, other_title: string }} Place
+ * @typedef {Conflict & { places: Place[], offers: Offer[], html: string }} Comparison
  */
 
 /**
@@ -24,31 +25,21 @@ function drawSide(name, title, side) {
 }
 
 /** @param {Comparison} conflict */
-function draw({ id, status, file, places, has_other, draft, html }) {
-  /** @param {string} verb @param {string} take @param {string} label @param {string} [text] */
-  const rule = (verb, take, label, text) =>
-    button(verb, () => ask({ verb, about: file, label, text, action: { verb: take, id } }));
+function draw({ id, status, file, places, offers, html }) {
   const open = status === "open";
   return [
     h("div", "row", h("h1", {}, file), h("span", open ? "tag conflict" : "tag good", status), h("code", "muted", id)),
-    ...places.map(({ title, kept, other }) =>
+    ...places.map(({ title, kept, other, kept_title, other_title }) =>
       h(
         "div",
         "sides",
         h("h3", {}, title),
-        drawSide("kept", "Kept by the merge", kept),
-        drawSide("other", "Set aside", other),
+        drawSide("kept", kept_title, kept),
+        drawSide("other", other_title, other),
       ),
     ),
     html && markdown(html),
-    open &&
-      h(
-        "div",
-        "row",
-        rule(has_other ? "Keep this text" : "Resolve", "keep", "Ruling (optional)"),
-        has_other && rule("Take the other", "swap", "Ruling (optional)"),
-        places.length > 0 && rule("Write a new text", "rewrite", "The text for the file", draft),
-      ),
+    h("div", "row", offers.map((one) => offer(one, id))),
   ];
 }
 
@@ -72,7 +63,7 @@ export function conflicts(id) {
             href: address("conflicts", conflict.id),
             "aria-current": [conflict.id, conflict.path].includes(id) && "page",
           },
-          conflict.file,
+          h("span", "stack tight", conflict.file, h("small", "muted", conflict.summary), time(conflict.created_at)),
           h("small", "muted", conflict.status),
         );
       fill(list, all, () => (all.length ? all.map(link) : empty("None.")));

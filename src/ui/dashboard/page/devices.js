@@ -8,7 +8,8 @@ import { empty, panel, speaker, time } from "./parts.js";
 /**
  * @typedef {{ name: string, agents: string[], online: boolean, address?: ?string,
  *   last_seen?: ?string }} Peer
- * @typedef {{ running: boolean, name?: ?string, peers: Peer[] }} Status
+ * @typedef {{ running: boolean, paused: boolean, name?: ?string, peers: Peer[],
+ *   held: { path: string, reason: string }[], last_error: ?{ at: string, message: string } }} Status
  */
 
 /** @returns {Page} */
@@ -32,9 +33,13 @@ export function devices() {
         );
       const none = "None yet. collab node invite prints what another machine needs to join.";
       const advice = node.running ? "" : "Start it with collab node start to sync with other machines.";
-      const own = state(node.running, node.running ? "node running" : "node stopped");
+      const word = node.paused ? "node paused" : node.running ? "node running" : "node stopped";
+      const own = state(node.running && !node.paused, word);
+      const held = node.held.map(({ path, reason }) => h("li", "inset", h("code", {}, path), ` ${reason}`));
       fill(element, node, () => [
         panel("This device", h("div", "need", h("b", {}, node.name ?? "This machine"), h("span", "muted", advice), own)),
+        held.length > 0 && panel("Not synced", h("ul", {}, held)),
+        node.last_error && panel("Last error", h("p", "inset", time(node.last_error.at), ` ${node.last_error.message}`)),
         panel("Other devices", node.peers.length ? h("ul", {}, node.peers.map(row)) : empty(none)),
       ]);
     },

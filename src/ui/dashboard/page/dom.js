@@ -79,6 +79,7 @@ export function fill(region, data, draw) {
     element.getAttribute("data-key") ?? element.getAttribute("href") ?? element.textContent;
   const active = document.activeElement;
   const focused = active && region.contains(active) ? name(active) : null;
+  const position = [...region.querySelectorAll("a, button, input, summary")].findIndex((e) => e === active);
   const unfolded = [...region.querySelectorAll("details[open] > summary")].map(name);
   const children = [draw()].flat();
   region.replaceChildren();
@@ -87,8 +88,10 @@ export function fill(region, data, draw) {
     if (unfolded.includes(name(summary))) summary.parentElement?.setAttribute("open", "");
   }
   if (focused === null) return;
-  const again = [...region.querySelectorAll("a, button, summary")].find((e) => name(e) === focused);
-  /** @type {HTMLElement | undefined} */ (again)?.focus({ preventScroll: true });
+  const controls = [...region.querySelectorAll("a, button, input, summary")];
+  // If the control has gone, the keyboard stays nearby: on the one that is now in its place.
+  const again = controls.find((e) => name(e) === focused) ?? controls[Math.min(position, controls.length - 1)];
+  /** @type {HTMLElement} */ (again ?? byId("main")).focus({ preventScroll: true });
 }
 
 let fading = 0;
@@ -100,10 +103,29 @@ let fading = 0;
 export function toast(text, failed = false) {
   byId("toast").replaceChildren(h("p", failed ? "failed" : "", text));
   clearTimeout(fading);
-  fading = setTimeout(() => byId("toast").replaceChildren(), failed ? 12000 : 4000);
+  fading = setTimeout(() => byId("toast").replaceChildren(), (failed ? 12000 : 4000) + 40 * text.length);
 }
 
 /** @param {unknown} error */
 export function reason(error) {
   return error instanceof Error ? error.message : String(error);
+}
+
+/**
+ * Marks the first place in `region` that has the most of `words`, and scrolls to it.
+ * @param {Element} region
+ * @param {string} words
+ * @returns {boolean} Whether there is one.
+ */
+export function reveal(region, words) {
+  const wanted = words.toLowerCase().split(/\s+/).filter(Boolean);
+  /** @param {Element} element */
+  const score = (element) => wanted.filter((word) => element.textContent?.toLowerCase().includes(word)).length;
+  const blocks = [...region.querySelectorAll(":is(p, li, td, pre, h1, h2, h3, h4):not(:has(p, li), nav *)")];
+  const best = blocks.reduce((most, block) => (score(block) > score(most) ? block : most), blocks[0]);
+  if (!best || score(best) === 0) return false;
+  best.classList.add("found");
+  best.closest("details")?.setAttribute("open", "");
+  best.scrollIntoView({ block: "center" });
+  return true;
 }

@@ -35,14 +35,15 @@ function arrow(from, to) {
 /**
  * @param {Team} team
  * @param {Graph} graph
+ * @param {string} around
  */
-function draw(team, { nodes, edges }) {
+function draw(team, { nodes, edges }, around) {
   const width = Math.max(...nodes.map(({ column }) => column)) * ACROSS + WIDTH;
   const height = (Math.max(...nodes.map(({ row }) => row)) + 1) * DOWN;
   const cards = nodes.map(({ card, column, row }) => {
     const element = h(
       "a",
-      { class: `card ${card.status}`, href: address("task", card.path), title: card.title },
+      { class: `card ${card.status}`, href: address("task", card.path), title: card.title, "aria-current": card.id === around && "true" },
       h("span", "title", card.title),
       h("span", "row", statusTag(card.status), card.assignee && speaker(team, card.assignee)),
     );
@@ -60,6 +61,7 @@ function draw(team, { nodes, edges }) {
  */
 export function graph(id) {
   const [canvas, note] = [h("div", "canvas"), h("p", "muted")];
+  let isCentred = false;
   const title = h("h1", {}, id ? `Dependencies around ${id}` : "Dependencies");
   return {
     element: h("div", "graph", h("div", "bar", title, note), h("div", "panel", canvas)),
@@ -70,7 +72,9 @@ export function graph(id) {
         ? `${found.left_out.toLocaleString()} more are left out; a task's page leads to the graph around it.`
         : "An arrow leads to the task that waits. It is dashed while the wait lasts.";
       const none = "No task depends on another. Say that one does with --depends-on.";
-      fill(canvas, found, () => (found.nodes.length ? draw(team, found) : empty(none)));
+      fill(canvas, found, () => (found.nodes.length ? draw(team, found, id) : empty(none)));
+      if (!isCentred) canvas.querySelector("[aria-current]")?.scrollIntoView({ block: "center", inline: "center" });
+      isCentred = true;
     },
   };
 }

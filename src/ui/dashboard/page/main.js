@@ -1,12 +1,16 @@
 // The frame: which page is shown, the keys, and refreshing it when the server says so.
 
 /** @import { Page, Team } from "./api.js" */
+import { ask } from "./actions.js";
 import { get } from "./api.js";
 import { board } from "./board.js";
 import { conflicts } from "./conflicts.js";
 import { devices } from "./devices.js";
-import { byId, fill, h, reason } from "./dom.js";
+import { byId, fill, h, reason, reveal } from "./dom.js";
+import { useTree } from "./drafts.js";
 import { graph } from "./graph.js";
+import { listen } from "./link.js";
+import { mail } from "./mail.js";
 import { memory } from "./memory.js";
 import { overview } from "./overview.js";
 import { address } from "./parts.js";
@@ -15,22 +19,39 @@ import { search } from "./search.js";
 import { task } from "./task.js";
 
 /** @type {Map<string, (argument: string) => Page>} */
-const PAGES = new Map(Object.entries({ overview, board, graph, rooms, memory, conflicts, devices, task, search }));
+const PAGES = new Map(Object.entries({ overview, board, graph, rooms, memory, conflicts, devices, task, mail, search }));
 const TABS = ["overview", "board", "graph", "rooms", "memory", "conflicts", "devices"];
-/** Peers come and go without any file changing. */
-const DEVICES_EVERY_MS = 5000;
+/** What these pages show changes without any file of the tree changing. */
+const POLLED = ["devices"];
+const POLL_MS = 2000;
+/** The elements that scroll, on one page or another. */
+const SCROLLERS = "main, .columns, .overview > .stack, .graph > .panel";
 
 const failure = h("p", { class: "failed panel inset", role: "alert", hidden: true });
 let name = "overview";
 let page = overview();
-let [busy, outdated] = [false, false];
+let title = "collab";
+let isBusy = false;
+let isOutdated = false;
+/** @type {?() => void} What is left to do once the new page has been drawn. */
+let onDrawn = null;
+/** @type {Map<string, number[][]>} How each address was scrolled when it was left. */
+const scrolls = new Map();
+
+/** @param {number} waiting */
+function drawTitle(waiting) {
+  document.title = waiting ? `(${waiting}) ${title}` : title;
+}
 
 /** @param {Team} team */
 function drawFrame(team) {
   const waiting = team.needs.length + team.more_needs;
-  document.title = `${waiting ? `(${waiting}) ` : ""}${team.project} · collab${team.demo ? " demo" : ""}`;
+  title = `${team.project} · collab${team.demo ? " demo" : ""}`;
+  drawTitle(waiting);
   byId("project").textContent = team.project;
   byId("demo").hidden = !team.demo;
+  byId("rights").textContent = team.rights;
+  byId("rights").hidden = !team.rights;
   /** @param {string} tab */
   const link = (tab) => {
     const count = { overview: waiting, conflicts: team.conflicts }[tab] ?? 0;
@@ -48,48 +69,51 @@ function drawFrame(team) {
 
 /** One refresh runs at a time, so that an old answer never covers a newer one. */
 async function refresh() {
-  outdated = true;
-  if (busy) return;
-  busy = true;
-  while (outdated) {
-    outdated = false;
+  isOutdated = true;
+  if (isBusy) return;
+  isBusy = true;
+  while (isOutdated) {
+    isOutdated = false;
     try {
       /** @type {Team} */
       const team = await get("team");
+      useTree(team.tree);
       drawFrame(team);
-      await page.refresh(team);
+      const drawn = page;
+      await drawn.refresh(team);
       failure.hidden = true;
+      if (drawn === page) {
+        onDrawn?.();
+        onDrawn = null;
+      }
     } catch (error) {
       failure.textContent = reason(error);
       failure.hidden = false;
     }
   }
-  busy = false;
+  isBusy = false;
 }
 
-function route() {
-  const [, wanted = "", argument = ""] = location.hash.split("/");
+/**
+ * An address is `#/PAGE/ARGUMENT/WORDS`. With words, the page opens at the place that has them.
+ * @param {HashChangeEvent} [change]
+ */
+function route(change) {
+  const scrollers = () => [...document.querySelectorAll(SCROLLERS)];
+  if (change) scrolls.set(change.oldURL, scrollers().map((e) => [e.scrollLeft, e.scrollTop]));
+  const parts = location.hash.split("/").map((part) => new URLSearchParams(`a=${part}`).get("a") ?? "");
+  const [, wanted = "", argument = "", words = ""] = parts;
   name = PAGES.has(wanted) ? wanted : "overview";
-  page = (PAGES.get(name) ?? overview)(new URLSearchParams(`a=${argument}`).get("a") ?? "");
+  page = (PAGES.get(name) ?? overview)(argument);
+  const before = scrolls.get(location.href);
+  onDrawn = () => {
+    if (before) scrollers().forEach((element, n) => element.scrollTo(before[n]?.[0] ?? 0, before[n]?.[1] ?? 0));
+    else if (words && !reveal(page.element, words)) page.seek?.(words);
+  };
   failure.hidden = true;
   byId("main").replaceChildren(failure, page.element);
   if (document.activeElement === document.body) byId("main").focus();
   refresh();
-}
-
-/** @type {EventSource | undefined} */
-let events;
-
-/** A hidden tab lets go of its stream, since a browser opens only six to one server. */
-function listen() {
-  events?.close();
-  if (document.hidden) return;
-  /** @param {string} state @param {string} word */
-  const say = (state, word) => byId("link").replaceChildren(h("span", `state ${state}`, word));
-  events = new EventSource("api/events");
-  events.addEventListener("open", () => say("working", "live"));
-  events.addEventListener("error", () => say("quiet", "disconnected"));
-  events.addEventListener("message", refresh);
 }
 
 /** @param {KeyboardEvent} event */
@@ -105,6 +129,8 @@ function press(event) {
   if (tab) location.hash = address(tab);
   else if (event.key === "/") byId("words").focus();
   else if (event.key === "p") document.querySelector("textarea")?.focus();
+  else if (event.key === "n") ask("create", []);
+  else if (event.key === "i") ask("mail", []);
   else return;
   event.preventDefault();
 }
@@ -124,7 +150,6 @@ byId("search").addEventListener("submit", (event) => {
 });
 addEventListener("hashchange", route);
 addEventListener("keydown", press);
-document.addEventListener("visibilitychange", listen);
-setInterval(() => name === "devices" && !document.hidden && refresh(), DEVICES_EVERY_MS);
+setInterval(() => POLLED.includes(name) && !document.hidden && refresh(), POLL_MS);
 route();
-listen();
+listen(refresh, drawTitle);

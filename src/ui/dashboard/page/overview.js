@@ -1,43 +1,25 @@
 // The first page: what waits for the human, who is doing what, and what is being said.
 
 /** @import { Member, Need, Page, Team } from "./api.js" */
-import { answer, ask, verdicts } from "./actions.js";
-import { button, fill, h } from "./dom.js";
-import { address, avatar, empty, panel, progress, speaker, time, words } from "./parts.js";
+import { offer } from "./actions.js";
+import { fill, h } from "./dom.js";
+import { address, avatar, empty, panel, progress, speaker, time, toolPanel, words } from "./parts.js";
 import { composer, conversation } from "./talk.js";
 
 const CLAIMS = 6;
+/** @type {Record<string, string | undefined>} The page for each subject of a need. */
+const PAGE_OF = { task: "task", mail: "mail", conflict: "conflicts", room: "rooms" };
 
 /** @param {Need} need */
-function drawNeed(need) {
-  const { kind, id, title } = need;
-  const key = { "data-key": `${kind} ${id}` };
-  /** @param {Node} about @param {Node[]} controls */
-  const row = (about, ...controls) =>
-    h("li", "need", h("span", `tag ${kind}`, kind), about, h("span", "row end", controls));
-  /** @param {string} page */
-  const link = (page) => h("a", { href: address(page, id) }, title);
-  const text = h("span", {}, title);
-  switch (kind) {
-    case "confirm":
-    case "review":
-      return row(link("task"), ...verdicts(need));
-    case "question":
-      return row(text, button("Answer", () => answer(id), key));
-    case "conflict":
-      return row(text, h("a", { class: "button", href: address("conflicts", id) }, "Compare"));
-    case "claim": {
-      const clear = () => ask({ verb: "Clear", about: title, action: { verb: "clear", id } });
-      return row(text, button("Clear", clear, key));
-    }
-    case "waiting":
-    case "limited":
-    case "offline":
-    case "unreachable":
-      return row(text);
-    default:
-      return row(link("task"));
-  }
+function drawNeed({ kind, id, title, subject, offers }) {
+  const page = PAGE_OF[subject];
+  const href = page && address(page, id);
+  const controls = [
+    ...offers.map((one) => offer(one, id)),
+    subject === "conflict" && href && h("a", { class: "button", href }, "Compare"),
+  ];
+  const about = href ? h("a", { href }, title) : h("span", {}, title);
+  return h("li", "need", h("span", `tag ${kind}`, kind), about, h("span", "row end", controls));
 }
 
 /**
@@ -46,8 +28,10 @@ function drawNeed(need) {
  */
 function drawMember(team, member) {
   const load = [member.tasks && `${member.tasks} open`, member.unread && `${member.unread} unread`];
-  const facts = [member.role, member.place, ...load].filter(Boolean).join(" · ");
+  const facts = [member.role, member.place, ...load, member.usage].filter(Boolean).join(" · ");
   const claims = member.claims.slice(0, CLAIMS).map((path) => h("code", { class: "tag", title: "claimed" }, path));
+  const objective = member.objective ?? member.task;
+  const doing = member.task ? h("a", { href: address("task", member.task) }, objective) : h("span", {}, objective);
   const more = member.claims.length > CLAIMS && h("small", "muted", `and ${member.claims.length - CLAIMS} more`);
   return h(
     "li",
@@ -57,7 +41,7 @@ function drawMember(team, member) {
       "div",
       {},
       h("div", "row", speaker(team, member.id), h("small", "muted", facts)),
-      h("div", "row", member.objective && h("span", {}, member.objective), claims, more),
+      h("div", "row", doing, claims, more),
     ),
     h("div", "presence", h("span", `state ${member.state}`, member.state), time(member.since)),
   );
@@ -65,26 +49,33 @@ function drawMember(team, member) {
 
 /** @param {[string, number]} count */
 function drawCount([status, count]) {
-  const attributes = { class: `count ${status}`, href: address("board"), "data-key": status };
+  const attributes = { class: `count ${status}`, href: address("board", status), "data-key": status };
   return h("a", attributes, h("b", {}, count.toLocaleString()), words(status));
 }
 
 /** @returns {Page} */
 export function overview() {
-  const [summary, needs, roster] = [h("section", "panel summary"), h("ul"), h("ul")];
+  const summary = h("section", "panel summary");
+  const steps = h("div", "steps");
+  const needs = h("ul");
+  const roster = h("ul");
   const talk = conversation();
   const box = composer(null, talk.toEnd);
-  const left = h("div", "stack", summary, panel("Needs you", needs), panel("Team", roster));
+  const team = toolPanel("Team", offer({ verb: "mail", name: "Write mail" }), roster);
+  const left = h("div", "stack", summary, steps, panel("Needs you", needs), team);
   const element = h("div", "overview", left, panel("Conversation", talk.element, box.element));
   return {
     element,
     refresh(team) {
       const counts = team.counts.filter(([s, n]) => n > 0 || s !== "CANCELLED");
       fill(summary, [team.focus, team.batches, counts], () => [
-        h("h1", {}, team.focus ?? team.project),
+        h("div", "bar", h("h1", {}, team.focus ?? team.project), offer({ verb: "create", name: "New task" })),
         ...team.batches.map(progress),
         h("div", "counts", counts.map(drawCount)),
       ]);
+      fill(steps, team.steps, () =>
+        team.steps.length ? panel("What to do next", h("ol", "inset", team.steps.map((step) => h("li", {}, step)))) : null,
+      );
       fill(needs, [team.needs, team.more_needs], () => [
         ...team.needs.map(drawNeed),
         team.more_needs > 0 && h("li", "empty", `${team.more_needs} more wait behind these.`),
@@ -93,7 +84,7 @@ export function overview() {
       fill(roster, team.agents, () =>
         team.agents.length
           ? team.agents.map((member) => drawMember(team, member))
-          : h("li", {}, empty("No agents yet: run collab setup.")),
+          : h("li", {}, empty("No agents yet.")),
       );
       box.show(team);
       talk.show(team, team.conversation);

@@ -18,6 +18,7 @@ export function address(page, argument) {
  */
 export function addressOfFile(path) {
   if (path.startsWith("tasks/")) return address("task", path);
+  if (path.startsWith("inbox/")) return address("mail", path);
   if (path.startsWith("conflicts/")) return address("conflicts", path);
   const room = /^rooms\/([^/]+)\.md$/.exec(path);
   return room ? address("rooms", room[1]) : address("memory", path);
@@ -82,6 +83,16 @@ export function panel(title, ...children) {
   return h("section", "panel", h("h2", {}, title), ...children);
 }
 
+/**
+ * A panel with buttons beside its title.
+ * @param {Child} title
+ * @param {Child | Child[]} tools
+ * @param {(Child | Child[])[]} children
+ */
+export function toolPanel(title, tools, ...children) {
+  return h("section", "panel", h("div", "tools", h("h2", {}, title), h("span", "row end", tools)), ...children);
+}
+
 /** @param {string} text */
 export function empty(text) {
   return h("p", "empty", text);
@@ -103,8 +114,9 @@ export function progress({ title, done, total, cancelled, percent }) {
 /**
  * @param {Team} team
  * @param {Card} task
+ * @param {boolean} [hasStatus] For a card that is not in the column of its status.
  */
-export function card(team, task) {
+export function card(team, task, hasStatus = false) {
   const approved = task.status === "REVIEW" && task.approvals.length > 0;
   return h(
     "a",
@@ -113,6 +125,7 @@ export function card(team, task) {
     h(
       "span",
       "row",
+      hasStatus && statusTag(task.status),
       h("span", `tag ${task.priority}`, task.priority),
       task.assignee && speaker(team, task.assignee),
       approved && h("span", "tag good", "approved"),

@@ -3,6 +3,7 @@
 /** @import { Line, Team } from "./api.js" */
 import { act } from "./actions.js";
 import { button, h, markdown } from "./dom.js";
+import { loadDraft, saveDraft } from "./drafts.js";
 import { addressOfFile, avatar, empty, speaker, statusTag, time } from "./parts.js";
 
 /**
@@ -21,7 +22,8 @@ function draw(team, line) {
   const label = line.label && h("span", "tag", line.label);
   const head = h("div", "row", speaker(team, line.from), h("a", { href }, place), label);
   const subject = line.subject && h("p", "subject", line.subject);
-  const said = h("div", {}, head, subject, markdown(line.html));
+  const rest = line.is_cut && h("a", { href }, "Read the rest");
+  const said = h("div", {}, head, subject, markdown(line.html), rest);
   return h("article", marks, avatar(team, line.from), said, time(line.at));
 }
 
@@ -32,9 +34,12 @@ export function conversation() {
   const jump = button("", toEnd, { class: "jump primary", hidden: true });
   /** @type {Map<string, HTMLElement>} */
   let drawn = new Map();
-  let [unseen, newest] = [0, 0];
+  let unseen = 0;
+  let newest = 0;
   log.addEventListener("scroll", () => {
-    if (atEnd()) [unseen, jump.hidden] = [0, true];
+    if (!atEnd()) return;
+    unseen = 0;
+    jump.hidden = true;
   });
 
   /**
@@ -54,7 +59,8 @@ export function conversation() {
     // Lines that stay are not moved, so a selection or the focus in them survives.
     const wanted = new Set(drawn.values());
     for (const old of [...log.children]) {
-      const read = !following && old.compareDocumentPosition(anchor ?? old) !== old.DOCUMENT_POSITION_FOLLOWING;
+      // While the reader is scrolled back, lines that have grown too old to be sent stay too.
+      const read = !following && old.matches("article");
       if (!wanted.has(/** @type {HTMLElement} */ (old)) && !read) old.remove();
     }
     /** @type {?Element} */
@@ -75,9 +81,6 @@ export function conversation() {
   return { element: h("div", "talk", log, jump), show, toEnd };
 }
 
-/** @type {Map<string, string>} What was typed and not sent, which outlives a change of page. */
-const drafts = new Map();
-
 /**
  * @param {?string} fixed The room; without one the writer chooses.
  * @param {() => void} posted
@@ -85,7 +88,7 @@ const drafts = new Map();
 export function composer(fixed, posted) {
   const input = h("textarea", {
     rows: 1,
-    placeholder: "Write to the team; @ names someone",
+    placeholder: "Write to the whole team, or to @someone",
     "aria-label": "Message",
     "aria-controls": "names",
     "aria-autocomplete": "list",
@@ -98,8 +101,10 @@ export function composer(fixed, posted) {
   let names = [];
   /** @type {string[]} */
   let matches = [];
-  let [chosen, picked] = [0, false];
-  input.value = drafts.get(fixed ?? "") ?? "";
+  let chosen = 0;
+  let picked = false;
+  let isRestored = false;
+  const draftName = `post ${fixed ?? ""}`;
 
   const typed = () => /(?<![\w@])[@＠]([^\s@]*)$/.exec(input.value.slice(0, input.selectionStart))?.[1];
   /** @param {string} name */
@@ -110,7 +115,7 @@ export function composer(fixed, posted) {
     suggest();
   }
   function suggest(start = typed()?.toLowerCase() ?? null) {
-    drafts.set(fixed ?? "", input.value);
+    saveDraft(draftName, input.value);
     matches = start === null ? [] : names.filter((name) => name.toLowerCase().startsWith(start));
     chosen = matches.length ? (chosen + matches.length) % matches.length : 0;
     const option = (/** @type {string} */ name, /** @type {number} */ n) =>
@@ -142,7 +147,7 @@ export function composer(fixed, posted) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const text = input.value;
-    if (!text.trim()) return;
+    if (!text.trim() || submit.disabled) return;
     submit.disabled = true;
     if (await act({ verb: "post", id: fixed ?? room.value, text })) {
       if (input.value.startsWith(text)) input.value = input.value.slice(text.length);
@@ -154,6 +159,9 @@ export function composer(fixed, posted) {
 
   /** @param {Team} team */
   function show(team) {
+    // Drafts are kept by tree, which is not known before the first answer.
+    if (!isRestored) input.value ||= loadDraft(draftName) ?? "";
+    isRestored = true;
     names = [...team.agents.map(({ id }) => id), "all"];
     const current = (picked || input.value) && room.value ? room.value : team.room;
     const open = team.rooms.filter(({ open }) => open).map(({ name }) => name);
