@@ -88,7 +88,8 @@ impl App {
         }
         let folder = current_folder()?;
         let main = root::in_main_checkout(&folder).unwrap_or_else(|| folder.clone());
-        let top = main.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        let checkout = crate::git::checkout_around(&main);
+        let top = main.ancestors().position(|folder| Some(folder) == checkout).unwrap_or(0);
         let existing = main
             .ancestors()
             .take(top + 1)

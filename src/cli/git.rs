@@ -1,10 +1,13 @@
 //! `collab git`
 
+use std::path::PathBuf;
+
 use super::{App, node::with_any_tree};
 use crate::{
     cli::{app::current_folder, output::count},
     model::Result,
     node::Device,
+    ops::doctor::git_merge,
     sync::git::{Carrier, Report},
 };
 
@@ -27,6 +30,16 @@ pub(in crate::cli) enum Command {
     /// Show how many changes a sync would carry each way
     #[command(after_help = "Example: collab git status")]
     Status,
+    /// Merge three versions of a document into OURS, as git's merge driver
+    #[command(hide = true, after_help = "Example: collab git merge-file base.md ours.md theirs.md")]
+    MergeFile {
+        /// The version that both sides started from
+        base: PathBuf,
+        /// One side, which is replaced unless the changes collide
+        ours: PathBuf,
+        /// The other side
+        theirs: PathBuf,
+    },
 }
 
 impl Command {
@@ -46,6 +59,11 @@ impl Command {
                         remote.branch, remote.url
                     )
                 });
+            }
+            Self::MergeFile { base, ours, theirs } => {
+                if !git_merge::merge_files(&base, &ours, &theirs)? {
+                    app.exit_with(1);
+                }
             }
             Self::Sync => {
                 let report = carry(app, Carrier::sync)?;

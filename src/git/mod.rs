@@ -10,3 +10,6 @@ mod snapshot;
 pub(crate) use call::{Call, complaint};
 pub(crate) use repository::{Repository, checkout_around};
 pub(crate) use snapshot::scratch_folder;
+
+/// Marks the empty repository that keeps `git clean` out of a tree. That is no checkout.
+pub(crate) const PLACEHOLDER: &str = ".git/collab-placeholder";

@@ -71,7 +71,12 @@ impl Context {
                 Err(Error::new(Code::NewerFormat, message)
                     .with_hint("upgrade collab; nothing was changed"))
             }
-            _ => Ok(self),
+            _ => {
+                if let Err(error) = self.store.outlast_clean() {
+                    self.warn(format!("`git clean` could take the tree: {}", error.message));
+                }
+                Ok(self)
+            }
         }
     }
 

@@ -36,6 +36,7 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
     let Initialized { context, created } = tree::init(root, init)?;
     let context = context.with_caller(caller);
     let actor = context.administrator(Permission::ManageBadges)?;
+    super::doctor::git_merge::install_driver(&context)?;
     let several = nodes.len() > 1;
     let _lock = context.store().lock()?;
     for (device, node) in devices.iter().zip(&nodes) {

@@ -150,12 +150,11 @@ pub(crate) fn ignore(context: &Context, track: bool) -> Result<()> {
     }
     let project = context.project_root();
     if track {
-        return edit_lines(
-            &project.join(".gitignore"),
-            &[".shared/.local/", ".shared/peers.yaml"],
-            &[".shared/"],
-        );
+        let private = [".shared/.local/", ".shared/peers.yaml"];
+        edit_lines(&project.join(".gitignore"), &private, &[".shared/"])?;
+        return context.store().guard_against_clean(true);
     }
+    context.store().guard_against_clean(false)?;
     edit_lines(&project.join(".gitignore"), &[".shared/"], &[])?;
     // Gemini CLI will not read a git-ignored file unless this says otherwise.
     let readable = ["!.shared/", ".shared/.local/", ".shared/peers.yaml"];

@@ -13,7 +13,8 @@ mod signals;
 mod sockets;
 #[cfg(feature = "cli")]
 mod terminal;
+mod writers;
 
-pub(crate) use self::{files::*, folders::*, job::*, process::*, programs::*};
+pub(crate) use self::{files::*, folders::*, job::*, process::*, programs::*, writers::*};
 #[cfg(feature = "cli")]
 pub(crate) use self::{memory::*, signals::*, sockets::*, terminal::*};

@@ -78,6 +78,23 @@ impl Staged {
         }
         Ok(())
     }
+
+    /// As [`Staged::publish`], unless `may_replace` refuses the file that it would replace.
+    ///
+    /// Another program may save that file between the caller's last look and the rename. Where the
+    /// system can swap two files, the old one is therefore checked once it is out of reach, and
+    /// swapped back if it has changed. Elsewhere it is replaced unasked.
+    pub fn publish_if(&mut self, may_replace: impl Fn(&Path) -> bool) -> io::Result<bool> {
+        let Some(temp) = &self.temp else { return Ok(true) };
+        if platform::swap(temp, &self.target).is_err() {
+            return self.publish().map(|()| true);
+        }
+        // The temporary name now holds the old content, which goes when this is dropped.
+        if may_replace(temp) {
+            return Ok(true);
+        }
+        platform::swap(temp, &self.target).map(|()| false)
+    }
 }
 
 impl Drop for Staged {

@@ -4,6 +4,8 @@
 
 mod atomic;
 pub(crate) mod blobs;
+mod clean;
+mod evidence;
 mod extract;
 mod find;
 pub(crate) mod git;
@@ -15,11 +17,13 @@ mod lock;
 mod names;
 mod oversize;
 mod parallel;
+mod publish;
 mod read;
 pub(crate) mod root;
 mod stale;
 mod survey;
 mod tx;
+mod unfinished;
 mod walk;
 mod watch;
 
@@ -38,6 +42,8 @@ pub(crate) use list::Listing;
 pub(crate) use local::Local;
 pub(crate) use parallel::in_parallel;
 pub(crate) use tx::Tx;
+#[cfg(feature = "cli")]
+pub(crate) use unfinished::has_lost_its_end;
 pub(crate) use watch::{Change, PRESENCE, Watcher};
 
 pub(crate) use crate::platform::Stat;

@@ -1,36 +1,71 @@
 //! Telling a direct edit of the current text from the save of a stale copy.
+//!
+//! A save is merged as stale only on evidence: it carries a `rev`, or a field, that a command has
+//! since replaced. It stands if it undoes nothing that its author may not have seen. Otherwise it
+//! is either a stale copy or a deliberate reversal, and nothing in it tells which. Then it stands
+//! too, since reversing a deliberate edit would be wrong, and a conflict record keeps the other text.
 
-use std::{collections::HashSet, sync::OnceLock};
+use std::cell::OnceCell;
 
 use super::{
-    Store, digest, git,
-    history::{Event, HistoryFile, Record, stamp_of},
+    Store,
+    evidence::{Lines, Step},
+    git::{GitView, Moved},
+    history::{Event, HistoryFile, MERGE, Record, stamp_of},
 };
 use crate::{
     format::{
         document::{Document, decode},
-        merge,
+        merge::{self, Merged},
         outline::line_count,
     },
-    model::{Warning, path_argument},
+    model::{Warning, is_markdown, path_argument},
 };
 
 /// What to make of a text that differs from the last one known.
 pub(super) enum Verdict {
     /// It is the file's content now.
     Stands,
-    /// It is an edit of `base`, made without knowing of `current`.
-    Stale { base: Vec<u8>, current: Vec<u8> },
+    /// Git put it there. It is the file's content, and the start of a new line of edits.
+    FromGit,
+    /// It is an edit of a text that git put there, and that nobody saw until now.
+    AfterGit { start: Vec<u8>, doubt: Option<Merged> },
+    /// It was made without knowing of the current text, and this is the merge of the two.
+    Stale { merged: Merged, adds_nothing: bool },
+    /// It undoes what its author may not have seen. The other side is the text that still has that.
+    Doubtful(Merged),
 }
 
-/// The files that equal git's index copy, asked for once and only if needed.
-#[derive(Default)]
-pub(super) struct CheckedOut(OnceLock<HashSet<String>>);
+/// One kept text, which is loaded only if it has to be compared.
+struct Kept<'a> {
+    history: &'a HistoryFile,
+    record: &'a Record,
+    lines: OnceCell<Lines>,
+}
 
-impl CheckedOut {
-    fn has(&self, store: &Store, path: &str) -> bool {
-        self.0.get_or_init(|| git::unmodified(store.root())).contains(path)
+impl<'a> Kept<'a> {
+    fn new(history: &'a HistoryFile, record: &'a Record) -> Self {
+        Self { history, record, lines: OnceCell::new() }
     }
+
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| {
+            let text = self.history.text(self.record).unwrap_or_default();
+            Document::parse(&text).map(|document| Lines::of(&document)).unwrap_or_default()
+        })
+    }
+}
+
+/// A save, beside the texts that it may have been made from.
+struct Case<'a> {
+    history: &'a HistoryFile,
+    path: &'a str,
+    save: &'a [u8],
+    lines: Lines,
+    stamp: String,
+    /// The file's texts since it was last made or moved by git, oldest first. The last is `current`.
+    texts: Vec<Kept<'a>>,
+    current: Vec<u8>,
 }
 
 impl Store {
@@ -38,66 +73,202 @@ impl Store {
         &self,
         history: &HistoryFile,
         path: &str,
-        bytes: &[u8],
-        document: &Document,
-        git: &CheckedOut,
+        save: &[u8],
+        document: Option<&Document>,
+        git: &GitView,
     ) -> Verdict {
-        let last = history.of(path).rfind(|r| r.event.is_accepted() || r.event == Event::Deleted);
-        let Some(head) = last.filter(|last| last.event.is_accepted()) else {
-            return Verdict::Stands;
-        };
-        let stamp = stamp_of(document.text("rev"));
-        let is_base =
-            |r: &&Record| r.stamp == stamp && (r.event.is_accepted() || r.event == Event::Stale);
-        let mut bases: Vec<_> = history.of(path).filter(is_base).collect();
-        let same_stamp = stamp == head.stamp;
-        if same_stamp {
-            // Direct edits leave `rev` alone, and so does sync when it brings one from elsewhere.
-            // Only such a write can have overtaken this copy. Going back exactly is deliberate.
-            let write = bases.iter().rposition(|record| record.event == Event::Written);
-            let undone = bases.iter().any(|record| record.digest == digest(bytes));
-            bases.truncate(if undone { 0 } else { write.unwrap_or(0) });
-            if bases.is_empty() {
-                return Verdict::Stands;
+        let current = history.last_accepted(path).and_then(|record| history.text(record));
+        match git.moved(history, path, save) {
+            Moved::No => {}
+            Moved::ToThis => return Verdict::FromGit,
+            Moved::To(start) => {
+                // After `git reset --hard` and an edit, the text before is gone on purpose. After
+                // `git stash pop` and a stale save it is not, and the two look the same.
+                let only_here = current.filter(|text| !git.has_committed(path, text));
+                let doubt = only_here.map(|text| merge::whole_file(save, &text));
+                return Verdict::AfterGit { start, doubt };
             }
         }
-        let Some(current) = history.text(head).filter(|text| Document::parse(text).is_ok()) else {
+        let (Some(document), Some(current)) = (document, current) else { return Verdict::Stands };
+        let texts: Vec<_> = history.line(path).map(|record| Kept::new(history, record)).collect();
+        if texts.is_empty() || !is_markdown(path) || Document::parse(&current).is_err() {
             return Verdict::Stands;
-        };
-        let (Ok(incoming), Ok(current_text)) = (decode(bytes), decode(&current)) else {
-            return Verdict::Stands;
-        };
+        }
+        let stamp = stamp_of(document);
+        let case = Case { history, path, save, lines: Lines::of(document), stamp, texts, current };
+        let verdict = case.verdict();
+        if matches!(verdict, Verdict::Stands) {
+            self.warn_if_replaced(&case);
+        }
+        verdict
+    }
 
-        // Of equally close texts the oldest is safest: it turns doubt into additions, not removals.
-        let measure = |record: &&Record| {
-            let base = history.text(record)?;
-            let text = decode(&base).ok()?;
-            let kin =
-                !stamp.is_empty() || merge::dropped(&text, &incoming) * 2 <= line_count(&text);
-            kin.then(|| (merge::distance(&text, &incoming), base))
+    fn warn_if_replaced(&self, case: &Case) {
+        let has_base = case.texts.iter().any(|text| text.record.stamp == case.stamp);
+        if has_base || case.history.has_held(case.path, case.save) {
+            return;
+        }
+        let (Ok(current), Ok(save)) = (decode(&case.current), decode(case.save)) else { return };
+        let dropped = merge::dropped(&current, &save);
+        if dropped > 0 {
+            let message = format!(
+                "was replaced by a text that is no edit of a kept revision, which dropped \
+                 {dropped} line(s); `collab log {}` has them",
+                path_argument(case.path)
+            );
+            self.warn(Warning::about(case.path, message));
+        }
+    }
+}
+
+impl Case<'_> {
+    fn verdict(&self) -> Verdict {
+        let has_stamp = |text: &Kept| !self.stamp.is_empty() && text.record.stamp == self.stamp;
+        let oldest = self.texts.iter().position(has_stamp);
+        let newest = self.texts.iter().rposition(has_stamp);
+        let (Some(oldest), Some(newest)) = (oldest, newest) else { return self.without_stamp() };
+        let (until_stamp, since) = self.texts.split_at(newest + 1);
+        if since.iter().any(|text| self.is_by_collab(text.record)) {
+            return self.overtaken(self.since_last_seen(until_stamp.split_at(oldest).1));
+        }
+        // Direct edits leave `rev` alone, and so does sync when it brings one from another device.
+        let possible = self.since_last_seen(self.texts.split_at(oldest).1);
+        if self.undoes_a_step(possible) { self.doubtful(possible) } else { Verdict::Stands }
+    }
+
+    /// Whether `collab` wrote this text, or the text that it is an edit of.
+    fn is_by_collab(&self, record: &Record) -> bool {
+        let is_its_write = |other: &Record| {
+            other.event == Event::Written && !record.stamp.is_empty() && other.stamp == record.stamp
         };
-        let closest = bases.iter().filter_map(measure).min_by_key(|(distance, _)| *distance);
-        // Someone who rewrites a whole file may leave `rev` out.
-        let edits_current = |distance| {
-            (same_stamp || stamp.is_empty())
-                && merge::distance(&current_text, &incoming) <= distance
+        record.event == Event::Written || self.history.of(self.path).any(is_its_write)
+    }
+
+    /// The end of `texts`, from the newest that the save's author is known to have seen.
+    fn since_last_seen<'t, 'k>(&self, texts: &'t [Kept<'k>]) -> &'t [Kept<'k>] {
+        let was_seen = |pair: &[Kept]| match pair {
+            // A merge adds the lines of a stale copy, whose author has them without having seen it.
+            [before, after] if after.record.by != MERGE => {
+                Step::new(before.lines(), after.lines(), &self.lines).was_seen()
+            }
+            _ => false,
         };
-        match closest {
-            Some((distance, _)) if edits_current(distance) => Verdict::Stands,
-            Some((_, base)) if !git.has(self, path) => Verdict::Stale { base, current },
-            Some(_) => Verdict::Stands,
-            None => {
-                let dropped = if same_stamp { 0 } else { merge::dropped(&current_text, &incoming) };
-                if dropped > 0 && !git.has(self, path) {
-                    let message = format!(
-                        "was replaced by a text that is no edit of a kept revision, which dropped \
-                         {dropped} line(s); `collab log {}` has them",
-                        path_argument(path)
-                    );
-                    self.warn(Warning::about(path, message));
-                }
-                Verdict::Stands
+        let start = texts.windows(2).rposition(was_seen).map_or(0, |before| before + 1);
+        texts.split_at(start).1
+    }
+
+    /// Whether the save undoes a change from one of `texts` to the next. The last is the current one.
+    fn undoes_a_step(&self, texts: &[Kept]) -> bool {
+        let Some(current) = texts.last() else { return false };
+        texts.iter().zip(texts.iter().skip(1)).any(|(before, after)| {
+            let step = Step::new(before.lines(), after.lines(), &self.lines);
+            match after.record.event {
+                Event::Written => step.is_undone(current.lines()),
+                _ => step.is_overwritten(current.lines()),
+            }
+        })
+    }
+
+    /// The save has the `rev` of the `possible` bases, and a later write has replaced that.
+    fn overtaken(&self, possible: &[Kept]) -> Verdict {
+        let newest = possible.last().and_then(|text| self.history.text(text.record));
+        let (Some((_, base)), Some(newest)) = (self.closest(possible), newest) else {
+            return Verdict::Stands;
+        };
+        if base == self.save && newest != self.save {
+            // Exactly a text from before a direct edit: an editor's undo, or an old copy untouched.
+            let undone = merge::merge(Some(&newest), &self.current, self.save).bytes;
+            if undone != self.current {
+                return Verdict::Doubtful(merge::whole_file(&undone, &self.current));
             }
         }
+        self.stale(&base)
+    }
+
+    /// The save has no `rev`, as when its author rewrote the whole file, or one that is not known.
+    fn without_stamp(&self) -> Verdict {
+        let possible = self.since_last_seen(&self.texts);
+        if self.undoes_a_step(possible) {
+            return match self.closest(possible) {
+                Some((record, base)) if self.is_copy_of(record, &base) => self.stale(&base),
+                _ => self.doubtful(possible),
+            };
+        }
+        if possible.len() == self.texts.len() && self.undoes_the_start() {
+            return Verdict::Doubtful(merge::whole_file(self.save, &self.current));
+        }
+        Verdict::Stands
+    }
+
+    /// Whether a save with no `rev` shows that it was made from `base`, before a command wrote.
+    fn is_copy_of(&self, record: &Record, base: &[u8]) -> bool {
+        let (Some(current), Ok(base), Ok(save)) =
+            (self.texts.last(), decode(base), decode(self.save))
+        else {
+            return false;
+        };
+        let is_related = merge::dropped(&base, &save) * 2 <= line_count(&base);
+        if !is_related || !self.stamp.is_empty() || record.stamp == current.record.stamp {
+            return false;
+        }
+        let base = Kept::new(self.history, record);
+        record.stamp.is_empty() || self.lines.has_outdated_field(base.lines(), current.lines())
+    }
+
+    /// Whether the save replaces what a command, a peer or git first put here, with no sign of
+    /// having seen it.
+    fn undoes_the_start(&self) -> bool {
+        let (Some(first), Some(current)) = (self.texts.first(), self.texts.last()) else {
+            return false;
+        };
+        let earlier = self.history.before(first.record);
+        let before = if first.record.is_from_git() {
+            // Going back to a text that was here before takes nothing in that could be missed.
+            let is_return = earlier.clone().any(|record| record.digest == first.record.digest);
+            if is_return || self.history.has_held(self.path, self.save) {
+                return false;
+            }
+            let previous = earlier.rev().find(|record| record.event.is_accepted());
+            previous.map(|record| Kept::new(self.history, record))
+        } else if first.record.event == Event::Written {
+            None
+        } else {
+            return false;
+        };
+        let nothing = Lines::default();
+        let before = before.as_ref().map_or(&nothing, Kept::lines);
+        let step = Step::new(before, first.lines(), &self.lines);
+        !step.was_seen() && step.is_undone(current.lines())
+    }
+
+    /// The base that the save differs least from, among those that the evidence leaves possible.
+    /// Earlier saves of the same stale copy count too. Of equally close texts the oldest is safest:
+    /// it turns doubt into additions, not removals.
+    fn closest<'k>(&'k self, possible: &[Kept<'k>]) -> Option<(&'k Record, Vec<u8>)> {
+        let save = decode(self.save).ok()?;
+        let is_earlier_save =
+            |record: &&Record| record.event == Event::Stale && record.stamp == self.stamp;
+        let earlier_saves = self.history.of(self.path).filter(is_earlier_save);
+        let bases = possible.iter().map(|text| text.record).chain(earlier_saves);
+        let measured = bases.filter_map(|record| {
+            let base = self.history.text(record)?;
+            let distance = merge::distance(&decode(&base).ok()?, &save);
+            Some((distance, record, base))
+        });
+        measured.min_by_key(|(distance, ..)| *distance).map(|(_, record, base)| (record, base))
+    }
+
+    fn stale(&self, base: &[u8]) -> Verdict {
+        let adds_nothing = base == self.save;
+        Verdict::Stale { merged: merge::merge(Some(base), &self.current, self.save), adds_nothing }
+    }
+
+    /// The other side is what the file should hold if the save was stale, so that one ruling mends it.
+    fn doubtful(&self, possible: &[Kept]) -> Verdict {
+        let base = possible.first().and_then(|text| self.history.text(text.record));
+        let merged = merge::merge(base.as_deref(), &self.current, self.save);
+        let has_both = merged.collisions.is_empty() && merged.bytes != self.save;
+        let other = if has_both { &merged.bytes } else { &self.current };
+        Verdict::Doubtful(merge::whole_file(self.save, other))
     }
 }

@@ -65,7 +65,11 @@ impl Store {
                 EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => {
                     return;
                 }
-                EventKind::Modify(ModifyKind::Name(mode)) => mode != RenameMode::From,
+                // A file that is swapped into place is reported as leaving too, yet is there.
+                EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
+                    event.paths.iter().all(|place| place.is_file())
+                }
+                EventKind::Modify(ModifyKind::Name(_)) => true,
                 _ => false,
             };
             for (place, path) in

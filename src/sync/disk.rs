@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use super::{
@@ -14,16 +14,25 @@ use super::{
 use crate::{
     model::{Code, Error, Result, Warning, check_path},
     ops::Context,
-    store::{Local, Stat, Tx},
+    store::{Local, Stat, Store, Tx},
 };
 
 /// Who history says made the writes.
-const AUTHOR: &str = "sync";
+pub(super) const AUTHOR: &str = "sync";
 
 pub(super) struct Listed {
     pub path: String,
     pub modified: SystemTime,
     pub may_have_changed: bool,
+}
+
+/// What was found at a path.
+pub(super) enum Found {
+    Text(Vec<u8>),
+    Absent,
+    /// Another program is still writing the file.
+    Unfinished,
+    Unreadable(String),
 }
 
 #[derive(Clone)]
@@ -36,6 +45,7 @@ pub(super) enum Outcome {
 
 pub(super) struct Disk {
     context: Context,
+    /// Whether the disk takes several spellings for one name.
     is_loose: bool,
     /// How each file looked when it was last read, if any later edit is sure to look different.
     stats: HashMap<String, Stat>,
@@ -48,6 +58,10 @@ impl Disk {
 
     pub fn context(&self) -> &Context {
         &self.context
+    }
+
+    pub fn store(&self) -> &Store {
+        self.context.store()
     }
 
     pub fn root(&self) -> &Path {
@@ -67,47 +81,52 @@ impl Disk {
         Ok(files.collect())
     }
 
-    /// Reads the first of `paths`, stopping after about `bytes`.
-    pub fn read(
-        &mut self,
-        mut paths: Vec<String>,
-        bytes: u64,
-    ) -> Vec<(String, Result<Option<Vec<u8>>>)> {
-        let (store, now) = (self.context.store(), SystemTime::now());
-        let (mut stats, mut size) = (Vec::new(), 0);
-        while let Some(path) = paths.get(stats.len()).filter(|_| size < bytes) {
-            let stat = store.stat(path);
-            size += stat.map_or(0, |stat| stat.size);
-            stats.push(stat);
-        }
-        paths.truncate(stats.len());
-        // Read under a name that it does not have, a file would be sent as two.
+    /// Reads the first of `paths`, stopping after about `most_bytes`.
+    pub fn read(&mut self, paths: Vec<String>, most_bytes: u64) -> Vec<(String, Found)> {
+        let store = self.context.store();
+        let started = SystemTime::now();
         let mut spelling = Spelling::new(store);
-        let (mut absent, mut listed) = (Vec::new(), Vec::new());
-        for (path, stat) in paths.into_iter().zip(stats) {
-            match self.is_loose && spelling.twin(&path).is_some() {
-                true => absent.push((path, Ok(None))),
-                false => listed.push((path, stat)),
+        let mut files = Vec::new();
+        let mut to_read = Vec::new();
+        let mut stats = Vec::new();
+        let mut bytes = 0;
+        for path in paths {
+            if bytes >= most_bytes {
+                break;
             }
+            self.stats.remove(&path);
+            // Read under a name that it does not have, a file would be sent as two.
+            if self.is_loose && spelling.twin(&path).is_some() {
+                files.push((path, Found::Absent));
+                continue;
+            }
+            let stat = store.stat(&path);
+            bytes += stat.map_or(0, |stat| stat.size);
+            stats.push(stat);
+            to_read.push(path);
         }
-        for (path, _) in &absent {
-            self.stats.remove(path);
-        }
-        let (paths, stats): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
-        let texts = store.read_many(&paths, |_, content| content.bytes);
-        let files = paths.into_iter().zip(stats).zip(texts).map(|((path, stat), text)| {
-            match stat.filter(|stat| text.is_ok() && stat.is_settled(now)) {
-                Some(stat) => self.stats.insert(path.clone(), stat),
-                None => self.stats.remove(&path),
-            };
-            let text = match text {
-                Ok(Some(text)) => check_path(&path).map(|()| Some(text)),
-                Err(fault) if !self.is_folder(&path) => Err(Error::new(Code::Io, fault.cause)),
-                _ => Ok(None),
-            };
-            (path, text)
+        // Other files must keep moving, so a slow writer is not waited for here.
+        let texts = store.read_many_within(Duration::ZERO, &to_read, |path, content| {
+            match check_path(path) {
+                Err(error) => Found::Unreadable(error.message),
+                Ok(()) if content.is_unfinished => Found::Unfinished,
+                Ok(()) => Found::Text(content.bytes),
+            }
         });
-        files.chain(absent).collect()
+        for ((path, stat), text) in to_read.into_iter().zip(stats).zip(texts) {
+            let found = match text {
+                Ok(Some(found)) => found,
+                Err(fault) if !self.is_folder(&path) => Found::Unreadable(fault.cause),
+                _ => Found::Absent,
+            };
+            if let (Found::Text(_), Some(stat)) = (&found, stat)
+                && stat.is_settled(started)
+            {
+                self.stats.insert(path.clone(), stat);
+            }
+            files.push((path, found));
+        }
+        files
     }
 
     fn is_folder(&self, path: &str) -> bool {
@@ -116,12 +135,20 @@ impl Disk {
 
     /// Takes out the writes that would land on a file or folder of another spelling, and names that.
     pub fn misspelled(&self, writes: &mut Vec<Write>) -> Vec<(String, String)> {
-        let (mut spelling, mut twins) = (Spelling::new(self.context.store()), Vec::new());
-        if self.is_loose {
-            writes.retain(|Write { path, text, .. }| {
-                let twin = if text.is_some() { spelling.plan(path) } else { spelling.twin(path) };
-                twin.map(|twin| twins.push((path.clone(), twin))).is_none()
-            });
+        let mut twins = Vec::new();
+        if !self.is_loose {
+            return twins;
+        }
+        let mut spelling = Spelling::new(self.context.store());
+        for write in std::mem::take(writes) {
+            let twin = match write.text {
+                Some(_) => spelling.plan(&write.path),
+                None => spelling.twin(&write.path),
+            };
+            match twin {
+                Some(twin) => twins.push((write.path, twin)),
+                None => writes.push(write),
+            }
         }
         twins
     }
@@ -136,12 +163,16 @@ impl Disk {
             if writes.len() == 1 || error.code == Code::Busy {
                 return vec![Outcome::Failed(error); writes.len()];
             }
+            // Halving finds the file at fault in a few transactions.
             writes.chunks(writes.len().div_ceil(2)).flat_map(|half| self.replace(half)).collect()
         })
     }
 }
 
 fn stage(tx: &mut Tx, write: &Write) -> Result<Outcome> {
+    if tx.store().is_open_for_writing(&write.path) {
+        return Ok(Outcome::Changed);
+    }
     let found = tx.read_bytes(&write.path)?;
     if found != write.text {
         if found.as_deref().map(Digest::of) != write.expected {

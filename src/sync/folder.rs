@@ -1,7 +1,7 @@
 //! Keeps the files of a tree and its replica in step.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     path::Path,
     time::{Duration, Instant, SystemTime},
 };
@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Change, Clock, Digest,
-    disk::{Disk, Outcome},
+    disk::{AUTHOR, Disk, Found, Outcome},
     exclusive::Exclusive,
     journal::Journal,
+    moved::{self, Departure},
     pending::{DOUBT, Pending, Verdict, judge},
     random,
     replica::{Edit, MANIFEST, Replica},
@@ -20,7 +21,8 @@ use super::{
 use crate::{
     model::{Claim, Code, Conflict, Error, Result, Warning},
     ops::{Context, claim, tree::is_untouched_template},
-    platform, store,
+    platform,
+    store::{self, git::GitView},
 };
 
 /// A batch holds the tree's lock, and its texts in memory.
@@ -54,7 +56,12 @@ pub(crate) struct Folder {
     rescan: Option<Instant>,
     /// Paths whose incoming version waits for what is on disk to be sorted out.
     blocked: BTreeSet<String>,
+    /// The files that are not being synced, and why.
     held: BTreeMap<String, String>,
+    /// What each file holds that git has moved away from the team's text; `None` if it is gone.
+    moved: HashMap<String, Option<Digest>>,
+    /// Whether such files are to get the team's text back at once.
+    is_refilling: bool,
     /// Claims and conflict records that have arrived, and may have a loser to be told.
     contested: Vec<String>,
     warnings: Vec<Warning>,
@@ -83,6 +90,8 @@ impl Folder {
             rescan: None,
             blocked: BTreeSet::new(),
             held: BTreeMap::new(),
+            moved: HashMap::new(),
+            is_refilling: false,
             contested: Vec::new(),
             warnings,
             _exclusive: exclusive,
@@ -122,7 +131,10 @@ impl Folder {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.backlog() == 0 && self.next_look().is_none()
+        // A file that stays open is held, and would otherwise be waited for without end.
+        self.backlog() == 0
+            && self.rescan.is_none()
+            && self.pending.paths().all(|path| self.held.contains_key(path))
     }
 
     /// Takes in other devices' changes; [`Self::write_batch`] then writes them.
@@ -157,56 +169,136 @@ impl Folder {
             return Ok(false);
         }
         self.check_present()?;
-        let found = self.disk.read(paths, BATCH_BYTES as u64);
-        let edits: Vec<_> =
-            found.into_iter().filter_map(|(p, t)| self.believe(p, t, now)).collect();
-        if edits.iter().any(|edit| edit.text.is_none()) && self.missing_if_emptied()?.is_some() {
+        let context = self.disk.context().clone();
+        let store = context.store();
+        // What `git clean` took must be back before its absence is believed.
+        if let Err(error) = store.outlast_clean() {
+            self.warnings.push(Warning::new(error.message));
+        }
+        let git = store.git();
+        let mut edits = Vec::new();
+        for (path, found) in self.disk.read(paths, BATCH_BYTES as u64) {
+            match found {
+                Found::Text(text) => edits.extend(self.take_in(path, Some(text), now, &git)),
+                Found::Absent => edits.extend(self.take_in(path, None, now, &git)),
+                Found::Unreadable(why) => self.hold(&path, why),
+                Found::Unfinished => {
+                    if self.pending.wait_for_writer(&path, now) {
+                        self.name_held(&path, "another program is still writing it".to_owned());
+                    }
+                }
+            }
+        }
+        let deleted: Vec<_> = edits.iter().filter(|edit| edit.text.is_none()).collect();
+        if !deleted.is_empty() && self.missing_if_emptied()?.is_some() {
             return Err(self.emptied());
+        }
+        for edit in deleted {
+            store.note_deleted(&edit.path);
         }
         self.replica.record(edits)?;
         self.save().map(|()| true)
     }
 
-    fn believe(
+    /// The edit to send for what was found at `path`, if there is one and it is to be sent now.
+    fn take_in(
         &mut self,
         path: String,
-        text: Result<Option<Vec<u8>>>,
+        text: Option<Vec<u8>>,
         now: Instant,
+        git: &GitView,
     ) -> Option<Edit> {
-        let text = text.map_err(|error| self.hold(&path, error.message)).ok()?;
-        let (digest, known) = (text.as_deref().map(Digest::of), self.replica.digest(&path));
-        let mut is_template = false;
-        if digest != known {
-            let is_certain = match &text {
-                Some(text) => {
-                    is_template = is_untouched_template(&path, text);
-                    match judge(&path, text, self.replica.text(&path).as_deref()) {
-                        Verdict::Damaged(why) => {
-                            self.hold(&path, why);
-                            return None;
-                        }
-                        // It may be `init` run over an emptied tree, which the deletes will show.
-                        _ if is_template && known.is_some() => false,
-                        Verdict::Doubtful => self.pending.is_finished(&path),
-                        Verdict::Sound => true,
-                    }
-                }
-                None => false,
-            };
-            if !is_certain && !self.pending.has_lasted(&path, digest, now) {
+        let digest = text.as_deref().map(Digest::of);
+        if digest == self.replica.digest(&path) {
+            self.release(&path);
+            return None;
+        }
+        let is_wanted = self.is_refilling || self.blocked.contains(&path);
+        if self.moved.get(&path) == Some(&digest) && !is_wanted {
+            self.pending.clear(&path);
+            return None;
+        }
+        let team = self.replica.text(&path);
+        let is_template = text.as_ref().is_some_and(|text| is_untouched_template(&path, text));
+        let is_certain = match text.as_ref().map(|text| judge(&path, text, team.as_deref())) {
+            Some(Verdict::Damaged(why)) => {
+                self.hold(&path, why);
                 return None;
             }
+            // It may be `init` run over an emptied tree, which the deletes will show.
+            Some(_) if is_template && team.is_some() => false,
+            Some(Verdict::Sound) => true,
+            Some(Verdict::Doubtful) => self.pending.is_finished(&path),
+            None => false,
+        };
+        if !is_certain && !self.pending.has_lasted(&path, digest, now) {
+            return None;
         }
-        self.pending.clear(&path);
-        self.held.remove(&path);
-        if let Some(path) = self.blocked.take(&path) {
-            self.replica.retry(path);
-        }
-        (digest != known).then_some(Edit { path, text, is_template })
+        let text = match (text, team) {
+            (Some(text), Some(team)) => Some(self.undo_gits_part(&path, text, &team, git)?),
+            (None, Some(team)) if moved::is_put_away(self.disk.store(), git, &path, &team) => {
+                if is_wanted {
+                    self.release(&path);
+                    self.replica.forget(vec![path]);
+                } else {
+                    self.hold_moved(&path, None);
+                }
+                return None;
+            }
+            (text, _) => text,
+        };
+        self.release(&path);
+        Some(Edit { path, text, is_template })
     }
 
+    /// The text to send for `found`, which is `found` itself unless git has moved the file.
+    /// `None` if nothing is to be sent for now.
+    fn undo_gits_part(
+        &mut self,
+        path: &str,
+        found: Vec<u8>,
+        team: &[u8],
+        git: &GitView,
+    ) -> Option<Vec<u8>> {
+        let Some(departure) = Departure::of(self.disk.store(), git, path, &found, team) else {
+            return Some(found);
+        };
+        let is_due = departure.is_edited || self.is_refilling || self.blocked.contains(path);
+        if !is_due || git.is_unmerged(path) {
+            self.hold_moved(path, Some(Digest::of(&found)));
+            return None;
+        }
+        let merged = departure.rejoin(&found, team);
+        match self.disk.store().write_merged(path, &found, &merged, AUTHOR) {
+            Ok(true) => return Some(merged.bytes),
+            Ok(false) => self.pending.touch(path.to_owned(), false, Instant::now()),
+            Err(error) => self.hold(path, error.message),
+        }
+        None
+    }
+
+    /// The file is in step with the replica again, so any version that waits for it can be written.
+    fn release(&mut self, path: &str) {
+        self.pending.clear(path);
+        self.held.remove(path);
+        self.moved.remove(path);
+        if let Some(path) = self.blocked.take(path) {
+            self.replica.retry(path);
+        }
+    }
+
+    fn hold_moved(&mut self, path: &str, digest: Option<Digest>) {
+        self.moved.insert(path.to_owned(), digest);
+        self.hold(path, moved::HELD.to_owned());
+    }
+
+    /// Leaves a file out of sync until it changes again.
     fn hold(&mut self, path: &str, why: String) {
         self.pending.clear(path);
+        self.name_held(path, why);
+    }
+
+    fn name_held(&mut self, path: &str, why: String) {
         if self.held.get(path) != Some(&why) {
             self.warnings.push(Warning::about(path, format!("not synced until mended: {why}")));
             self.held.insert(path.to_owned(), why);
@@ -220,7 +312,11 @@ impl Folder {
         let present: HashSet<&str> = listing.iter().map(|file| file.path.as_str()).collect();
         let gone = self.replica.files().filter(|path| !present.contains(path));
         let gone: Vec<_> = gone.map(|path| (path.to_owned(), false)).collect();
-        self.held.retain(|path, _| present.contains(path.as_str()) || self.blocked.contains(path));
+        self.held.retain(|path, _| {
+            present.contains(path.as_str())
+                || self.blocked.contains(path)
+                || self.moved.contains_key(path)
+        });
         let changed = listing.into_iter().filter(|file| file.may_have_changed);
         let now = Instant::now();
         let is_old = |modified: SystemTime| modified.elapsed().is_ok_and(|age| age > DOUBT);
@@ -290,7 +386,9 @@ impl Folder {
             match outcome {
                 Outcome::Written => {
                     self.held.remove(path);
-                    self.contested.extend(may_be_contested(path).then(|| path.clone()));
+                    if may_be_contested(path) {
+                        self.contested.push(path.clone());
+                    }
                     written.push(write);
                     continue;
                 }
@@ -341,16 +439,18 @@ impl Folder {
 
     /// The files that are gone, if so much is gone that nobody can have meant it for every device.
     fn missing_if_emptied(&mut self) -> Result<Option<Vec<String>>> {
+        let known = self.replica.digest(MANIFEST);
         let manifest = self.disk.read(vec![MANIFEST.to_owned()], u64::MAX).pop();
-        let manifest = manifest.and_then(|(_, text)| text.ok());
-        let is_lost = self.replica.digest(MANIFEST).is_some() && manifest == Some(None);
-        let is_reset = manifest.flatten().is_some_and(|text| {
-            is_untouched_template(MANIFEST, &text)
-                && self.replica.digest(MANIFEST).is_some_and(|known| known != Digest::of(&text))
-        });
-        if !is_lost && !is_reset && self.replica.digest(MANIFEST).is_some() {
-            return Ok(None);
-        }
+        let (is_lost, is_reset) = match (known, manifest) {
+            (None, _) => (false, false),
+            (Some(_), Some((_, Found::Absent))) => (true, false),
+            (Some(known), Some((_, Found::Text(text))))
+                if known != Digest::of(&text) && is_untouched_template(MANIFEST, &text) =>
+            {
+                (false, true)
+            }
+            (Some(_), _) => return Ok(None),
+        };
         let present: HashSet<_> = self.disk.list()?.into_iter().map(|file| file.path).collect();
         let missing = self.replica.files().filter(|path| !present.contains(*path));
         let missing: Vec<_> = missing.map(str::to_owned).collect();
@@ -366,13 +466,15 @@ impl Folder {
         )
     }
 
-    /// If the tree has been emptied, arranges for its files to be written again.
+    /// Arranges for the team's files to be written again, where the tree has been emptied or git has
+    /// moved them away.
     pub fn refill(&mut self) -> Result<()> {
+        self.is_refilling = true;
         let Some(mut lost) = self.missing_if_emptied()? else { return Ok(()) };
         let present = self.disk.list()?.into_iter().map(|file| file.path);
         let top = present.filter(|path| !path.contains('/')).collect();
-        for (path, text) in self.disk.read(top, u64::MAX) {
-            if text.ok().flatten().is_some_and(|text| is_untouched_template(&path, &text)) {
+        for (path, found) in self.disk.read(top, u64::MAX) {
+            if matches!(found, Found::Text(text) if is_untouched_template(&path, &text)) {
                 lost.push(path);
             }
         }

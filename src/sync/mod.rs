@@ -7,6 +7,7 @@ mod exclusive;
 mod folder;
 pub(crate) mod git;
 mod journal;
+mod moved;
 mod pending;
 pub(crate) mod private_file;
 mod replica;

@@ -1,4 +1,7 @@
-//! When a changed file is believed. A save in progress must not be spread as damage.
+//! When a changed file is believed. Damage, or the gap in an editor's save, must not be spread.
+//!
+//! The store tells whether a file is still being written. What is left for this module is a file
+//! whose writer stopped half way, and one that is gone.
 
 use std::{
     collections::HashMap,
@@ -6,7 +9,7 @@ use std::{
 };
 
 use super::Digest;
-use crate::format::document::Document;
+use crate::{format::document::Document, store::has_lost_its_end};
 
 /// A file written in place is read once it has been left alone this long.
 const QUIET: Duration = Duration::from_millis(50);
@@ -43,10 +46,7 @@ pub(super) fn judge(path: &str, text: &[u8], before: Option<&[u8]>) -> Verdict {
     if is_mid_line && before.starts_with(b"---") {
         return Verdict::Damaged("it was cut short".to_owned());
     }
-    let last_line =
-        before.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
-    let has_lost_its_end = text.len() < before.len() && !text.trim_ascii_end().ends_with(last_line);
-    if has_lost_its_end { Verdict::Doubtful } else { Verdict::Sound }
+    if has_lost_its_end(text, before) { Verdict::Doubtful } else { Verdict::Sound }
 }
 
 struct PendingFile {
@@ -76,8 +76,21 @@ impl Pending {
         pending.due = if is_finished { now } else { (now + QUIET).min(pending.since + BUSY) };
     }
 
+    /// Looks again soon at a file that is being written. Says whether that has gone on for long.
+    pub fn wait_for_writer(&mut self, path: &str, now: Instant) -> bool {
+        let Some(file) = self.files.get_mut(path) else { return false };
+        let is_long = now.duration_since(file.since) > DOUBT;
+        file.is_finished = false;
+        file.due = now + if is_long { BUSY } else { QUIET };
+        is_long
+    }
+
     pub fn contains(&self, path: &str) -> bool {
         self.files.contains_key(path)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
     }
 
     pub fn next_due(&self) -> Option<Instant> {

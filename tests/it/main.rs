@@ -34,10 +34,13 @@ mod roots;
 mod search;
 mod session;
 mod setup;
+#[cfg(any(target_os = "linux", windows))]
+mod slow_writers;
 mod stale_copies;
 mod structure;
 mod support;
 mod task;
+mod tracked;
 #[cfg(unix)]
 mod transcripts;
 mod tree;

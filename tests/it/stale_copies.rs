@@ -101,6 +101,49 @@ fn a_save_with_no_base_stands_with_a_warning_and_the_old_text_is_kept() {
 }
 
 #[test]
+fn a_stale_rewrite_that_leaves_rev_out_is_merged() {
+    let tree = TestTree::team();
+    let path = tree.field("task create Login --assignee eve --description Argon2", "path");
+    let old = tree.read(&path);
+    tree.ok("task comment T- Acknowledged --as eve");
+    tree.ok("task update T- IN_PROGRESS --as eve");
+    let kept = old.lines().filter(|line| !line.starts_with("rev:"));
+    let rewritten: String = kept.map(|line| format!("{line}\n")).collect();
+    tree.write(&path, rewritten.replace("Argon2", "scrypt"));
+    tree.prints("task show T-", &["scrypt", "Acknowledged", "IN_PROGRESS"]);
+    assert!(tree.column("conflict list", "id").is_empty());
+}
+
+#[test]
+fn undoing_a_direct_edit_stands() {
+    let tree = TestTree::team();
+    let path = tree.field("task create Login --description Argon2", "path");
+    let good = tree.read(&path);
+    let body = good.rsplit("---\n\n").next().unwrap();
+    for edited in [body, &good.replace("Argon2", "Argon2\n\nA note"), &good.replace("P2", "P0")] {
+        for text in [edited, &good] {
+            tree.write(&path, text);
+            tree.run("task list");
+            assert_eq!(tree.read(&path), text);
+        }
+    }
+    assert!(tree.column("conflict list", "id").is_empty());
+}
+
+#[test]
+fn a_direct_save_over_anothers_addition_is_recorded_but_a_rewording_is_not() {
+    for (line, records) in [("- Benchmarks are slow", 1), ("- The tokens expire hourly", 0)] {
+        let tree = TestTree::new();
+        let old = "# Notes\n\n- one\n";
+        for addition in ["", "- The token expires daily\n", &format!("{line}\n")] {
+            tree.write("memory/notes.md", format!("{old}{addition}"));
+            assert!(tree.ok("memory show notes").contains(addition));
+        }
+        assert_eq!(tree.column("conflict list", "id").len(), records, "{line}");
+    }
+}
+
+#[test]
 fn a_collision_gives_one_record_with_both_texts_and_mail_to_the_chief() {
     let (tree, id) = collided();
     let record = tree.field(&format!("conflict show {id}"), "body");

@@ -6,6 +6,7 @@
 mod a2a;
 mod agents;
 mod node;
+mod soak;
 #[allow(dead_code)]
 #[path = "../it/tree.rs"]
 mod tree;

@@ -23,6 +23,7 @@ mod body;
 mod front;
 #[cfg(test)]
 mod laws;
+pub(crate) mod markers;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -146,7 +147,8 @@ fn merge_documents(
     Document::parse(&bytes).is_ok().then_some(bytes)
 }
 
-fn whole_file(kept: &[u8], other: &[u8]) -> Merged {
+/// A collision of two files as wholes, in which `kept` stands.
+pub(crate) fn whole_file(kept: &[u8], other: &[u8]) -> Merged {
     let shown = |bytes: &[u8]| {
         decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}"))
     };

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use crate::{
+    git::checkout_around,
     model::{Error, Pattern, Result},
     ops::Context,
     platform::real_path,
@@ -51,7 +52,7 @@ fn base(context: &Context, folder: &Path, place: &Path) -> Option<PathBuf> {
     }
     // The tree was named from elsewhere, so the project is wherever the caller works.
     let folder = Some(settled(folder)).filter(|folder| !inside(folder))?;
-    Some(folder.ancestors().find(|top| top.join(".git").exists()).unwrap_or(&folder).to_owned())
+    Some(checkout_around(&folder).unwrap_or(&folder).to_owned())
 }
 
 /// `path`, as seen from `folder`, relative to the project and with `/`. `None` if it lies outside.

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Findings, Problem};
+use super::{Findings, Problem, git};
 use crate::{
     format::document::Document,
     model::{
@@ -28,9 +28,14 @@ pub(super) fn check(context: &Context, tasks: &[Task], findings: &mut Findings) 
         first_with_id: HashMap::new(),
     };
     for paths in paths.chunks(FILES_AT_ONCE) {
-        let documents = store.read_many(paths, |_, content| content.document);
-        for (path, document) in paths.iter().zip(documents) {
-            match document.and_then(Option::transpose) {
+        let contents = store.read_many(paths, |_, content| content);
+        for (path, content) in paths.iter().zip(contents) {
+            if let Ok(Some(content)) = &content
+                && git::check_markers(context, path, &content.bytes, survey.findings)
+            {
+                continue;
+            }
+            match content.and_then(|content| content.map(|content| content.document).transpose()) {
                 Ok(Some(document)) => survey.check_document(path, &document),
                 Ok(None) => {}
                 Err(fault) => survey.findings.add_broken(fault.warning(path)),

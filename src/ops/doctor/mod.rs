@@ -6,6 +6,8 @@
 mod batch;
 mod claim;
 mod documents;
+mod git;
+pub(crate) mod git_merge;
 mod inbox;
 mod project;
 mod review;
@@ -127,6 +129,7 @@ pub fn check(context: &Context) -> Result<Vec<Finding>> {
             context.store().warn(warning)
         }
     }
+    git::check_driver(context);
     let mut findings = findings.0;
     findings.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));
     findings.dedup_by(|a, b| (&a.path, &a.message) == (&b.path, &b.message));
@@ -136,9 +139,14 @@ pub fn check(context: &Context) -> Result<Vec<Finding>> {
 /// As [`check`], and makes the unambiguous repairs. Each can be undone from history. Takes L4.
 pub fn fix(context: &Context) -> Result<Vec<Finding>> {
     let actor = context.allowed(Permission::ManageManifest)?;
+    git_merge::install_driver(context)?;
     let mut findings = check(context)?;
     for finding in findings.iter_mut().filter(|finding| finding.fixable) {
         let (kind, path) = (finding.kind, finding.path.as_str());
+        if finding.message == git::MARKERS {
+            finding.fixed = git_merge::resolve_markers(context, &actor.id, path)?;
+            continue;
+        }
         if kind == Problem::Overlong {
             memory::shorten(context, &actor.id, path, false)?;
             finding.fixed = !memory::overlong(context).iter().any(|note| note.path == path);

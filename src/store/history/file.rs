@@ -144,6 +144,35 @@ impl HistoryFile {
         self.records.iter().filter(move |record| record.path == path)
     }
 
+    /// The newest text that was the file's content.
+    pub fn last_accepted(&self, path: &str) -> Option<&Record> {
+        self.records.iter().rfind(|record| record.path == path && record.event.is_accepted())
+    }
+
+    /// The records of the same file before `record`, oldest first.
+    pub fn before<'a>(
+        &'a self,
+        record: &'a Record,
+    ) -> impl DoubleEndedIterator<Item = &'a Record> + Clone {
+        let is_earlier = |other: &&Record| other.place.start < record.place.start;
+        self.records.iter().filter(|other| other.path == record.path).filter(is_earlier)
+    }
+
+    /// Whether `text` was ever the file's content.
+    pub(in crate::store) fn has_held(&self, path: &str, text: &[u8]) -> bool {
+        let digest = digest(text);
+        self.of(path).any(|record| record.event.is_accepted() && record.digest == digest)
+    }
+
+    /// The file's contents, oldest first, for as far back as each was made from the one before.
+    /// A deletion ends such a line, and a text from git starts a new one.
+    pub(in crate::store) fn line<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a Record> {
+        let is_break = |record: &&Record| record.event == Event::Deleted || record.is_from_git();
+        let start = self.of(path).rfind(is_break).map_or(0, |record| record.place.start);
+        self.of(path)
+            .filter(move |record| record.place.start >= start && record.event.is_accepted())
+    }
+
     /// Whether `bytes` is what the file was last known to hold.
     pub(in crate::store) fn is_current(&self, path: &str, bytes: &[u8]) -> bool {
         let last = self.of(path).next_back();

@@ -18,10 +18,11 @@ use std::{
 
 pub(crate) use file::HistoryFile;
 use file::{UNLISTED_BYTES, Wanted, name_of};
-pub(super) use record::{Additions, stamp_of};
+pub(super) use record::{Additions, GIT, MERGE, stamp_of};
 pub(crate) use record::{Event, Record};
 
 use super::{Store, digest};
+use crate::model::Warning;
 
 pub(super) fn file_number(path: &str) -> u8 {
     digest(path.as_bytes()) as u8
@@ -62,6 +63,18 @@ impl Store {
             self.history_file(history.number, []);
         }
         Ok(())
+    }
+
+    /// As [`Store::append`], and says whether it worked. The documents matter more than their
+    /// history, so a failure stops nothing, but it is said.
+    pub(super) fn append_or_warn(&self, history: &HistoryFile, additions: &Additions) -> bool {
+        let Err(error) = self.append(history, additions) else { return true };
+        self.warn(Warning::new(format!(
+            "history cannot be written to .local/{} ({error}), so a save from an older copy could \
+             overwrite this change unnoticed; see `collab doctor`",
+            name_of(history.number)
+        )));
+        false
     }
 
     /// Undoes what was appended since `history file` was read.

@@ -1,10 +1,17 @@
 //! One kept text as a history file holds it: a line of tab-separated fields, then the text and a newline.
 
-use std::io::Write;
-
 use chrono::{DateTime, Utc};
 
-use crate::store::digest;
+use crate::{
+    format::document::Document,
+    model::{Key, is_markdown},
+    store::digest,
+};
+
+/// The author of a text that git put in the file.
+pub(in crate::store) const GIT: &str = "git";
+/// The author of the merge of a stale save.
+pub(in crate::store) const MERGE: &str = "merge";
 
 /// How a text came to be kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +61,17 @@ pub(crate) struct Record {
     pub(super) place: Place,
 }
 
+impl Record {
+    /// Whether git put this text in the file.
+    pub fn is_from_git(&self) -> bool {
+        self.event != Event::Written && self.by == GIT
+    }
+
+    pub fn holds(&self, text: &[u8]) -> bool {
+        self.event != Event::Deleted && self.digest == digest(text)
+    }
+}
+
 /// Where in its history file a record starts, its text starts, and it ends.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
@@ -100,9 +118,10 @@ impl<'a> Head<'a> {
     }
 }
 
-/// A `rev` as records hold it. Someone may have typed anything there.
-pub(in crate::store) fn stamp_of(rev: Option<&str>) -> String {
-    rev.unwrap_or_default().chars().filter(char::is_ascii_alphanumeric).take(32).collect()
+/// A document's `rev` as records hold it. Someone may have typed anything there.
+pub(in crate::store) fn stamp_of(document: &Document) -> String {
+    let rev = document.text(Key::REV).unwrap_or_default();
+    rev.chars().filter(char::is_ascii_alphanumeric).take(32).collect()
 }
 
 /// Records that wait to be appended to one history file.
@@ -110,25 +129,37 @@ pub(in crate::store) fn stamp_of(rev: Option<&str>) -> String {
 pub(in crate::store) struct Additions(pub(super) Vec<u8>);
 
 impl Additions {
-    pub fn add(
+    pub fn add(&mut self, event: Event, at: DateTime<Utc>, by: &str, path: &str, text: &[u8]) {
+        self.add_parsed(event, at, by, path, text, Document::parse(text).ok().as_ref());
+    }
+
+    /// As [`Self::add`], for a caller that has already parsed `text`.
+    pub fn add_parsed(
         &mut self,
         event: Event,
         at: DateTime<Utc>,
         by: &str,
         path: &str,
-        stamp: &str,
         text: &[u8],
+        document: Option<&Document>,
     ) {
+        // The path ends the record's first line, so it cannot hold a line break.
         if path.contains('\n') {
             return;
         }
-        let (word, at, by) = (event.as_str(), at.timestamp_millis(), by.replace(['\t', '\n'], " "));
-        let _ = writeln!(
-            self.0,
-            "{word}\t{}\t{at}\t{:x}\t{stamp}\t{by}\t{path}",
-            text.len(),
-            digest(text)
+        let stamp = match document {
+            Some(document) if is_markdown(path) => stamp_of(document),
+            _ => String::new(),
+        };
+        let line = format!(
+            "{event}\t{length}\t{at}\t{digest:x}\t{stamp}\t{by}\t{path}\n",
+            event = event.as_str(),
+            length = text.len(),
+            at = at.timestamp_millis(),
+            digest = digest(text),
+            by = by.replace(['\t', '\n'], " "),
         );
+        self.0.extend_from_slice(line.as_bytes());
         self.0.extend_from_slice(text);
         self.0.push(b'\n');
     }

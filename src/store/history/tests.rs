@@ -6,7 +6,7 @@ const NUMBER: u8 = 7;
 
 fn add(store: &Store, path: &str, text: &str) -> HistoryFile {
     let (before, mut additions) = (store.history_file(NUMBER, []), Additions::default());
-    additions.add(Event::Written, store.now(), "user", path, "", text.as_bytes());
+    additions.add(Event::Written, store.now(), "user", path, text.as_bytes());
     store.append(&before, &additions).unwrap();
     before
 }

@@ -6,6 +6,7 @@ mod joining;
 pub mod machine;
 mod members;
 mod operating;
+mod saves;
 
 use machine::{Machine, converge};
 

@@ -1,0 +1,117 @@
+//! Direct saves and git's own changes, on devices that sync.
+
+use super::*;
+
+/// Two linked machines, and the path of a task that both have.
+fn pair(founder: Machine) -> (Machine, Machine, String) {
+    let task = founder.json("task create Login --acceptance first --description Argon2");
+    let other = founder.admit("b");
+    converge(&[&founder, &other]);
+    (founder, other, task["path"].as_str().unwrap().to_owned())
+}
+
+fn commit(machine: &Machine) {
+    machine.tree.git("add -A");
+    machine.tree.git("commit -qm work");
+}
+
+/// As [`pair`], where the first tracks its tree and has a branch `old` from before the other's work.
+fn tracked_pair() -> (Machine, Machine, String) {
+    let mut a = Machine::with_tree();
+    a.tree.git("init -q");
+    a.run("init --track");
+    a.start("");
+    let (a, b, path) = pair(a);
+    commit(&a);
+    a.tree.git("branch old");
+    b.run("task comment T- Newer");
+    b.write("memory/new.md", "Made on b\n");
+    converge(&[&a, &b]);
+    commit(&a);
+    (a, b, path)
+}
+
+fn await_held(machine: &Machine, count: usize) {
+    eventually("files are held", || machine.status()["held"].as_array().unwrap().len() == count);
+}
+
+#[test]
+fn a_line_from_a_peer_can_be_ticked_and_added_to() {
+    let (a, b, path) = pair(Machine::founder());
+    a.edit(&path, "- [ ] first", "- [ ] first\n- [ ] write the docs");
+    b.awaits(&path, "write the docs");
+    b.edit(&path, "[ ] write the docs", "[x] write the docs (done)");
+    a.awaits(&path, "(done)");
+    assert_eq!(a.read(&path).matches("write the docs").count(), 1);
+    assert_eq!(b.conflicts(), [""; 0]);
+}
+
+#[test]
+fn a_save_that_undoes_a_peers_edit_stands_beside_a_record_that_can_bring_it_back() {
+    let (a, b, path) = pair(Machine::founder());
+    let copy = b.read(&path);
+    a.edit(&path, "priority: P2", "priority: P0");
+    b.awaits(&path, "P0");
+    b.write(&path, &copy.replace("Argon2", "scrypt"));
+    a.awaits(&path, "scrypt");
+    eventually("a record is made", || a.conflicts().len() == 1);
+    assert!(a.read(&path).contains("priority: P2"));
+    a.run("conflict resolve C- --take other");
+    b.awaits(&path, "priority: P0");
+    assert!(b.read(&path).contains("scrypt"));
+}
+
+#[test]
+fn a_checkout_is_not_sent_and_going_back_rejoins_the_team() {
+    let (a, b, _) = tracked_pair();
+    let before = b.documents();
+    a.tree.git("checkout -q old");
+    await_held(&a, 2);
+    assert_eq!(b.documents(), before);
+    assert_eq!(a.tree.git("status --porcelain"), "");
+    a.tree.git("checkout -q main");
+    await_held(&a, 0);
+    assert_eq!(a.documents(), before);
+}
+
+#[test]
+fn work_on_an_old_branch_is_added_to_the_teams_text() {
+    let (a, b, path) = tracked_pair();
+    a.tree.git("checkout -q old");
+    await_held(&a, 2);
+    a.run("task comment T- OnOld");
+    b.edit("memory/new.md", "Made on b", "Made on b, and edited");
+    b.awaits(&path, "OnOld");
+    converge(&[&a, &b]);
+    assert!(b.read(&path).contains("Newer"));
+    assert_eq!(b.conflicts(), [""; 0]);
+}
+
+#[test]
+fn an_edit_or_a_deletion_that_is_committed_at_once_is_still_sent() {
+    let (mut a, b, path) = tracked_pair();
+    a.kill();
+    a.edit(&path, "Argon2", "scrypt");
+    a.tree.git("rm -q .shared/memory/new.md");
+    commit(&a);
+    a.start(&format!("--peer {}", b.address()));
+    b.awaits(&path, "scrypt");
+    eventually("the deletion arrives", || !b.path("memory/new.md").exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_peers_post_waits_for_an_open_append() {
+    use std::io::Write;
+    let (a, b, _) = pair(Machine::founder());
+    let room = "rooms/design.md";
+    a.run("room post design Hello");
+    b.awaits(room, "Hello");
+    let mut file = std::fs::File::options().append(true).open(b.path(room)).unwrap();
+    a.run("room post design Meanwhile");
+    a.flush_to(&b);
+    file.write_all(b"\n### Entry 2 -- eve [note]\n\n41 passed\n").unwrap();
+    drop(file);
+    a.awaits(room, "41 passed");
+    b.awaits(room, "Meanwhile");
+}
