@@ -13,7 +13,7 @@ use std::ops::Range;
 pub(super) use fence::{closes, fence};
 pub(crate) use inert::inert;
 use pulldown_cmark::{Event, Options, Parser, Tag};
-pub(crate) use table::{cells, row};
+pub(crate) use table::{cells, is_delimiter, row, unpadded};
 
 /// A heading and all that stands under it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,7 +8,8 @@ const BREAK: &str = "<br>";
 pub(crate) fn cells(row: &str) -> Vec<String> {
     let row = row.trim();
     let mut rest = row.strip_prefix('|').unwrap_or(row);
-    let (mut cells, mut cell) = (Vec::new(), String::new());
+    let mut cells = Vec::new();
+    let mut cell = String::new();
     let finish = |cell: &mut String| std::mem::take(cell).trim_matches([' ', '\t']).to_owned();
     while !rest.is_empty() {
         let after = rest.trim_start_matches('\\');
@@ -54,4 +55,22 @@ pub(crate) fn row(cells: &[&str]) -> String {
         out.push_str(" |");
     }
     out + "\n"
+}
+
+/// Whether `line` is the line of dashes below a table's header.
+pub(crate) fn is_delimiter(line: &str) -> bool {
+    line.contains('|') && line.contains('-') && line.bytes().all(|b| b"|-: \t".contains(&b))
+}
+
+/// A line of a table without the spaces and dashes that a formatter adds to line up its columns.
+pub(crate) fn unpadded(line: &str) -> String {
+    let mut cells = cells(line);
+    if is_delimiter(line) {
+        for cell in &mut cells {
+            let left = if cell.starts_with(':') { ":" } else { "" };
+            let right = if cell.ends_with(':') { ":" } else { "" };
+            *cell = format!("{left}---{right}");
+        }
+    }
+    row(&cells.iter().map(String::as_str).collect::<Vec<_>>())
 }

@@ -8,11 +8,14 @@ use std::{collections::HashMap, hash::Hash, ops::Range};
 /// Index pairs, rising on both sides.
 pub(super) type Pairs = Vec<(usize, usize)>;
 
-/// Pairs equal items: common ends first, then items that are unique on both sides, then the rest.
+/// Pairs equal items by patience diff: common ends first, then items that are unique on both sides,
+/// then the same again in each stretch between those. When the budget of work runs out, the
+/// stretches that are left stay unpaired, and so count as rewritten.
 pub(super) fn align<K: Hash + Eq>(
     old: impl Iterator<Item = K>,
     new: impl Iterator<Item = K>,
 ) -> Pairs {
+    // Equal items get equal numbers, which are cheaper to compare and can be sorted.
     let mut ids = HashMap::new();
     let mut intern = |key| {
         let next = ids.len() as u32;
@@ -32,18 +35,19 @@ pub(super) fn align<K: Hash + Eq>(
         while !left.is_empty() && !right.is_empty() && old[left.end - 1] == new[right.end - 1] {
             pairs.extend(left.next_back().zip(right.next_back()));
         }
-        let (a, b) = (&old[left.clone()], &new[right.clone()]);
+        let a = &old[left.clone()];
+        let b = &new[right.clone()];
         let cost = 8 * (a.len() + b.len());
         if a.is_empty() || b.is_empty() || cost > budget {
             continue;
         }
         budget -= cost;
         let mut found = anchors(a, b, true);
-        if found.is_empty() {
-            found = match a.len().min(b.len()) <= 64 {
-                true => best_pairs(a.len(), b.len(), |i, j| u32::from(a[i] == b[j])),
-                false => anchors(a, b, false),
-            };
+        // No item is unique, as in a run of repeated lines. A short stretch is worth an exact answer.
+        if found.is_empty() && a.len().min(b.len()) <= 64 {
+            found = best_pairs(a.len(), b.len(), |i, j| u32::from(a[i] == b[j]));
+        } else if found.is_empty() {
+            found = anchors(a, b, false);
         }
         let found: Pairs =
             found.into_iter().map(|(i, j)| (left.start + i, right.start + j)).collect();
@@ -79,7 +83,9 @@ fn anchors(old: &[u32], new: &[u32], unique_only: bool) -> Pairs {
         sorted.sort_unstable();
         sorted
     };
-    let (old, new) = (sorted(old), sorted(new));
+    // Sorted by item, the positions of each item form one run on each side.
+    let old = sorted(old);
+    let new = sorted(new);
     let mut others = new.chunk_by(|a, b| a.0 == b.0).peekable();
     let mut candidates = Vec::new();
     for run in old.chunk_by(|a, b| a.0 == b.0) {
@@ -91,10 +97,16 @@ fn anchors(old: &[u32], new: &[u32], unique_only: bool) -> Pairs {
         }
     }
     candidates.sort_unstable();
+    longest_rising_chain(&candidates)
+}
 
+/// The longest subsequence of `candidates` that rises on the second side, by patience sorting.
+fn longest_rising_chain(candidates: &[(u32, u32)]) -> Pairs {
+    // `tails[n]` is the candidate that ends the best chain of `n + 1` so far, and `previous` links
+    // each candidate to the one before it in its chain.
     let mut tails: Vec<u32> = Vec::new();
     let mut previous = Vec::with_capacity(candidates.len());
-    for (index, (_, j)) in (0..).zip(&candidates) {
+    for (index, (_, j)) in (0..).zip(candidates) {
         let length = tails.partition_point(|&tail| candidates[tail as usize].1 < *j);
         previous.push(length.checked_sub(1).map(|shorter| tails[shorter]));
         match tails.get_mut(length) {
@@ -119,28 +131,36 @@ pub(super) fn best_pairs(old: usize, new: usize, score: impl Fn(usize, usize) ->
         SkipOld,
         SkipNew,
     }
+    // The table is filled from its far corner. `row[j]` is the best total for the items from `i`
+    // and `j` on, `below` is the row for `i + 1`, and `steps` keeps the choice that gave each total.
     let mut steps = vec![Step::Pair; old * new];
-    let (mut row, mut below) = (vec![0; new + 1], vec![0; new + 1]);
+    let mut row = vec![0; new + 1];
+    let mut below = vec![0; new + 1];
     for i in (0..old).rev() {
         for j in (0..new).rev() {
             let score = score(i, j);
-            (row[j], steps[i * new + j]) =
-                if score > 0 && score + below[j + 1] >= below[j].max(row[j + 1]) {
-                    (score + below[j + 1], Step::Pair)
-                } else if below[j] >= row[j + 1] {
-                    (below[j], Step::SkipOld)
-                } else {
-                    (row[j + 1], Step::SkipNew)
-                };
+            let paired = score + below[j + 1];
+            let (total, step) = if score > 0 && paired >= below[j].max(row[j + 1]) {
+                (paired, Step::Pair)
+            } else if below[j] >= row[j + 1] {
+                (below[j], Step::SkipOld)
+            } else {
+                (row[j + 1], Step::SkipNew)
+            };
+            row[j] = total;
+            steps[i * new + j] = step;
         }
         std::mem::swap(&mut row, &mut below);
     }
-    let (mut pairs, mut i, mut j) = (Pairs::new(), 0, 0);
+    let mut pairs = Pairs::new();
+    let mut i = 0;
+    let mut j = 0;
     while i < old && j < new {
         match steps[i * new + j] {
             Step::Pair => {
                 pairs.push((i, j));
-                (i, j) = (i + 1, j + 1);
+                i += 1;
+                j += 1;
             }
             Step::SkipOld => i += 1,
             Step::SkipNew => j += 1,

@@ -1,14 +1,25 @@
 //! The three-way merge of a body.
+//!
+//! Each [`Side`] says what it did to every unit of the base, and what it inserted between them.
+//! The merge first decides which of those changes give way, by marking their units as dropped, and
+//! which deleted units must stay after all. Then it walks the base once, and at each unit writes
+//! what was inserted before it and whatever now stands for it.
 
-use std::{collections::HashMap, ops::Range};
+use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use super::{
     Place, Referee,
     align::is_within,
+    greater,
     side::{Change, Fate, Side},
     union::{Added, union},
     unit::{self, Kind, Unit},
 };
+
+/// What a collision is named after when no heading stands above it.
+pub(crate) const TOP: &str = "body";
+/// A long heading over many collisions must not multiply the size of their record.
+pub(crate) const HEADING_CHARS: usize = 100;
 
 pub(super) fn merge(base: &str, texts: [&str; 2], referee: &mut Referee) -> String {
     merge_units(base, texts, true, referee)
@@ -20,23 +31,27 @@ fn merge_units(base: &str, texts: [&str; 2], entries: bool, referee: &mut Refere
         return changed(base, texts).to_owned();
     }
     let (units, tail) = unit::split(base, entries);
-    let [(left, left_tail), (right, right_tail)] = texts.map(|text| unit::split(text, entries));
-    let sides = [Side::new(&units, left), Side::new(&units, right)];
+    let (first, first_tail) = unit::split(texts[0], entries);
+    let (second, second_tail) = unit::split(texts[1], entries);
     let mut merge = Merge {
+        sides: [Side::new(&units, first), Side::new(&units, second)],
         needed: vec![false; units.len()],
         base: units,
-        sides,
-        joined: HashMap::new(),
-        balance: HashMap::new(),
+        replaced: HashMap::new(),
+        times_added: HashMap::new(),
         out: String::with_capacity(texts[0].len().max(texts[1].len())),
     };
-    merge.settle_edits(referee);
+    merge.resolve_overlaps(referee);
     for side in 0..2 {
         merge.follow_moves(side);
         merge.drop_repeats(side);
     }
-    (0..2).for_each(|side| merge.keep_parents(side));
-    let mut out = merge.write() + changed(tail, [left_tail, right_tail]);
+    for side in 0..2 {
+        merge.keep_parents(side);
+    }
+    let mut out = merge.write() + changed(tail, [first_tail, second_tail]);
+
+    // Every unit was written with a newline. Whether the last one has it merges like any value.
     let ends_line = |text: &str| text.is_empty() || text.ends_with('\n');
     if !changed(ends_line(base), texts.map(ends_line)) && out.ends_with('\n') {
         out.pop();
@@ -58,41 +73,55 @@ struct Merge<'a> {
     sides: [Side<'a>; 2],
     /// Units of the base that stay though only one side kept them: it won there, or its new text is under them.
     needed: Vec<bool>,
-    /// The text to write for a side's unit in place of its own.
-    joined: HashMap<(usize, usize), String>,
-    /// How many more times the first side than the second has added a record or item so far.
-    balance: HashMap<(u64, &'a str), i32>,
+    /// By side and index, the text to write for a unit in place of its own.
+    replaced: HashMap<(usize, usize), String>,
+    /// How often each side has added a record or item so far, by [`Side::identity`].
+    times_added: HashMap<(u64, Cow<'a, str>), [usize; 2]>,
     out: String,
 }
 
 impl<'a> Merge<'a> {
     /// Wherever edits of the two sides overlap, drops those of one.
-    fn settle_edits(&mut self, referee: &mut Referee) {
-        let (mut next, mut heading, mut searched) = ([0, 0], "", 0);
-        loop {
-            let start_of =
-                |side: usize, at: usize| self.sides[side].edits.get(at).map(|edit| edit.old.start);
-            let Some(start) = (0..2).filter_map(|side| start_of(side, next[side])).min() else {
-                return;
-            };
-            let (first, mut end) = (next, start + 1);
-            while let Some(side) =
-                (0..2).find(|&side| start_of(side, next[side]).is_some_and(|start| start < end))
-            {
-                end = end.max(self.sides[side].edits[next[side]].old.end);
-                next[side] += 1;
+    fn resolve_overlaps(&mut self, referee: &mut Referee) {
+        let mut next = [0, 0];
+        // The last heading before a collision names it. The search for it goes on from where it
+        // stopped, so that many collisions cost one pass over the base.
+        let mut heading = "";
+        let mut searched = 0;
+        while let Some((start, edits)) = self.next_chain(next) {
+            next = [edits[0].end, edits[1].end];
+            if edits.iter().any(Range::is_empty) {
+                continue;
             }
-            if first[0] < next[0] && first[1] < next[1] {
-                let above = self.base[searched..=start]
-                    .iter()
-                    .rfind(|unit| matches!(unit.kind, Kind::Heading(_)));
-                (heading, searched) = (above.map_or(heading, Unit::text), start);
-                self.settle([first[0]..next[0], first[1]..next[1]], start, heading, referee);
+            let passed = &self.base[searched..=start];
+            if let Some(unit) = passed.iter().rfind(|unit| matches!(unit.kind, Kind::Heading(_))) {
+                heading = unit.text();
             }
+            searched = start;
+            self.resolve_overlap(edits, start, heading, referee);
         }
     }
 
-    fn settle(
+    /// The earliest edit from `first` on, with all that overlap it or one another: where in the
+    /// base they start, and which edits of each side they are.
+    fn next_chain(&self, first: [usize; 2]) -> Option<(usize, [Range<usize>; 2])> {
+        let edit = |side: usize, index: usize| self.sides[side].edits.get(index);
+        let start = (0..2).filter_map(|side| Some(edit(side, first[side])?.old.start)).min()?;
+        let mut end = start + 1;
+        let mut next = first;
+        loop {
+            let overlapping = (0..2).find_map(|side| {
+                edit(side, next[side]).filter(|edit| edit.old.start < end).map(|edit| (side, edit))
+            });
+            let Some((side, edit)) = overlapping else {
+                return Some((start, [first[0]..next[0], first[1]..next[1]]));
+            };
+            end = end.max(edit.old.end);
+            next[side] += 1;
+        }
+    }
+
+    fn resolve_overlap(
         &mut self,
         edits: [Range<usize>; 2],
         start: usize,
@@ -100,38 +129,40 @@ impl<'a> Merge<'a> {
         referee: &mut Referee,
     ) {
         let edits = [0, 1].map(|side| self.sides[side].edits[edits[side].clone()].to_vec());
-        let lines = [0, 1].map(|side| {
-            let texts =
-                edits[side].iter().flat_map(|edit| self.sides[side].texts(edit.new.clone()));
-            texts.collect::<Vec<_>>()
-        });
-        let reach = |side: usize| edits[side].iter().map(|edit| edit.old.len()).sum::<usize>();
-        let holds = |side: usize| {
-            is_within(
-                lines[1 - side].iter().map(|l| l.trim_end()),
-                lines[side].iter().map(|l| l.trim_end()),
-            )
+        let units = [0, 1].map(|side| self.sides[side].new_units(&edits[side]));
+        // The side that replaced more is preferred, and then the greater text.
+        let preferred = greater([0, 1].map(|side| {
+            let replaced: usize = edits[side].iter().map(|edit| edit.old.len()).sum();
+            (replaced, units[side].iter().map(Unit::text).collect::<Vec<_>>())
+        }));
+        let contains_other = |&side: &usize| {
+            let lines = |side: usize| units[side].iter().map(Unit::trimmed_content);
+            is_within(lines(1 - side), lines(side))
         };
-        let preferred = usize::from((reach(1), &lines[1]) > (reach(0), &lines[0]));
+
         let old = self.base[start];
         let mut collides = false;
         let winner = if let Kind::Entry(_) = old.kind {
-            let text = merge_units(old.text(), [lines[0][0], lines[1][0]], false, referee);
-            self.joined.insert((0, edits[0][0].new.start), text);
+            // An entry is only ever edited into one entry. Its lines merge as a body of their own.
+            let texts = [units[0][0].text(), units[1][0].text()];
+            let text = merge_units(old.text(), texts, false, referee);
+            self.replaced.insert((0, edits[0][0].new.start), text);
             0
-        } else if let Some(side) = [preferred, 1 - preferred].into_iter().find(|&side| holds(side))
-        {
+        } else if let Some(side) = [preferred, 1 - preferred].into_iter().find(contains_other) {
             side
         } else {
             collides = true;
-            let title = heading.trim_start_matches('#').trim();
-            // A long heading over many collisions must not multiply the size of the answer.
-            let title = if title.is_empty() { "body" } else { title }.chars().take(100).collect();
+            let title = match heading.trim_start_matches('#').trim() {
+                "" => TOP.to_owned(),
+                title => title.chars().take(HEADING_CHARS).collect(),
+            };
             let texts = [0, 1].map(|side| self.sides[side].passage(&edits[side]));
             referee.collide(Place::Text(title), preferred, texts)
         };
-        for edit in &edits[1 - winner] {
-            self.sides[1 - winner].dropped[edit.new.clone()].fill(true);
+        let loser = 1 - winner;
+        for edit in &edits[loser] {
+            self.sides[loser].dropped[edit.new.clone()].fill(true);
+            // If the loser's edit reached further than the winner's, the old text there stays.
             self.needed[edit.old.clone()].fill(collides);
         }
     }
@@ -140,20 +171,17 @@ impl<'a> Merge<'a> {
     fn follow_moves(&mut self, side: usize) {
         for old in 0..self.base.len() {
             let Fate::Moved(new) = self.sides[side].fates[old] else { continue };
+            let new = new as usize;
             let other = &mut self.sides[1 - side];
-            match other.fates[old] {
-                Fate::Edited(edit) => {
-                    let Change { old, new: edited } = other.edits[edit as usize].clone();
-                    if old.len() == 1 && edited.len() == 1 && !other.dropped[edited.start] {
-                        other.dropped[edited.start] = true;
-                        self.joined.insert(
-                            (side, new as usize),
-                            other.units[edited.start].text().to_owned(),
-                        );
-                    }
-                }
-                Fate::Deleted => self.sides[side].dropped[new as usize] = true,
-                Fate::Moved(_) | Fate::Kept(_) => {}
+            if other.fates[old] == Fate::Deleted {
+                self.sides[side].dropped[new] = true;
+            } else if let Some(edit) = other.edit_of(old)
+                && edit.old.len() == 1
+                && edit.new.len() == 1
+                && !other.dropped[edit.new.start]
+            {
+                other.dropped[edit.new.start] = true;
+                self.replaced.insert((side, new), other.units[edit.new.start].text().to_owned());
             }
         }
     }
@@ -163,20 +191,20 @@ impl<'a> Merge<'a> {
         let [first, second] = &mut self.sides;
         let (own, other) = if side == 0 { (first, second) } else { (second, first) };
         for edit in other.edits.iter().filter(|edit| !other.dropped[edit.new.start]) {
-            let from =
-                own.insertions.partition_point(|insertion| insertion.old.start < edit.old.start);
-            let beside = own.insertions[from..]
-                .iter()
-                .take_while(|insertion| insertion.old.start <= edit.old.end);
-            let mut written: Option<HashMap<&str, usize>> = None;
-            for index in beside.flat_map(|insertion| insertion.new.clone()) {
-                let written =
-                    written.get_or_insert_with(|| super::count(other.texts(edit.new.clone())));
-                if matches!(
-                    own.units[index].kind,
-                    Kind::Prose | Kind::Item | Kind::Row | Kind::Continuation
-                ) && let Some(count @ 1..) = written.get_mut(own.units[index].text())
-                {
+            let from = own.insertions.partition_point(|it| it.old.start < edit.old.start);
+            let to = own.insertions.partition_point(|it| it.old.start <= edit.old.end);
+            if from == to {
+                continue;
+            }
+            let mut written: HashMap<Cow<'a, str>, usize> = HashMap::new();
+            for unit in &other.units[edit.new.clone()] {
+                *written.entry(unit.content()).or_default() += 1;
+            }
+            for index in own.insertions[from..to].iter().flat_map(|it| it.new.clone()) {
+                let unit = own.units[index];
+                let is_line =
+                    matches!(unit.kind, Kind::Prose | Kind::Item | Kind::Row | Kind::Continuation);
+                if is_line && let Some(count @ 1..) = written.get_mut(&unit.content()) {
                     *count -= 1;
                     own.dropped[index] = true;
                 }
@@ -186,111 +214,127 @@ impl<'a> Merge<'a> {
 
     /// An edit beats a delete, so new text keeps the heading, table head, item or fence that it is under.
     fn keep_parents(&mut self, side: usize) {
-        let (own, other) = (&self.sides[side], &self.sides[1 - side]);
+        let own = &self.sides[side];
+        let other = &self.sides[1 - side];
         let mut seen = vec![false; own.units.len()];
         let new = own.edits.iter().chain(&own.insertions).flat_map(|change| change.new.clone());
         for index in new.filter(|&index| !own.dropped[index]) {
-            for parent in std::iter::successors(own.units[index].parent(), |&parent| {
-                own.units[parent].parent()
-            }) {
-                if std::mem::replace(&mut seen[parent], true) {
-                    break;
+            let mut ancestor = own.units[index].parent();
+            while let Some(parent) = ancestor.filter(|&parent| !seen[parent]) {
+                seen[parent] = true;
+                if let Some(old) = own.origins[parent]
+                    && other.fates[old as usize] == Fate::Deleted
+                {
+                    self.needed[old as usize] = true;
                 }
-                let Some(old) = own.origins[parent].map(|old| old as usize) else { continue };
-                self.needed[old] |= other.fates[old] == Fate::Deleted;
+                ancestor = own.units[parent].parent();
             }
         }
-        for (old, unit) in
-            self.base.iter().enumerate().filter(|(_, unit)| unit.kind == Kind::FenceClose)
-        {
-            self.needed[old] |= unit.parent().is_some_and(|opener| self.needed[opener]);
+        // A fence that opens again must close again.
+        for (old, unit) in self.base.iter().enumerate() {
+            if unit.kind == Kind::FenceClose && unit.parent().is_some_and(|open| self.needed[open])
+            {
+                self.needed[old] = true;
+            }
         }
     }
 
     fn write(mut self) -> String {
+        // Insertions wait here until a unit of the base is written. So what the two sides added
+        // on either side of a deleted unit counts as added in one place.
         let mut pending: [Vec<usize>; 2] = Default::default();
-        let mut next = [0, 0];
+        let mut next_insertion = [0, 0];
         for old in 0..=self.base.len() {
             for (number, side) in self.sides.iter().enumerate() {
-                while let Some(insertion) =
-                    side.insertions.get(next[number]).filter(|it| it.old.start <= old)
-                {
-                    pending[number]
-                        .extend(insertion.new.clone().filter(|&index| !side.dropped[index]));
-                    next[number] += 1;
+                let remaining = &side.insertions[next_insertion[number]..];
+                for insertion in remaining.iter().take_while(|it| it.old.start <= old) {
+                    let units = insertion.new.clone();
+                    pending[number].extend(units.filter(|&index| !side.dropped[index]));
+                    next_insertion[number] += 1;
                 }
             }
-            let Some(&unit) = self.base.get(old) else { break };
-            let fates = [0, 1].map(|side| self.sides[side].fates[old]);
-            let lead = |side: usize| match fates[side] {
-                Fate::Kept(new) => self.sides[side].units[new as usize].lead(),
-                Fate::Edited(edit) => {
-                    self.sides[side].units[self.sides[side].edits[edit as usize].new.start].lead()
-                }
-                Fate::Moved(_) | Fate::Deleted => unit.lead(),
-            };
-            let lead = changed(unit.lead(), [lead(0), lead(1)]);
-            let edit = |side: usize| match fates[side] {
-                Fate::Edited(edit) => Some(self.sides[side].edits[edit as usize].clone()),
-                _ => None,
-            };
-            let standing = (0..2).find_map(|side| {
-                edit(side)
-                    .filter(|edit| !self.sides[side].dropped[edit.new.start])
-                    .map(|edit| (side, edit))
-            });
-            let kept = fates.iter().filter(|fate| matches!(fate, Fate::Kept(_))).count();
-            if let Some((side, edit)) = standing {
-                if edit.old.start == old {
-                    self.flush(&mut pending);
-                    for index in edit.new.clone() {
-                        let lead = if index == edit.new.start {
-                            lead
-                        } else {
-                            self.sides[side].units[index].lead()
-                        };
-                        self.write_unit(side, index, lead);
-                    }
-                }
-            } else if kept == 2 || (kept == 1 && self.needed[old]) {
-                self.flush(&mut pending);
-                self.out.extend([lead, unit.text(), "\n"]);
+            if old < self.base.len() {
+                self.write_base_unit(old, &mut pending);
             }
         }
-        self.flush(&mut pending);
+        self.write_pending(&mut pending);
         self.out
     }
 
-    fn flush(&mut self, pending: &mut [Vec<usize>; 2]) {
+    /// Writes what now stands for one unit of the base: an edit, the unit itself, or nothing.
+    fn write_base_unit(&mut self, old: usize, pending: &mut [Vec<usize>; 2]) {
+        let unit = self.base[old];
+        let kept = self.sides.each_ref().map(|side| match side.fates[old] {
+            Fate::Kept(new) => Some(side.units[new as usize]),
+            _ => None,
+        });
+        let edits = self.sides.each_ref().map(|side| side.edit_of(old));
+        let leads = [0, 1].map(|side| {
+            let edited = edits[side].as_ref().map(|edit| self.sides[side].units[edit.new.start]);
+            kept[side].or(edited).unwrap_or(unit).lead()
+        });
+        let lead = changed(unit.lead(), leads);
+
+        for (side, edit) in edits.into_iter().enumerate() {
+            let Some(edit) = edit else { continue };
+            if self.sides[side].dropped[edit.new.start] {
+                continue;
+            }
+            // An edit of several units is written at the first of them.
+            if edit.old.start == old {
+                self.write_pending(pending);
+                self.write_unit(side, edit.new.start, lead);
+                for index in edit.new.skip(1) {
+                    self.write_unit(side, index, self.sides[side].units[index].lead());
+                }
+            }
+            return;
+        }
+        let stays = match kept {
+            [Some(_), Some(_)] => true,
+            [None, None] => false,
+            _ => self.needed[old],
+        };
+        if stays {
+            self.write_pending(pending);
+            // The texts can differ only in a table's padding.
+            let text = changed(unit.text(), kept.map(|kept| kept.unwrap_or(unit).text()));
+            self.out.extend([lead, text, "\n"]);
+        }
+    }
+
+    fn write_pending(&mut self, pending: &mut [Vec<usize>; 2]) {
         for Added { side, index, lead, shared } in union(&self.sides, pending) {
-            if shared || !self.is_written(side, index) {
+            let is_repeat = if shared { false } else { self.count_addition(side, index) };
+            if !is_repeat {
                 self.write_unit(side, index, lead);
             }
         }
         pending.iter_mut().for_each(Vec::clear);
     }
 
-    /// Whether the other side has added this record or item higher up in the same table, list or section.
-    fn is_written(&mut self, side: usize, index: usize) -> bool {
+    /// Counts a record or item that `side` added, and says whether it only repeats one that the
+    /// other side added higher up in the same table, list or section. One that a side itself
+    /// added twice is meant twice.
+    fn count_addition(&mut self, side: usize, index: usize) -> bool {
         let own = &self.sides[side];
+        let unit = own.units[index];
         let has_children =
             own.units.get(index + 1).is_some_and(|next| next.parent() == Some(index));
-        if !(own.units[index].is_record() || (own.units[index].kind == Kind::Item && !has_children))
-        {
+        let stands_alone = unit.is_record() || (unit.kind == Kind::Item && !has_children);
+        if !stands_alone {
             return false;
         }
-        let step = if side == 0 { 1 } else { -1 };
-        let balance = self.balance.entry(own.identity(index)).or_default();
-        *balance += step;
-        *balance * step <= 0
+        let times = self.times_added.entry(own.identity(index)).or_default();
+        times[side] += 1;
+        times[side] <= times[1 - side]
     }
 
     fn write_unit(&mut self, side: usize, index: usize, lead: &str) {
-        let joined = if self.joined.is_empty() { None } else { self.joined.get(&(side, index)) };
-        self.out.extend([
-            lead,
-            joined.map_or(self.sides[side].units[index].text(), String::as_str),
-            "\n",
-        ]);
+        let text = match self.replaced.get(&(side, index)) {
+            Some(text) => text,
+            None => self.sides[side].units[index].text(),
+        };
+        self.out.extend([lead, text, "\n"]);
     }
 }

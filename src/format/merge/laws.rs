@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::format::{document::Document, merge::merge};
+use crate::format::{document::Document, markdown::unpadded, merge::merge};
 
 fn lines(document: &Document) -> HashSet<&str> {
     document.body().lines().map(str::trim).filter(|line| !line.is_empty()).collect()
@@ -26,8 +26,15 @@ pub(crate) fn merging(base: Option<&[u8]>, a: &[u8], b: &[u8]) {
         merged.collisions.iter().flat_map(|collision| collision.other.lines()).map(str::trim),
     );
     let given = &lines(&first) | &lines(&second);
+    let known_rows: HashSet<_> =
+        known.iter().filter(|line| line.contains('|')).map(|line| unpadded(line)).collect();
     for line in &given {
-        assert!(known.contains(line), "{line:?} is lost from {:?}", kept.body());
+        let is_padded_otherwise = line.contains('|') && known_rows.contains(&unpadded(line));
+        assert!(
+            known.contains(line) || is_padded_otherwise,
+            "{line:?} is lost from {:?}",
+            kept.body()
+        );
     }
     for line in lines(&kept) {
         assert!(given.contains(line), "{line:?} is in neither side");

@@ -1,6 +1,12 @@
 //! What one side did to the base.
+//!
+//! A plain diff knows only deletions and insertions. If it were left at that, a ticked checkbox
+//! would be one of each, and two agents who ticked neighbouring boxes would collide. So the units
+//! that are not simply kept are explained in three passes, from the surest to the vaguest: first
+//! those with the same label are paired as edits, then those that look alike, and whatever text is
+//! left counts as one edit.
 
-use std::{collections::HashMap, ops::Range};
+use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -41,9 +47,17 @@ pub(super) struct Side<'a> {
     pub dropped: Vec<bool>,
 }
 
+/// The ways of pairing an old unit with its edited form, in the order in which they are tried.
+#[derive(Clone, Copy)]
+enum Pass {
+    ByLabel,
+    ByLikeness,
+    Rewrite,
+}
+
 impl<'a> Side<'a> {
     pub fn new(base: &[Unit<'a>], units: Vec<Unit<'a>>) -> Self {
-        let same = align(base.iter().map(Unit::text), units.iter().map(Unit::text));
+        let same = align(base.iter().map(Unit::content), units.iter().map(Unit::content));
         let mut side = Self {
             fates: vec![Fate::Deleted; base.len()],
             edits: Vec::new(),
@@ -54,77 +68,100 @@ impl<'a> Side<'a> {
             units,
         };
         for &(old, new) in &same {
-            (side.fates[old], side.origins[new]) = (Fate::Kept(new as u32), Some(old as u32));
+            side.fates[old] = Fate::Kept(new as u32);
+            side.origins[new] = Some(old as u32);
         }
         side.find_moves(base);
         for (old, new) in gaps(&same, 0..base.len(), 0..side.units.len()) {
-            side.explain(base, old, new, 0);
+            side.explain(base, old, new, Pass::ByLabel);
         }
         side.locate();
         side
     }
 
     /// What identifies an added unit when the other side may have added it too.
-    pub fn identity(&self, index: usize) -> (u64, &'a str) {
-        (self.places[index], self.units[index].text().trim_end())
+    pub fn identity(&self, index: usize) -> (u64, Cow<'a, str>) {
+        (self.places[index], self.units[index].trimmed_content())
     }
 
-    pub fn texts(&self, range: Range<usize>) -> impl Iterator<Item = &'a str> + Clone {
-        self.units[range].iter().map(Unit::text)
+    /// The units that `edits` wrote.
+    pub fn new_units(&self, edits: &[Change]) -> Vec<Unit<'a>> {
+        edits.iter().flat_map(|edit| &self.units[edit.new.clone()]).copied().collect()
+    }
+
+    /// The edit that replaced this unit of the base, if one did.
+    pub fn edit_of(&self, old: usize) -> Option<Change> {
+        match self.fates[old] {
+            Fate::Edited(edit) => Some(self.edits[edit as usize].clone()),
+            _ => None,
+        }
     }
 
     /// The new text of `edits` as it stands in the file, with the blank lines inside it.
     pub fn passage(&self, edits: &[Change]) -> String {
-        let units = edits.iter().flat_map(|edit| &self.units[edit.new.clone()]);
-        let pieces = units.flat_map(|unit| ["\n", unit.lead(), unit.text()]);
-        pieces.skip(2).collect()
+        let mut passage = String::new();
+        for unit in self.new_units(edits) {
+            if !passage.is_empty() {
+                passage.extend(["\n", unit.lead()]);
+            }
+            passage.push_str(unit.text());
+        }
+        passage
     }
 
+    /// A unit that has gone from one place and appeared in another has moved. If several units
+    /// with that text have gone, it is unknown which one moved, and none is taken to have.
     fn find_moves(&mut self, base: &[Unit<'a>]) {
-        let mut gone: HashMap<&str, Option<usize>> = HashMap::new();
-        let can_move = |unit: &Unit<'_>| {
-            matches!(unit.kind, Kind::Entry(_) | Kind::Row | Kind::Item | Kind::Prose)
-        };
-        for (old, unit) in base
-            .iter()
-            .enumerate()
-            .filter(|(old, unit)| self.fates[*old] == Fate::Deleted && can_move(unit))
-        {
-            gone.entry(unit.text()).and_modify(|only| *only = None).or_insert(Some(old));
+        let mut gone: HashMap<Cow<'a, str>, Option<usize>> = HashMap::new();
+        for (old, unit) in base.iter().enumerate() {
+            let can_move =
+                matches!(unit.kind, Kind::Entry(_) | Kind::Row | Kind::Item | Kind::Prose);
+            if can_move && self.fates[old] == Fate::Deleted {
+                gone.entry(unit.content()).and_modify(|only| *only = None).or_insert(Some(old));
+            }
         }
         for (new, unit) in self.units.iter().enumerate() {
-            if self.origins[new].is_none()
-                && let Some(Some(old)) = gone.remove(unit.text())
-            {
-                (self.fates[old], self.origins[new]) = (Fate::Moved(new as u32), Some(old as u32));
+            if self.origins[new].is_some() {
+                continue;
+            }
+            if let Some(Some(old)) = gone.remove(&unit.content()) {
+                self.fates[old] = Fate::Moved(new as u32);
+                self.origins[new] = Some(old as u32);
             }
         }
     }
 
-    /// Splits a changed stretch into edits, insertions and deletions: by label, then by likeness.
-    fn explain(&mut self, base: &[Unit<'a>], old: Range<usize>, new: Range<usize>, pass: u8) {
+    /// Splits a changed stretch into edits, insertions and deletions. What one pass leaves
+    /// between its pairs goes to the next.
+    fn explain(&mut self, base: &[Unit<'a>], old: Range<usize>, new: Range<usize>, pass: Pass) {
         if old.is_empty() || new.is_empty() {
             return self.insert(old.end, new);
         }
-        let (before, after) = (&base[old.clone()], &self.units[new.clone()]);
-        let label = |unit: &Unit<'a>| (unit.kind, unit.label());
-        let pairs = match pass {
-            0 => align(before.iter().map(label), after.iter().map(label)),
-            1 if old.len().min(new.len()) <= 32 && old.len().max(new.len()) <= 1024 => {
-                let sketches =
-                    |units: &[Unit<'_>]| units.iter().map(Sketch::new).collect::<Vec<_>>();
-                let (before, after) = (sketches(before), sketches(after));
-                best_pairs(before.len(), after.len(), |i, j| before[i].likeness(&after[j]))
+        let before = &base[old.clone()];
+        let after = &self.units[new.clone()];
+        // Comparing each with each is only affordable for a short stretch.
+        let is_short = old.len().min(new.len()) <= 32 && old.len().max(new.len()) <= 1024;
+        let (pairs, next_pass) = match pass {
+            Pass::ByLabel => {
+                let label = |unit: &Unit<'a>| (unit.kind, unit.label());
+                (align(before.iter().map(label), after.iter().map(label)), Pass::ByLikeness)
             }
-            _ => return self.rewrite(base, old, new),
+            Pass::ByLikeness if is_short => {
+                let before: Vec<_> = before.iter().map(Sketch::new).collect();
+                let after: Vec<_> = after.iter().map(Sketch::new).collect();
+                let likeness = |i: usize, j: usize| before[i].likeness(&after[j]);
+                (best_pairs(before.len(), after.len(), likeness), Pass::Rewrite)
+            }
+            Pass::ByLikeness | Pass::Rewrite => return self.rewrite(base, old, new),
         };
+        // A unit that has moved is explained already.
         let pairs: Pairs = pairs
             .into_iter()
             .map(|(i, j)| (old.start + i, new.start + j))
             .filter(|&(i, j)| self.fates[i] == Fate::Deleted && self.origins[j].is_none())
             .collect();
         for (index, (old, new)) in gaps(&pairs, old, new).enumerate() {
-            self.explain(base, old, new, pass + 1);
+            self.explain(base, old, new, next_pass);
             if let Some(&(i, j)) = pairs.get(index) {
                 self.edit(i..i + 1, j..j + 1);
             }
@@ -133,37 +170,47 @@ impl<'a> Side<'a> {
 
     /// Text with no likeness to what was there is one edit; records and moved units only come and go.
     fn rewrite(&mut self, base: &[Unit<'a>], old: Range<usize>, new: Range<usize>) {
-        let first_run = |range: Range<usize>, is_text: &dyn Fn(usize) -> bool| {
-            let start = range.clone().find(|&at| is_text(at)).unwrap_or(range.end);
-            start..(start..range.end).find(|&at| !is_text(at)).unwrap_or(range.end)
-        };
-        let is_text = |unit: &Unit<'_>| {
-            !unit.is_record() && !matches!(unit.kind, Kind::Heading(_) | Kind::TableHead)
-        };
-        let mut from =
-            first_run(old.clone(), &|at| is_text(&base[at]) && self.fates[at] == Fate::Deleted);
-        let mut to =
-            first_run(new.clone(), &|at| is_text(&self.units[at]) && self.origins[at].is_none());
-        if let (Kind::Heading(_), Kind::Heading(_)) | (Kind::TableHead, Kind::TableHead) =
-            (base[old.start].kind, self.units[new.start].kind)
-            && (old.len() == 1 || new.len() == 1)
-            && self.origins[new.start].is_none()
-        {
-            (from, to) = (old.start..old.start + 1, new.start..new.start + 1);
+        let (from, to) = self.rewritten_part(base, &old, &new);
+        if from.is_empty() || to.is_empty() {
+            return self.insert(old.end, new);
         }
-        let opens_section =
+        let has_heading =
             |units: &[Unit<'_>]| units.iter().any(|unit| matches!(unit.kind, Kind::Heading(_)));
-        let is_same_section = !opens_section(&base[old.start..from.start])
-            && !opens_section(&self.units[new.start..to.start]);
-        // Both sides may start a list where the template left a hint.
+        let is_other_section = has_heading(&base[old.start..from.start])
+            || has_heading(&self.units[new.start..to.start]);
+        // Both sides may start a list where the template left a hint, and then both lists stay.
         let starts_list =
-            || base[from.start].is_placeholder() && self.units[to.start].kind == Kind::Item;
-        if from.is_empty() || to.is_empty() || !is_same_section || starts_list() {
+            base[from.start].is_placeholder() && self.units[to.start].kind == Kind::Item;
+        if is_other_section || starts_list {
             return self.insert(old.end, new);
         }
         self.insert(from.start, new.start..to.start);
         self.edit(from, to.clone());
         self.insert(old.end, to.end..new.end);
+    }
+
+    /// The old and the new units of a stretch that could be an edit: a renamed heading or table
+    /// head, or else the first run of plain text in each.
+    fn rewritten_part(
+        &self,
+        base: &[Unit<'a>],
+        old: &Range<usize>,
+        new: &Range<usize>,
+    ) -> (Range<usize>, Range<usize>) {
+        let both_are_heads = matches!(
+            (base[old.start].kind, self.units[new.start].kind),
+            (Kind::Heading(_), Kind::Heading(_)) | (Kind::TableHead, Kind::TableHead)
+        );
+        let one_stands_alone = old.len() == 1 || new.len() == 1;
+        if both_are_heads && one_stands_alone && self.origins[new.start].is_none() {
+            return (old.start..old.start + 1, new.start..new.start + 1);
+        }
+        let is_text = |unit: &Unit<'_>| {
+            !unit.is_record() && !matches!(unit.kind, Kind::Heading(_) | Kind::TableHead)
+        };
+        let from = first_run(old, |at| is_text(&base[at]) && self.fates[at] == Fate::Deleted);
+        let to = first_run(new, |at| is_text(&self.units[at]) && self.origins[at].is_none());
+        (from, to)
     }
 
     fn insert(&mut self, at: usize, new: Range<usize>) {
@@ -178,6 +225,8 @@ impl<'a> Side<'a> {
         self.edits.push(Change { old, new });
     }
 
+    /// Fills in `places`. A parent that comes from the base is known by its position there, so that
+    /// renaming it moves nothing. A new parent is known by its text and its own place.
     fn locate(&mut self) {
         // What each unit passes on to those under it.
         let mut marks: Vec<u64> = Vec::with_capacity(self.units.len());
@@ -193,10 +242,20 @@ impl<'a> Side<'a> {
             self.places.push(place);
             marks.push(match self.origins[index] {
                 Some(origin) => u64::from(origin) + 1,
-                None => xxh3_64_with_seed(unit.first_line().as_bytes(), place),
+                None => {
+                    let content = unit.content();
+                    xxh3_64_with_seed(content.lines().next().unwrap_or("").as_bytes(), place)
+                }
             });
         }
     }
+}
+
+/// The first unbroken run within `range` of the positions that are `wanted`.
+fn first_run(range: &Range<usize>, wanted: impl Fn(usize) -> bool) -> Range<usize> {
+    let start = range.clone().find(|&at| wanted(at)).unwrap_or(range.end);
+    let end = (start..range.end).find(|&at| !wanted(at)).unwrap_or(range.end);
+    start..end
 }
 
 /// The pairs of neighbouring bytes in a unit, as a set of fixed size.
@@ -214,28 +273,32 @@ impl Sketch {
             let bit = (usize::from(pair[0]) * 37 + usize::from(pair[1])) % 512;
             bits[bit / 64] |= 1 << (bit % 64);
         }
-        let rest = match unit.kind {
-            Kind::Row if unit.time().is_none() => {
-                unit.text().splitn(3, '|').nth(2).filter(|rest| !rest.trim().is_empty())
-            }
-            _ => None,
-        };
-        Self { kind: unit.kind, bits, rest: rest.map(|rest| xxh3_64_with_seed(rest.as_bytes(), 0)) }
+        let mut rest = None;
+        if unit.kind == Kind::Row && unit.time().is_none() {
+            let content = unit.content();
+            let cells = content.splitn(3, '|').nth(2).filter(|cells| !cells.trim().is_empty());
+            rest = cells.map(|cells| xxh3_64_with_seed(cells.as_bytes(), 0));
+        }
+        Self { kind: unit.kind, bits, rest }
     }
 
     /// From 50 to 100 for units alike enough for one to be an edit of the other, else 0.
     fn likeness(&self, other: &Self) -> u32 {
-        let count = |join: fn(u64, u64) -> u64| -> u32 {
-            self.bits.iter().zip(other.bits).map(|(a, b)| join(*a, b).count_ones()).sum()
-        };
-        let shared = count(|a, b| a & b);
-        match (self.kind, 200 * shared / (shared + count(|a, b| a | b)).max(1)) {
-            _ if self.kind != other.kind => 0,
-            (Kind::Entry(_) | Kind::Row, _) => {
-                100 * u32::from(self.rest.is_some() && self.rest == other.rest)
-            }
-            (_, likeness @ 50..) => likeness,
-            _ => 0,
+        if self.kind != other.kind {
+            return 0;
         }
+        // Two records of one table look alike even when they have nothing to do with each other.
+        if matches!(self.kind, Kind::Entry(_) | Kind::Row) {
+            return if self.rest.is_some() && self.rest == other.rest { 100 } else { 0 };
+        }
+        let mut shared = 0;
+        let mut total = 0;
+        for (own, theirs) in self.bits.iter().zip(other.bits) {
+            shared += (own & theirs).count_ones();
+            total += own.count_ones() + theirs.count_ones();
+        }
+        // The Dice coefficient of the two sets, in percent.
+        let percent = 200 * shared / total.max(1);
+        if percent >= 50 { percent } else { 0 }
     }
 }

@@ -1,6 +1,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
+use crate::format::markdown;
 
 fn run(base: &str, a: &str, b: &str) -> (String, Vec<Collision>) {
     let base = Some(base.as_bytes()).filter(|base| !base.is_empty());
@@ -54,6 +55,30 @@ fn frontmatter_merges_by_key_without_needless_collisions() {
     ] {
         assert_eq!(fields(base, a, b), (expected.to_owned(), Vec::new()), "{a} with {b}");
     }
+}
+
+#[test]
+fn a_list_of_ids_is_split_as_the_reader_splits_it() {
+    let file = |ids: &str| format!("---\ndepends_on: {ids}\n---\n");
+    assert_eq!(clean(&file("A; B"), &file("A; B; C"), &file("B D")), file("[B, C, D]"));
+}
+
+#[test]
+fn a_formatters_padding_is_no_edit() {
+    let table = |width: usize, rows: &[[&str; 2]]| {
+        let dashes = "-".repeat(width.max(3));
+        let line = |[a, b]: [&str; 2]| format!("| {a:width$} | {b:width$} |\n");
+        let rows: String = rows.iter().copied().map(line).collect();
+        line(["Job", "State"]) + &line([&dashes, &dashes]) + &rows
+    };
+    let base = table(0, &[["a", "open"], ["b", "open"], ["c", "open"]]);
+    let first = table(6, &[["a", "done"], ["b", "open"], ["c", "open"], ["d", "new"]]);
+    let second = table(9, &[["a", "open"], ["b", "late"], ["d", "new"], ["e", "new"]]);
+    let merged: String = clean(&base, &first, &second).lines().map(markdown::unpadded).collect();
+    assert_eq!(merged, table(0, &[["a", "done"], ["b", "late"], ["d", "new"], ["e", "new"]]));
+    // One side's padding alone is kept.
+    let padded = table(6, &[["a", "open"], ["b", "open"], ["c", "open"]]);
+    assert_eq!(clean(&base, &padded, &format!("{base}\nnote\n")), format!("{padded}\nnote\n"));
 }
 
 #[test]

@@ -1,4 +1,8 @@
 //! The order of what both sides added in one place.
+//!
+//! The units that both added fix the frame. Between them, each side's own units are cut into
+//! chunks that must stay whole, and the two queues of chunks are merged as two sorted lists would
+//! be. So each side keeps its order, and a log stays in the order of time.
 
 use std::{cmp::Reverse, collections::HashMap};
 
@@ -17,69 +21,73 @@ pub(super) struct Added<'a> {
     pub shared: bool,
 }
 
+impl<'a> Added<'a> {
+    fn by(sides: &[Side<'a>; 2], side: usize, index: usize) -> Self {
+        Self { side, index, lead: sides[side].units[index].lead(), shared: false }
+    }
+}
+
 /// Joins the units that each side added. What both added comes once, and each side keeps its own order.
 pub(super) fn union<'a>(sides: &[Side<'a>; 2], added: &[Vec<usize>; 2]) -> Vec<Added<'a>> {
-    let own = |side: usize, index: usize| Added {
-        side,
-        index,
-        lead: sides[side].units[index].lead(),
-        shared: false,
-    };
+    let mut out = Vec::new();
     if added.iter().any(Vec::is_empty) {
-        return (0..2)
-            .flat_map(|side| added[side].iter().map(move |&index| own(side, index)))
-            .collect();
+        for (side, units) in added.iter().enumerate() {
+            out.extend(units.iter().map(|&index| Added::by(sides, side, index)));
+        }
+        return out;
     }
     let identities =
         |side: usize| added[side].iter().map(move |&index| sides[side].identity(index));
     let common = align(identities(0), identities(1));
-    let mut spare: HashMap<_, usize> = HashMap::new();
-    for (left, _) in gaps(&common, 0..added[0].len(), 0..added[1].len()) {
-        added[0][left]
-            .iter()
-            .for_each(|&index| *spare.entry(sides[0].identity(index)).or_default() += 1);
+    let stretches: Vec<_> = gaps(&common, 0..added[0].len(), 0..added[1].len()).collect();
+
+    // Plain lines that both added, but in another order, could not be aligned. They come once
+    // all the same, where the first side has them.
+    let mut unaligned: HashMap<_, usize> = HashMap::new();
+    for &index in stretches.iter().flat_map(|(first, _)| &added[0][first.clone()]) {
+        *unaligned.entry(sides[0].identity(index)).or_default() += 1;
     }
 
-    let mut out = Vec::new();
-    for (number, (left, right)) in gaps(&common, 0..added[0].len(), 0..added[1].len()).enumerate() {
-        // Plain lines that both added, but in another order.
-        let is_new = |&index: &usize| match spare.get_mut(&sides[1].identity(index)) {
-            Some(count @ 1..) if sides[1].units[index].kind == Kind::Prose => {
-                *count -= 1;
-                false
-            }
-            _ => true,
-        };
-        let right: Vec<usize> = added[1][right].iter().copied().filter(is_new).collect();
-        let mut queues = [chunks(&sides[0], &added[0][left]), chunks(&sides[1], &right)]
-            .map(|q| q.into_iter().peekable());
-        loop {
-            let side = match queues.each_mut().map(|queue| queue.peek()) {
-                [Some(a), Some(b)] if a.extends(b) || b.extends(a) => {
-                    let shorter = usize::from(a.extends(b));
-                    queues[shorter].next();
-                    continue;
-                }
-                [Some(a), Some(b)] => usize::from(b.rank < a.rank),
-                [Some(_), None] => 0,
-                [None, Some(_)] => 1,
-                [None, None] => break,
-            };
-            for &index in queues[side].next().map_or(&[][..], |chunk| chunk.units) {
-                push(sides, &mut out, own(side, index));
+    for (number, (first, second)) in stretches.into_iter().enumerate() {
+        let mut only_second = Vec::new();
+        for &index in &added[1][second] {
+            match unaligned.get_mut(&sides[1].identity(index)) {
+                Some(count @ 1..) if sides[1].units[index].kind == Kind::Prose => *count -= 1,
+                _ => only_second.push(index),
             }
         }
+        interleave(sides, [&added[0][first], &only_second], &mut out);
         if let Some(&(i, j)) = common.get(number) {
-            let (first, second) = (own(0, added[0][i]), own(1, added[1][j]));
-            let lead = if out.last().is_some_and(|last| last.side == 1 && !last.shared) {
-                second.lead
-            } else {
-                first.lead
-            };
-            out.push(Added { lead, shared: true, ..first });
+            let mut shared = Added { shared: true, ..Added::by(sides, 0, added[0][i]) };
+            // The blank lines before it are those of the side whose unit it follows.
+            if out.last().is_some_and(|last| last.side == 1 && !last.shared) {
+                shared.lead = sides[1].units[added[1][j]].lead();
+            }
+            out.push(shared);
         }
     }
     out
+}
+
+/// Appends units that only one side added, always taking the chunk of the lower rank next.
+fn interleave<'a>(sides: &[Side<'a>; 2], units: [&[usize]; 2], out: &mut Vec<Added<'a>>) {
+    let mut queues = [0, 1].map(|side| chunks(&sides[side], units[side]).into_iter().peekable());
+    loop {
+        let side = match queues.each_mut().map(|queue| queue.peek()) {
+            [Some(a), Some(b)] if a.extends(b) || b.extends(a) => {
+                let shorter = usize::from(a.extends(b));
+                queues[shorter].next();
+                continue;
+            }
+            [Some(a), Some(b)] => usize::from(b.rank < a.rank),
+            [Some(_), None] => 0,
+            [None, Some(_)] => 1,
+            [None, None] => return,
+        };
+        for &index in queues[side].next().iter().flat_map(|chunk| chunk.units) {
+            push(sides, out, Added::by(sides, side, index));
+        }
+    }
 }
 
 /// Where the two sides meet, a table or list stays in one piece and entries stay apart.
@@ -98,8 +106,42 @@ fn push<'a>(sides: &[Side<'a>; 2], out: &mut Vec<Added<'a>>, mut next: Added<'a>
     out.push(next);
 }
 
+/// Of two chunks, the one of the lower rank is written first. The fields compare in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank<'a> {
+    class: Class,
+    /// A deeper heading comes first, or it would end up under the other side's new section.
+    level: Reverse<u8>,
+    /// Rows go from the newest and entries from the oldest. What has no time comes last.
+    time: i64,
+    text: &'a str,
+}
+
 /// What continues the text above comes first, and what opens a new section last.
-type Rank<'a> = (u8, Reverse<u8>, i64, &'a str);
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    Continuation,
+    Row,
+    Item,
+    Text,
+    Section,
+}
+
+impl<'a> Rank<'a> {
+    fn of(unit: &Unit<'a>) -> Self {
+        let time = unit.time().map(|time| time.timestamp_micros());
+        let (class, level, time) = match unit.kind {
+            Kind::Continuation | Kind::Code => (Class::Continuation, 0, 0),
+            Kind::Row => (Class::Row, 0, time.map_or(i64::MAX, |time| -time)),
+            Kind::Item => (Class::Item, 0, 0),
+            Kind::Heading(level) | Kind::Entry(level) => {
+                (Class::Section, level, time.unwrap_or(i64::MAX))
+            }
+            _ => (Class::Text, 0, 0),
+        };
+        Self { class, level: Reverse(level), time, text: unit.text() }
+    }
+}
 
 /// Units that nothing from the other side may come between.
 struct Chunk<'i, 'a> {
@@ -132,17 +174,9 @@ fn chunks<'i, 'a>(side: &Side<'a>, mut rest: &'i [usize]) -> Vec<Chunk<'i, 'a>> 
             (Kind::Item, kind) => matches!(kind, Kind::Item | Kind::Continuation),
             _ => true,
         };
-        let units;
-        (units, rest) = rest.split_at(1 + following.iter().take_while(belongs).count());
-        let time = first.time().map(|time| time.timestamp_micros());
-        let (class, level, time) = match first.kind {
-            Kind::Continuation | Kind::Code => (0, 0, 0),
-            Kind::Row => (1, 0, time.map_or(i64::MAX, |time| -time)),
-            Kind::Item => (2, 0, 0),
-            Kind::Heading(level) | Kind::Entry(level) => (4, level, time.unwrap_or(i64::MAX)),
-            _ => (3, 0, 0),
-        };
-        chunks.push(Chunk { units, first, rank: (class, Reverse(level), time, first.text()) });
+        let length = 1 + following.iter().take_while(belongs).count();
+        chunks.push(Chunk { units: &rest[..length], first, rank: Rank::of(&first) });
+        rest = &rest[length..];
     }
     chunks
 }

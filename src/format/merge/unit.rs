@@ -1,9 +1,14 @@
 //! A body cut into the pieces that merge as one: lines, table heads and entries.
+//!
+//! This is a line scanner and no Markdown parser, on purpose: every device must cut a text alike,
+//! and a parser's choices may change with its version.
+
+use std::borrow::Cow;
 
 use chrono::{DateTime, Utc};
 
 use crate::{
-    format::markdown::{closes, fence},
+    format::markdown::{closes, fence, is_delimiter, unpadded},
     model::Time,
 };
 
@@ -28,13 +33,15 @@ pub(super) enum Kind {
 pub(super) struct Unit<'a> {
     /// The blank lines before it, then its text without the last newline.
     source: &'a str,
+    /// How many bytes of `source` are those blank lines.
     lead: u32,
     /// The heading, table head, item or fence that it stands under.
-    parent: u32,
+    parent: Option<u32>,
     pub kind: Kind,
 }
 
 impl<'a> Unit<'a> {
+    /// The blank lines before it.
     pub fn lead(&self) -> &'a str {
         self.source.split_at(self.lead as usize).0
     }
@@ -43,12 +50,31 @@ impl<'a> Unit<'a> {
         self.source.split_at(self.lead as usize).1
     }
 
+    /// What it says: its text, but for a table's padding. Formatters pad every row to the widest,
+    /// so one new row can change the spaces in all the others, and that is no edit of them.
+    pub fn content(&self) -> Cow<'a, str> {
+        let text = self.text();
+        if matches!(self.kind, Kind::Row | Kind::TableHead) && text.starts_with('|') {
+            Cow::Owned(text.lines().map(unpadded).collect())
+        } else {
+            Cow::Borrowed(text)
+        }
+    }
+
+    /// As [`Self::content`], without white space at its end.
+    pub fn trimmed_content(&self) -> Cow<'a, str> {
+        match self.content() {
+            Cow::Borrowed(text) => Cow::Borrowed(text.trim_end()),
+            unpadded => unpadded,
+        }
+    }
+
     pub fn first_line(&self) -> &'a str {
         self.text().lines().next().unwrap_or("")
     }
 
     pub fn parent(&self) -> Option<usize> {
-        (self.parent != u32::MAX).then_some(self.parent as usize)
+        self.parent.map(|parent| parent as usize)
     }
 
     /// Whether it is one of a set of records, so that a different one in its place is no edit of it.
@@ -63,22 +89,21 @@ impl<'a> Unit<'a> {
     }
 
     /// The part that stays the same when it is edited in the usual way.
-    pub fn label(&self) -> &'a str {
+    pub fn label(&self) -> Cow<'a, str> {
         let text = self.text().trim();
         match self.kind {
-            Kind::Entry(_) => self.first_line(),
+            Kind::Entry(_) => self.first_line().into(),
             Kind::Row => {
-                // In a log, two writers can share a time.
+                // In a log, two writers can share a time, so the second cell counts too.
                 let cells = if self.time().is_some() { 2 } else { 1 };
-                text.match_indices('|')
-                    .nth(cells)
-                    .map_or(text, |(at, _)| text.split_at(at).0.trim_end())
+                let pieces = text.split('|').take(cells + 1).map(str::trim);
+                pieces.collect::<Vec<_>>().join("|").into()
             }
-            Kind::Item => ["[ ]", "[x]", "[X]"]
-                .iter()
-                .find_map(|mark| text.get(2..)?.strip_prefix(mark))
-                .unwrap_or(text),
-            _ => text,
+            Kind::Item => {
+                let after_checkbox = |checkbox| text.get(2..)?.strip_prefix(checkbox);
+                ["[ ]", "[x]", "[X]"].into_iter().find_map(after_checkbox).unwrap_or(text).into()
+            }
+            _ => text.into(),
         }
     }
 
@@ -90,6 +115,7 @@ impl<'a> Unit<'a> {
             _ => return None,
         };
         let text = from_date(text)?.split(['(', ')', '[']).next()?;
+        // The time is the longest run of up to three words that can be read as one.
         let words = |count: usize| {
             text.match_indices(' ').nth(count - 1).map_or(text, |(at, _)| text.split_at(at).0)
         };
@@ -128,85 +154,121 @@ fn is_item(line: &str) -> bool {
     after_number.strip_prefix(marks).is_some_and(|rest| rest.starts_with([' ', '\t']))
 }
 
-fn is_delimiter(line: &str) -> bool {
-    line.contains('|') && line.contains('-') && line.bytes().all(|b| b"|-: \t".contains(&b))
-}
-
 /// The units of `body`, and the blank lines that end it. Inside an entry, `entries` is false.
 pub(super) fn split(body: &str, entries: bool) -> (Vec<Unit<'_>>, &str) {
-    let mut units: Vec<Unit<'_>> = Vec::new();
-    let mut headings: Vec<(u8, u32)> = Vec::new();
-    let (mut open_fence, mut item, mut table) = (None::<(&str, u32)>, None, None);
-    let (mut at, mut taken, mut last_start) = (0, 0, 0);
+    let mut splitter = Splitter { body, entries, ..Splitter::default() };
+    let mut start = 0;
     for whole in body.split_inclusive('\n') {
-        let (start, line) = (at, whole.strip_suffix('\n').unwrap_or(whole));
-        at += whole.len();
+        let line = whole.strip_suffix('\n').unwrap_or(whole);
+        let next = start + whole.len();
         if line.trim().is_empty() {
-            table = None;
-            continue;
+            splitter.table = None;
+        } else {
+            splitter.take_line(start, line);
+            splitter.taken = next;
         }
-        let index = units.len() as u32;
-        let follows_directly = start == taken;
-        let (mut kind, mut parent) = (Kind::Prose, None);
-        if let Some((marks, opener)) = open_fence {
-            let ends = closes(marks, line);
-            (kind, parent) = (if ends { Kind::FenceClose } else { Kind::Code }, Some(opener));
-            open_fence = open_fence.filter(|_| !ends);
-        } else if let Some(level) = heading_level(line) {
-            kind = if entries && level > 1 && is_entry(line) {
-                Kind::Entry(level)
-            } else {
-                Kind::Heading(level)
-            };
-        } else if let Some((marks, _)) = fence(line) {
-            (kind, open_fence) = (Kind::FenceOpen, Some((marks, index)));
-        } else if item.is_some() && line.starts_with([' ', '\t']) {
-            (kind, parent) = (Kind::Continuation, item);
-        } else if is_item(line) {
-            kind = Kind::Item;
-        } else if line.starts_with('|') || (table.is_some() && line.contains('|')) {
-            (kind, parent) = (Kind::Row, table);
+        start = next;
+    }
+    (splitter.units, &body[splitter.taken..])
+}
+
+/// What is open at one line of a body. The numbers are indices into `units`.
+#[derive(Default)]
+struct Splitter<'a> {
+    body: &'a str,
+    entries: bool,
+    units: Vec<Unit<'a>>,
+    /// Each with its level, the outermost first.
+    headings: Vec<(u8, u32)>,
+    /// With the backticks or tildes that opened it.
+    fence: Option<(&'a str, u32)>,
+    item: Option<u32>,
+    table: Option<u32>,
+    /// Where in the body the last unit's source starts.
+    last_start: usize,
+    /// Where the last unit ends, after its newline.
+    taken: usize,
+}
+
+impl<'a> Splitter<'a> {
+    /// Adds a line that is not blank, and starts at `start` in the body.
+    fn take_line(&mut self, start: usize, line: &'a str) {
+        let end = start + line.len();
+        let index = self.units.len() as u32;
+        let (kind, container) = self.classify(line);
+        match kind {
+            Kind::FenceOpen => self.fence = fence(line).map(|(marks, _)| (marks, index)),
+            Kind::FenceClose => self.fence = None,
+            _ => {}
         }
 
-        let grown = units.last().and_then(|last| match (last.kind, kind) {
-            (Kind::Entry(_), Kind::Entry(_)) => None,
-            (Kind::Entry(own), Kind::Heading(level)) if level <= own => None,
-            (Kind::Entry(_), _) => Some(last.kind),
-            (Kind::Row | Kind::Prose, Kind::Row | Kind::Prose)
-                if follows_directly && table.is_none() =>
-            {
-                (is_delimiter(line) && last.text().contains('|')).then_some(Kind::TableHead)
-            }
-            _ => None,
-        });
-        if let (Some(kind), Some(last)) = (grown, units.last_mut()) {
-            (last.kind, last.source) = (kind, &body[last_start..start + line.len()]);
-            table = (kind == Kind::TableHead).then_some(index - 1);
-            taken = at;
-            continue;
+        if let Some(grown) = self.joins_last(kind, line, start == self.taken)
+            && let Some(last) = self.units.last_mut()
+        {
+            last.kind = grown;
+            last.source = &self.body[self.last_start..end];
+            self.table = (grown == Kind::TableHead).then_some(index - 1);
+            return;
         }
 
         if let Kind::Heading(level) | Kind::Entry(level) = kind {
-            headings.retain(|(open, _)| *open < level);
+            self.headings.retain(|(open, _)| *open < level);
         }
-        let parent = parent.or(headings.last().map(|(_, index)| *index)).unwrap_or(u32::MAX);
-        // The title stands over everything, so it tells nothing apart.
+        let parent = container.or(self.headings.last().map(|(_, heading)| *heading));
+        // The title stands over everything, so it tells nothing apart and is nobody's parent.
         if let Kind::Heading(level @ 2..) = kind {
-            headings.push((level, index));
+            self.headings.push((level, index));
         }
-        table = table.filter(|_| kind == Kind::Row);
-        item = if kind == Kind::Item {
-            Some(index)
-        } else {
-            item.filter(|_| line.starts_with([' ', '\t']))
-        };
-        units.push(Unit {
-            source: &body[taken..start + line.len()],
-            lead: (start - taken) as u32,
-            parent,
-            kind,
-        });
-        (last_start, taken) = (taken, at);
+        if kind != Kind::Row {
+            self.table = None;
+        }
+        if kind == Kind::Item {
+            self.item = Some(index);
+        } else if !line.starts_with([' ', '\t']) {
+            self.item = None;
+        }
+        let source = &self.body[self.taken..end];
+        self.units.push(Unit { source, lead: (start - self.taken) as u32, parent, kind });
+        self.last_start = self.taken;
     }
-    (units, &body[taken..])
+
+    /// What a line is, and the fence, item or table that it is in.
+    fn classify(&self, line: &str) -> (Kind, Option<u32>) {
+        if let Some((marks, opener)) = self.fence {
+            let kind = if closes(marks, line) { Kind::FenceClose } else { Kind::Code };
+            (kind, Some(opener))
+        } else if let Some(level) = heading_level(line) {
+            let is_entry = self.entries && level > 1 && is_entry(line);
+            (if is_entry { Kind::Entry(level) } else { Kind::Heading(level) }, None)
+        } else if fence(line).is_some() {
+            (Kind::FenceOpen, None)
+        } else if self.item.is_some() && line.starts_with([' ', '\t']) {
+            (Kind::Continuation, self.item)
+        } else if is_item(line) {
+            (Kind::Item, None)
+        } else if line.starts_with('|') || (self.table.is_some() && line.contains('|')) {
+            (Kind::Row, self.table)
+        } else {
+            (Kind::Prose, None)
+        }
+    }
+
+    /// If the line is part of the last unit, the kind that this unit then has. An entry takes all
+    /// up to the next entry or outer heading, and a line of dashes makes a table head of a row.
+    fn joins_last(&self, kind: Kind, line: &str, follows_directly: bool) -> Option<Kind> {
+        let last = self.units.last()?;
+        match (last.kind, kind) {
+            (Kind::Entry(_), Kind::Entry(_)) => None,
+            (Kind::Entry(own), Kind::Heading(level)) if level <= own => None,
+            (Kind::Entry(_), _) => Some(last.kind),
+            (Kind::Row | Kind::Prose, Kind::Row | Kind::Prose) => {
+                let starts_table = follows_directly
+                    && self.table.is_none()
+                    && is_delimiter(line)
+                    && last.text().contains('|');
+                starts_table.then_some(Kind::TableHead)
+            }
+            _ => None,
+        }
+    }
 }
