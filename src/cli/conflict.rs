@@ -2,7 +2,8 @@
 
 use super::{App, arguments::text};
 use crate::{
-    model::{AgentId, Conflict, ConflictStatus, Result},
+    format::collision,
+    model::{AgentId, Conflict, ConflictStatus, Result, WithBody},
     ops::conflict::{self, Choice},
 };
 
@@ -46,12 +47,15 @@ pub(super) enum Command {
     Resolve {
         /// The conflict
         id: String,
-        /// Which of the two texts the file is to hold [default: kept]
+        /// Which of the two texts the file is to hold [default: the file stays as it is now]
         #[arg(long, value_name = "SIDE", conflicts_with = "text")]
         take: Option<Side>,
         /// A new text for the file to hold instead
         #[arg(long, value_parser = text)]
         text: Option<String>,
+        /// Rule on this place alone: its number in `conflict show`, its key or its heading
+        #[arg(long, value_name = "N")]
+        place: Option<String>,
         /// The ruling, for the record and the parties
         #[arg(long, value_name = "TEXT", value_parser = text)]
         resolution: Option<String>,
@@ -77,6 +81,20 @@ fn line(conflict: &Conflict) -> String {
     cells(conflict).join("  ").trim_end().to_owned()
 }
 
+/// The conflict's line and, if it is about several places, one for each.
+fn summary(record: &WithBody<Conflict>) -> String {
+    let mut lines = vec![line(record)];
+    let disputes = collision::read(&record.body);
+    let places = collision::leading(&disputes);
+    if places.len() > 1 {
+        for (number, place) in (1..).zip(places) {
+            let winner = record.winner_at(number).unwrap_or("no ruling");
+            lines.push(format!("  place {number}: {} ({winner})", place.title()));
+        }
+    }
+    lines.join("\n")
+}
+
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
@@ -85,7 +103,7 @@ impl Command {
             }
             Self::Show { id } => {
                 app.out.one(&conflict::show(&app.context()?, &id)?, |record| {
-                    format!("{}\n\n{}", line(record), record.body)
+                    format!("{}\n\n{}", summary(record), record.body)
                 });
             }
             Self::Create { file, reason, agent1, agent2 } => {
@@ -95,15 +113,16 @@ impl Command {
                 )?;
                 app.out.one(&record, |record| line(record));
             }
-            Self::Resolve { id, take, text, resolution, by } => {
+            Self::Resolve { id, take, text, place, resolution, by } => {
                 let choice = match (text, take) {
                     (Some(text), _) => Choice::Text(text),
                     (None, Some(Side::Other)) => Choice::Other,
-                    (None, _) => Choice::Kept,
+                    (None, Some(Side::Kept)) => Choice::Kept,
+                    (None, None) => Choice::Current,
                 };
                 let context = app.context_as(by)?;
-                let record = conflict::resolve(&context, &id, &choice, resolution.as_deref())?;
-                app.out.one(&record, |record| line(record));
+                let ruling = conflict::Ruling { id, choice, place, note: resolution };
+                app.out.one(&conflict::rule(&context, &ruling)?, summary);
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Writing down what a merge could not decide, and reading it back to rule on it.
 
+use std::ops::Range;
+
 use chrono::{DateTime, Utc};
 
 pub(crate) use super::merge::Place;
@@ -10,7 +12,7 @@ use super::{
     manifest, markdown,
     merge::{Collision, Merged},
     outline::{fenced, slice, unfenced},
-    text::serial_of,
+    text::{self, serial_of},
 };
 use crate::model::{AgentId, Conflict, Key, MailType, Priority, Task, Time};
 
@@ -30,24 +32,56 @@ pub(crate) struct Dispute {
     pub other: String,
 }
 
-/// The disputes that a new text could be for. A status brings its assignee and approvals into
-/// dispute with it, and then a new text is for the status.
-pub(crate) fn leading(disputes: &[Dispute]) -> Vec<&Dispute> {
-    let follows_status = |dispute: &Dispute| match &dispute.place {
-        Place::Key(key) => key == Task::ASSIGNEE.name || key == Task::APPROVALS.name,
-        _ => false,
+impl Dispute {
+    fn is_about(&self, key: Key) -> bool {
+        matches!(&self.place, Place::Key(name) if name == key.name)
+    }
+
+    /// The heading of its section in a record.
+    pub fn title(&self) -> String {
+        match &self.place {
+            Place::Key(key) => format!("{KEY}{}", text::line(key, 200)),
+            Place::Text(heading) => format!("{TEXT}{}", text::line(heading, 400)),
+            Place::Whole => WHOLE.to_owned(),
+        }
+    }
+}
+
+/// One thing to rule on. A task's status brings its assignee and approvals along, since one side's
+/// status with the other's assignee is what nobody wrote.
+pub(crate) struct Question<'a> {
+    /// The dispute that names it, and that a new text is for.
+    pub lead: &'a Dispute,
+    pub followers: Vec<&'a Dispute>,
+}
+
+/// What there is to rule on, in the order by which places are numbered.
+pub(crate) fn questions(disputes: &[Dispute]) -> Vec<Question<'_>> {
+    let about = |key| disputes.iter().find(|dispute| dispute.is_about(key));
+    let mut task_move =
+        [Task::STATUS, Task::ASSIGNEE, Task::APPROVALS].into_iter().filter_map(about);
+    let move_lead = task_move.next();
+    let followers: Vec<_> = task_move.collect();
+    let leads = disputes.iter().filter(|dispute| !followers.contains(dispute));
+    let question = |lead| {
+        let followers = if Some(lead) == move_lead { followers.clone() } else { Vec::new() };
+        Question { lead, followers }
     };
-    disputes.iter().filter(|dispute| disputes.len() == 1 || !follows_status(dispute)).collect()
+    leads.map(question).collect()
+}
+
+/// The dispute that leads each of the [`questions`].
+pub(crate) fn leading(disputes: &[Dispute]) -> Vec<&Dispute> {
+    questions(disputes).into_iter().map(|question| question.lead).collect()
 }
 
 fn disputes(merged: &Merged) -> Vec<Dispute> {
     let parse = |bytes: &[u8]| Document::parse(bytes).ok();
     let whole = merged.collisions.iter().any(|collision| collision.place == Place::Whole);
-    let sides =
-        parse(&merged.bytes).zip(merged.other.as_deref().and_then(parse)).filter(|_| !whole);
+    let sides = parse(&merged.bytes).zip(merged.other.as_deref().and_then(parse));
     let mut disputes = Vec::new();
     // Keys come from the two outcomes, since a status takes its assignee and approvals along.
-    if let Some((kept, other)) = &sides {
+    if !whole && let Some((kept, other)) = &sides {
         let only_other = other.fields().iter().filter(|field| kept.field(&field.key).is_none());
         for key in kept.fields().iter().chain(only_other).map(|field| &field.key) {
             let [kept, other] =
@@ -65,6 +99,15 @@ fn disputes(merged: &Merged) -> Vec<Dispute> {
 /// The file beside a record that holds the other side whole, when that is binary or long.
 pub(crate) fn other_side_path(id: &str) -> String {
     format!("{}/{id}.other", Conflict::FOLDER)
+}
+
+/// The file beside such a record that holds the [`checksum`] of the side that was kept.
+pub(crate) fn kept_checksum_path(id: &str) -> String {
+    format!("{}/{id}.kept", Conflict::FOLDER)
+}
+
+pub(crate) fn checksum(bytes: &[u8]) -> String {
+    format!("{:016x}\n", xxhash_rust::xxh3::xxh3_64(bytes))
 }
 
 /// The files that report a merge's collisions: a record, and mail to the chief engineer.
@@ -102,18 +145,16 @@ pub(crate) fn records(
         .to_owned();
     let mut shown = String::new();
     for dispute in &disputes {
-        let title = match &dispute.place {
-            Place::Key(key) => format!("{KEY}{}", super::text::line(key, 200)),
-            Place::Text(heading) => format!("{TEXT}{}", super::text::line(heading, 400)),
-            Place::Whole => WHOLE.to_owned(),
-        };
-        let (kept, other) = (fenced(&dispute.kept), fenced(&dispute.other));
+        let title = dispute.title();
+        let kept = fenced(&dispute.kept);
+        let other = fenced(&dispute.other);
         shown += &format!("\n## {title}\n\n### {KEPT}\n\n{kept}\n### {OTHER}\n\n{other}");
     }
     let mut files = Vec::new();
     if shown.len() > INLINE_BYTES || shown.contains(['\0', char::REPLACEMENT_CHARACTER]) {
         text += &format!("\nThe other side is `{}`.\n", other_side_path(&id));
         files.push((other_side_path(&id), other.clone()));
+        files.push((kept_checksum_path(&id), checksum(&merged.bytes).into_bytes()));
     } else {
         text += &shown;
     }
@@ -158,20 +199,56 @@ pub(crate) fn read(body: &str) -> Vec<Dispute> {
     sections.windows(3).filter_map(dispute).collect()
 }
 
-/// `body` with `new` for the lines `old`, looked for under `heading` first. `None` if they are gone.
-pub(crate) fn replace_lines(body: &str, heading: &str, old: &str, new: &str) -> Option<String> {
-    let (old, new) = (old.trim_matches('\n'), new.trim_matches('\n'));
-    let whole_lines = |at: &usize| {
-        let (before, after) = (slice(body, &(0..*at)), slice(body, &(at + old.len()..body.len())));
-        (before.is_empty() || before.ends_with('\n'))
-            && (after.is_empty() || after.starts_with('\n'))
+/// Where in `body` the lines `passage` stand, directly under `heading`. It is `None` if they have
+/// left that section, or are there twice: the same lines anywhere else are not the disputed ones.
+pub(crate) fn locate(body: &str, heading: &str, passage: &str) -> Option<Range<usize>> {
+    // A formatter may have padded a table anew since.
+    let plain = |line: &str| match line.starts_with('|') {
+        true => markdown::unpadded(line),
+        false => line.trim_end().to_owned(),
     };
-    let places: Vec<_> = body.match_indices(old).map(|(at, _)| at).filter(whole_lines).collect();
-    let section = markdown::sections(body).into_iter().find(|section| section.title == heading);
-    let near =
-        places.iter().find(|at| section.as_ref().is_some_and(|section| section.range.contains(at)));
-    let at = *near.or(places.first()).filter(|_| !old.is_empty())?;
-    Some([slice(body, &(0..at)), new, slice(body, &(at + old.len()..body.len()))].concat())
+    let wanted: Vec<_> = passage.trim_matches('\n').lines().map(plain).collect();
+    if wanted.is_empty() {
+        return None;
+    }
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for line in body.split('\n') {
+        lines.push((start..start + line.len(), plain(line)));
+        start += line.len() + 1;
+    }
+    let zones = zones_under(body, heading);
+    let mut matches = lines.windows(wanted.len()).filter_map(|window| {
+        let range = window.first()?.0.start..window.last()?.0.end;
+        let is_same = window.iter().map(|(_, line)| line).eq(&wanted);
+        // A heading that both sides renamed is known only by its old name, so it is its own place.
+        let is_in_place =
+            || passage.starts_with('#') || zones.iter().any(|zone| zone.contains(&range.start));
+        (is_same && is_in_place()).then_some(range)
+    });
+    let only = matches.next()?;
+    matches.next().is_none().then_some(only)
+}
+
+/// The stretches of `body` that the merge would name after `heading`: each from a `#` heading of
+/// that title to the next one of any level.
+fn zones_under(body: &str, heading: &str) -> Vec<Range<usize>> {
+    let mut starts = vec![(0, Place::TOP.to_owned())];
+    for section in markdown::sections(body) {
+        let line = slice(body, &section.range).lines().next().unwrap_or_default();
+        if line.starts_with('#') {
+            let title: String =
+                line.trim_start_matches('#').trim().chars().take(Place::HEADING_CHARS).collect();
+            let title =
+                if title.is_empty() { Place::TOP.to_owned() } else { text::line(&title, 400) };
+            starts.push((section.range.start, title));
+        }
+    }
+    let ends = starts.iter().skip(1).map(|(start, _)| *start).chain([body.len()]);
+    let named = starts.iter().zip(ends).filter(|((_, title), _)| {
+        title == heading || title.trim_end_matches(['#', ' ']) == heading
+    });
+    named.map(|((start, _), end)| *start..end).collect()
 }
 
 #[cfg(test)]
@@ -202,6 +279,9 @@ mod tests {
         let (body, disputes) = recorded(&file("_(none)_"), &billing, &search);
         let [Dispute { kept, other, .. }] = disputes.as_slice() else { panic!("{disputes:?}") };
         assert_eq!(body, search);
-        assert_eq!(replace_lines(&body, "Focus", kept, other), Some(billing));
+        assert_eq!(
+            body.replace(&body[locate(&body, "Focus", kept).unwrap()], other.trim()),
+            billing
+        );
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     AgentId, Fault, Fields, Key, Layout, Permission, Role, Time, entity, inert_id,
     read::{or, required},
-    stem,
+    same_word, stem,
 };
 
 entity! {
@@ -29,7 +29,7 @@ entity! {
         /// When it was issued.
         pub issued_at: Option<Time> = ISSUED_AT("issued_at"),
         /// When a lent role ends: a time, or `session_end`.
-        pub expires_at: Option<Time> = EXPIRES_AT("expires_at"),
+        pub expires_at: Option<Time> = EXPIRES_AT("expires_at") => read_expiry,
         /// Whether it was withdrawn.
         pub revoked: bool = REVOKED("revoked"),
     }
@@ -70,7 +70,30 @@ fn read_title(fields: &Fields, _: Key) -> Result<String, Fault> {
     }
 }
 
+fn read_expiry(fields: &Fields, key: Key) -> Result<Option<Time>, Fault> {
+    let Some(text) = fields.token(key) else { return Ok(None) };
+    if same_word(text, "never") {
+        return Ok(None);
+    }
+    if same_word(text, Badge::SESSION_END) {
+        return Ok(Some(Time::new(Badge::SESSION_END)));
+    }
+    let time = Time::new(text);
+    if time.end().is_none() {
+        let cause = format!("'{text}' is no clear date, so a lent role counts as ended");
+        fields.warn(fields.fault(key, cause));
+    }
+    Ok(Some(time))
+}
+
 impl Badge {
+    /// The value of `expires_at` for a role that is lent until the agent's session ends.
+    pub(crate) const SESSION_END: &'static str = "session_end";
+
+    pub(crate) fn is_lent_for_session(&self) -> bool {
+        self.expires_at == Some(Time::new(Self::SESSION_END))
+    }
+
     /// Its role, or the higher one that returns when a loan ends.
     pub(crate) fn rank(&self) -> Role {
         self.standing_role.map_or(self.role, |standing| standing.max(self.role))

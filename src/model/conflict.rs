@@ -25,6 +25,9 @@ entity! {
         pub resolved_by: Option<AgentId> = RESOLVED_BY("resolved_by"),
         /// When it was ruled on.
         pub resolved_at: Option<Time> = RESOLVED_AT("resolved_at"),
+        /// Which text won in each place that has been ruled on, such as `1: other`. The number is
+        /// the place's, and the word is `kept`, `other`, `new`, or `current` for the file as it was.
+        pub winners: Vec<String> = WINNERS("winners"),
     }
     kind {
         noun: "conflict",
@@ -33,6 +36,14 @@ entity! {
         prefix: "C-",
         to_write: Permission::ManageConflicts,
         example: Some("status: open"),
+    }
+}
+
+impl Conflict {
+    /// The word for the text that won in the place of this number, if it has been ruled on.
+    pub(crate) fn winner_at(&self, place: usize) -> Option<&str> {
+        let prefix = format!("{place}:");
+        self.winners.iter().find_map(|winner| winner.strip_prefix(&prefix)).map(str::trim)
     }
 }
 

@@ -112,6 +112,7 @@ macro_rules! entity {
 
             fn read(fields: &$crate::model::Fields) -> Result<Self, $crate::model::Fault> {
                 fields.require_frontmatter($name::KIND.example)?;
+                fields.warn_of_ignored($name::KIND.keys);
                 Ok(Self {
                     $($field: $crate::model::entity!(@reader $($reader)?)(fields, Self::$key)?,)+
                     path: fields.path.to_owned(),

@@ -4,7 +4,11 @@ use std::{borrow::Cow, cell::RefCell, fmt::Display};
 
 use serde_json::Value as Json;
 
-use super::{Extra, Fault, Key, Readable, key::means_nothing};
+use super::{
+    Extra, Fault, Key, Readable, Shape,
+    key::{means_nothing, trim_invisible},
+    same_word,
+};
 
 /// A key's value as the file has it.
 pub(crate) enum Written<'a> {
@@ -34,6 +38,13 @@ impl Field<'_> {
             Written::Plain(text) | Written::Quoted(text) => !text.is_empty(),
             Written::List(items) => !items.is_empty(),
             Written::Nested(..) => true,
+        }
+    }
+
+    fn scalar(&self) -> Option<&str> {
+        match self.value {
+            Written::Plain(text) | Written::Quoted(text) => Some(text),
+            _ => None,
         }
     }
 
@@ -150,18 +161,60 @@ impl<'a> Fields<'a> {
 
     /// An id, name or word, unless it is a way of writing "nothing".
     pub fn token(&self, key: Key) -> Option<&'a str> {
-        self.text(key).map(str::trim).filter(|text| !means_nothing(text))
+        self.text(key).map(trim_invisible).filter(|text| !means_nothing(text))
     }
 
-    /// The items of a list, or of text with separators between them.
+    /// The items of a list, or of text with separators between them, under any of its spellings.
     pub fn items(&self, key: Key) -> Vec<&'a str> {
-        match self.field(key).map(|field| &field.value) {
-            None | Some(Written::Null) => Vec::new(),
-            Some(Written::List(items)) => key.shape.items_in_list(items.iter().copied()),
-            Some(Written::Plain(text) | Written::Quoted(text) | Written::Nested(text, _)) => {
-                key.shape.items_in_text(text)
+        let mut items = Vec::new();
+        for field in key.spellings().filter_map(|name| self.named(name)) {
+            let mut more = match &field.value {
+                Written::Null => continue,
+                Written::List(written) => key.shape.items_in_list(written.iter().copied()),
+                Written::Plain(text) | Written::Quoted(text) | Written::Nested(text, _) => {
+                    key.shape.items_in_text(text)
+                }
+            };
+            more.retain(|item| !items.contains(item));
+            items.append(&mut more);
+        }
+        items
+    }
+
+    /// Warns of each key that looks as if it were meant as one of `keys`, and is not read.
+    pub fn warn_of_ignored(&self, keys: &[Key]) {
+        for field in &self.fields {
+            if field.key == Key::REV.name || keys.iter().any(|key| key.name == field.key) {
+                continue;
+            }
+            if let Some(cause) = self.why_ignored(field, keys) {
+                self.warn(Fault::new(field.line, format!("{}: {cause}", field.key)));
             }
         }
+    }
+
+    fn why_ignored(&self, field: &Field, keys: &[Key]) -> Option<String> {
+        if !field.has_value() {
+            return None;
+        }
+        if let Some(&key) = keys.iter().find(|key| key.aliases.contains(&field.key)) {
+            // Only where the difference decides who does what.
+            let matters = matches!(key.shape, Shape::Status | Shape::Agent);
+            let used = self.field(key)?;
+            let differs = !same_word(used.scalar()?, field.scalar()?);
+            return (matters && differs)
+                .then(|| format!("is ignored, since {} says otherwise", used.key));
+        }
+        // A short name is too often one letter away from another word.
+        let is_misspelling = |name: &str| {
+            name.len() >= 6
+                && name.len().abs_diff(field.key.len()) <= 1
+                && name.as_bytes().first() == field.key.as_bytes().first()
+                && strsim::osa_distance(name, field.key) == 1
+        };
+        let meant = keys.iter().find(|key| key.spellings().any(is_misspelling))?;
+        let is_unset = self.field(*meant).is_none();
+        is_unset.then(|| format!("is ignored; did you mean {}?", meant.name))
     }
 
     /// All keys but the `declared` ones, and those that JSON uses for something else.

@@ -13,7 +13,7 @@ entity! {
         /// Its first heading.
         pub title: String = TITLE("title") as Prose => read_title,
         /// The agent that sent it.
-        pub from: AgentId = FROM("from") => or(AgentId::written("unknown")),
+        pub from: AgentId = FROM("from" | "sender") => or(AgentId::written("unknown")),
         /// Whose inbox it is in.
         pub to: AgentId = TO("to") => read_recipient,
         /// How urgent it is.
@@ -22,11 +22,11 @@ entity! {
         #[serde(rename = "type")]
         pub kind: MailType = TYPE("type"),
         /// How far the recipient has got with it.
-        pub status: MailStatus = STATUS("status") as Status => or(MailStatus::Unread),
+        pub status: MailStatus = STATUS("status" | "state") as Status => or(MailStatus::Unread),
         /// When it was sent.
-        pub created_at: Option<Time> = CREATED_AT("created_at"),
+        pub created_at: Option<Time> = CREATED_AT("created_at" | "sent_at" | "created_date"),
         /// The task it is about.
-        pub related_task: Option<TaskId> = RELATED_TASK("related_task"),
+        pub related_task: Option<TaskId> = RELATED_TASK("related_task" | "task" | "task_id"),
         /// Whether the sender waits for an answer.
         pub requires_response: bool = REQUIRES_RESPONSE("requires_response") => read_requires_response,
         /// The id of the message that it answers.

@@ -10,7 +10,7 @@ use super::{KINDS, Shape::*};
 pub(crate) struct Key {
     /// The name that `collab` writes.
     pub name: &'static str,
-    /// Other names, which are read when `name` has no value.
+    /// Other names, which are read when `name` has no value. A list has the items of them all.
     pub aliases: &'static [&'static str],
     pub shape: Shape,
 }
@@ -106,9 +106,10 @@ impl Shape {
         let mut items = Vec::new();
         for item in written {
             if matches!(self, Agents | Tasks) {
-                items.extend(split_list(item).into_iter().flat_map(str::split_whitespace));
+                let ids = split_list(item).into_iter().flat_map(str::split_whitespace);
+                items.extend(ids.map(trim_invisible));
             } else {
-                items.push(item.trim());
+                items.push(trim_invisible(item));
             }
         }
         items.retain(|item| !means_nothing(item));
@@ -118,6 +119,14 @@ impl Shape {
 
 fn declared() -> impl Iterator<Item = &'static Key> {
     KINDS.iter().flat_map(|kind| kind.keys).chain([&Key::REV])
+}
+
+/// `text` without the spaces, of any width or none, that pasting from a web page puts round it.
+pub(crate) fn trim_invisible(text: &str) -> &str {
+    text.trim_matches(|c: char| {
+        c.is_whitespace()
+            || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+    })
 }
 
 /// Whether `text` is one of the ways in which people write that a key has no value.

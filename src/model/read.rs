@@ -51,7 +51,13 @@ impl Readable for Time {
     const SHAPE: Shape = Shape::Timestamp;
 
     fn read(fields: &Fields, key: Key) -> Result<Option<Self>, Fault> {
-        Ok(fields.token(key).map(Time::new))
+        // A time that cannot be understood is still shown as it is written.
+        let time = fields.token(key).map(Time::new);
+        if let Some(unclear) = time.as_ref().filter(|time| time.instant().is_none()) {
+            let advice = "write it as 2026-12-31 or 2026-12-31T17:00+08:00";
+            fields.warn(fields.fault(key, format!("'{unclear}' is no clear date; {advice}")));
+        }
+        Ok(time)
     }
 }
 

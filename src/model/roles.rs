@@ -80,8 +80,4 @@ impl Permission {
             ManageBadges | ManageConflicts | ManageManifest => Role::L4,
         }
     }
-
-    pub(crate) fn to_write(path: &str) -> Self {
-        super::Kind::permission_to_write(path)
-    }
 }

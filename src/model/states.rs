@@ -6,21 +6,29 @@ keywords! {
     /// Where a task stands. Of two concurrent changes, the later in this order wins.
     pub enum Status as "task status" {
         /// Nobody has it yet.
-        Draft = "DRAFT" | "todo" | "草稿",
+        Draft = "DRAFT" | "todo" | "open" | "pending" | "backlog" | "new" | "not started"
+            | "not done" | "unstarted" | "planned" | "ready" | "queued" | "triage" | "reopened"
+            | "草稿" | "待办" | "未开始" | "待处理" | "未着手",
         /// It has an assignee who has not started.
         Assigned = "ASSIGNED" | "已分配",
         /// The assignee is working on it.
-        InProgress = "IN_PROGRESS" | "wip" | "doing" | "进行中",
+        InProgress = "IN_PROGRESS" | "wip" | "doing" | "started" | "active" | "working" | "ongoing"
+            | "in development" | "underway" | "进行中" | "進行中",
         /// It cannot go on for now.
-        Blocked = "BLOCKED" | "阻塞",
+        Blocked = "BLOCKED" | "on hold" | "hold" | "waiting" | "paused" | "stuck" | "deferred"
+            | "postponed" | "阻塞" | "暂停" | "保留",
         /// It waits for approval.
-        Review = "REVIEW" | "in review" | "待审查" | "审查中",
+        Review = "REVIEW" | "in review" | "needs review" | "ready for review" | "under review"
+            | "pending review" | "awaiting review" | "to review" | "code review" | "reviewing"
+            | "待审查" | "审查中",
         /// A reviewer sent it back.
-        Rework = "REWORK" | "返工",
+        Rework = "REWORK" | "changes requested" | "needs changes" | "needs work" | "返工",
         /// It will not be done.
-        Cancelled = "CANCELLED" | "canceled" | "已取消",
+        Cancelled = "CANCELLED" | "canceled" | "won't do" | "won't fix" | "not planned" | "dropped"
+            | "abandoned" | "obsolete" | "duplicate" | "已取消" | "取消",
         /// It was approved.
-        Done = "DONE" | "completed" | "complete" | "完成" | "已完成",
+        Done = "DONE" | "completed" | "complete" | "closed" | "finished" | "resolved" | "fixed"
+            | "merged" | "shipped" | "完成" | "已完成" | "完了",
     }
 }
 
@@ -50,14 +58,14 @@ keywords! {
     #[derive(Default)]
     pub enum Priority as "priority" {
         /// Stop and deal with it now.
-        P0 = "P0" | "0" | "urgent" | "critical" | "紧急",
-        /// Next.
-        P1 = "P1" | "1" | "high" | "高",
+        P0 = "P0" | "0" | "urgent" | "critical" | "highest" | "blocker" | "asap" | "紧急",
+        /// Deal with it next.
+        P1 = "P1" | "1" | "high" | "major" | "important" | "高",
         /// Normal.
         #[default]
-        P2 = "P2" | "2" | "normal" | "medium" | "中",
+        P2 = "P2" | "2" | "normal" | "medium" | "med" | "mid" | "moderate" | "中",
         /// When there is time.
-        P3 = "P3" | "3" | "low" | "低",
+        P3 = "P3" | "3" | "low" | "P4" | "4" | "lowest" | "minor" | "trivial" | "低",
     }
 }
 
@@ -72,11 +80,11 @@ keywords! {
     /// How far the recipient has got with a message. It only moves forward.
     pub enum MailStatus as "message status" {
         /// Not opened.
-        Unread = "unread" | "new" | "未读",
+        Unread = "unread" | "new" | "pending" | "sent" | "未读",
         /// Opened.
-        Read = "read" | "已读",
+        Read = "read" | "seen" | "已读",
         /// Dealt with.
-        Done = "done" | "完成" | "已完成" | "已处理",
+        Done = "done" | "completed" | "handled" | "replied" | "answered" | "完成" | "已完成" | "已处理",
     }
 }
 
@@ -105,7 +113,7 @@ keywords! {
     pub enum ConflictStatus as "conflict status" {
         /// It waits for a ruling.
         Open = "open",
-        /// It has one.
+        /// It has been ruled on.
         Resolved = "resolved" | "closed" | "已解决",
     }
 }

@@ -5,6 +5,7 @@ use chrono::{DateTime, Utc};
 use super::{
     AgentId, Fault, Fields, Key, Permission, Priority, Status, TaskId, Time, entity,
     read::{self, or},
+    same_word,
 };
 
 entity! {
@@ -15,23 +16,25 @@ entity! {
         /// What is to be done, in one line.
         pub title: String = TITLE("title") as Prose => read_title,
         /// Where it stands in the state machine.
-        pub status: Status = STATUS("status") as Status => read_status,
+        pub status: Status = STATUS("status" | "state") as Status => read_status,
         /// How urgent it is.
-        pub priority: Priority = PRIORITY("priority") as Priority => or(Priority::P3),
+        pub priority: Priority = PRIORITY("priority" | "prio") as Priority => or(Priority::P3),
         /// The agent that does it.
-        pub assignee: Option<AgentId> = ASSIGNEE("assignee"),
+        pub assignee: Option<AgentId> = ASSIGNEE("assignee" | "assigned_to" | "assignees" | "owner"),
         /// Who has the last word. With `user`, the human confirms an agent's approval.
         pub reviewer: AgentId = REVIEWER("reviewer") => or(AgentId::user()),
         /// Who created it.
         pub created_by: Option<AgentId> = CREATED_BY("created_by"),
         /// When it was created.
-        pub created_at: Option<Time> = CREATED_AT("created_at"),
+        pub created_at: Option<Time> = CREATED_AT("created_at" | "created_date" | "created"),
         /// When a command last changed it.
-        pub last_updated_at: Option<Time> = LAST_UPDATED_AT("last_updated_at"),
+        pub last_updated_at: Option<Time> =
+            LAST_UPDATED_AT("last_updated_at" | "updated_at" | "updated_date"),
         /// When it is due.
-        pub deadline: Option<Time> = DEADLINE("deadline") as Time,
+        pub deadline: Option<Time> = DEADLINE("deadline" | "due" | "due_date" | "due_at") as Time,
         /// The tasks that must finish first.
-        pub depends_on: Vec<TaskId> = DEPENDS_ON("depends_on"),
+        pub depends_on: Vec<TaskId> =
+            DEPENDS_ON("depends_on" | "dependencies" | "deps" | "depends" | "blocked_by"),
         /// Who has approved it since it entered REVIEW.
         pub approvals: Vec<AgentId> = APPROVALS("approvals"),
         /// The id of the batch that was open when it was created.
@@ -40,6 +43,12 @@ entity! {
         pub project: Option<String> = PROJECT("project") as Prose,
         /// The addresses of its pull requests.
         pub pull_requests: Vec<String> = PULL_REQUESTS("pull_requests"),
+        /// Words to group and find it by.
+        pub labels: Vec<String> = LABELS("labels" | "tags"),
+        /// The larger task that it is a part of.
+        pub parent: Option<TaskId> = PARENT("parent" | "parent_id" | "parent_task_id"),
+        /// Where it was imported from, such as `beads:bd-a1b2`.
+        pub source: Option<String> = SOURCE("source"),
     }
     other keys {
         /// The `contextId` that an A2A client created it with.
@@ -74,11 +83,21 @@ fn read_title(fields: &Fields, key: Key) -> Result<String, Fault> {
 }
 
 fn read_status(fields: &Fields, key: Key) -> Result<Status, Fault> {
-    let status = fields.get(key)?;
-    Ok(status.unwrap_or_else(|| match fields.token(Task::ASSIGNEE) {
+    let unstarted = match fields.token(Task::ASSIGNEE) {
         Some(_) => Status::Assigned,
         None => Status::Draft,
-    }))
+    };
+    let Some(word) = fields.token(key) else { return Ok(unstarted) };
+    Ok(match fields.get(key) {
+        // Everyday words such as `open` say that work has not begun, and not that nobody has it.
+        Ok(Some(Status::Draft)) if !same_word(word, "draft") && word != "草稿" => unstarted,
+        Ok(status) => status.unwrap_or(unstarted),
+        // The word may mean anything, so the task is neither handed out nor taken as finished.
+        Err(Fault { line, cause }) => {
+            fields.warn(Fault::new(line, format!("{cause}. Until then it counts as BLOCKED")));
+            Status::Blocked
+        }
+    })
 }
 
 impl Task {

@@ -6,12 +6,10 @@ use chrono::TimeDelta;
 
 use super::{Actor, Context, roster};
 use crate::{
-    format::{
-        badge::{SESSION_END, path_of},
-        document::Document,
-        inbox, manifest,
+    format::{badge::path_of, document::Document, inbox, manifest},
+    model::{
+        AgentId, Badge, Error, Manifest, Pattern, Permission, Result, Role, Time, WithBody, limits,
     },
-    model::{AgentId, Badge, Error, Pattern, Permission, Result, Role, Time, WithBody, limits},
     store::{Open, Tx},
 };
 
@@ -104,7 +102,7 @@ pub(crate) fn grant(
         old.as_ref().filter(|old| !old.revoked).map(|old| old.standing_role.unwrap_or(old.role));
     let (standing, expires) = match request.term {
         Term::Standing => (request.role, None),
-        Term::Session => (old_standing.unwrap_or(Role::L0), Some(SESSION_END.to_owned())),
+        Term::Session => (old_standing.unwrap_or(Role::L0), Some(Badge::SESSION_END.to_owned())),
         Term::For(time) => {
             let end = TimeDelta::from_std(time)
                 .ok()
@@ -119,28 +117,28 @@ pub(crate) fn grant(
     let heading = format!("\n# {}: {id}\n", settings.lang.pick("Badge", "工牌"));
     let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(&heading));
     drop_summary(&mut document);
-    document.set("agent_id", id.as_str());
-    document.set("role", request.role.as_str());
-    for (key, value) in [("type", &request.kind), ("device", &request.device)] {
+    document.set(Badge::AGENT_ID, id.as_str());
+    document.set(Badge::ROLE, request.role.as_str());
+    for (key, value) in [(Badge::TYPE, &request.kind), (Badge::DEVICE, &request.device)] {
         if let Some(value) = value {
             document.set(key, value.as_str());
         }
     }
-    document.set("assigned_by", by.as_str());
+    document.set(Badge::ASSIGNED_BY, by.as_str());
     let scope = request.scope.clone().filter(|scope| !scope.is_empty());
     document.set(
-        "scope",
+        Badge::SCOPE,
         scope
             .or(old.as_ref().map(|old| old.scope.clone()))
             .unwrap_or_else(|| vec!["**".to_owned()]),
     );
-    document.set("issued_at", context.timestamp());
-    document.set("expires_at", expires.as_deref());
+    document.set(Badge::ISSUED_AT, context.timestamp());
+    document.set(Badge::EXPIRES_AT, expires.as_deref());
     match expires {
-        Some(_) => document.set("standing_role", standing.as_str()),
-        None => document.remove("standing_role"),
+        Some(_) => document.set(Badge::STANDING_ROLE, standing.as_str()),
+        None => document.remove(Badge::STANDING_ROLE),
     }
-    document.remove("revoked");
+    document.remove(Badge::REVOKED);
     let badge = Open::<Badge>::new(&path, document)?.save(tx)?;
 
     let kind = badge.kind.as_deref().unwrap_or("Agent");
@@ -163,16 +161,16 @@ fn drop_summary(document: &mut Document) {
 }
 
 fn edit_registry(tx: &mut Tx, edit: impl Fn(&str) -> String) -> Result<()> {
-    let mut document = tx.read(manifest::PATH)?.unwrap_or_else(|| Document::new(""));
+    let mut document = tx.read(Manifest::PATH)?.unwrap_or_else(|| Document::new(""));
     let body = edit(document.body());
     if body == document.body() {
         return Ok(());
     }
     document.set_body(&body);
-    if document.field("format").is_none() {
-        document.set("format", u64::from(limits::FORMAT));
+    if document.field(Manifest::FORMAT).is_none() {
+        document.set(Manifest::FORMAT, u64::from(limits::FORMAT));
     }
-    tx.put(manifest::PATH, &mut document)
+    tx.put(Manifest::PATH, &mut document)
 }
 
 /// Withdraws a badge. The agent can do nothing until it gets a new one; its mail and tasks stay.
@@ -184,9 +182,9 @@ pub fn revoke(context: &Context, agent: &AgentId) -> Result<WithBody<Badge>> {
         let path = path_of(&badge.agent_id);
         let mut document = tx.read(&path)?.unwrap_or_else(|| Document::new(""));
         drop_summary(&mut document);
-        document.set("role", Role::L0.as_str());
-        document.remove("standing_role");
-        document.set("revoked", true);
+        document.set(Badge::ROLE, Role::L0.as_str());
+        document.remove(Badge::STANDING_ROLE);
+        document.set(Badge::REVOKED, true);
         let revoked = Open::new(&path, document)?.save(tx)?;
         edit_registry(tx, |body| manifest::unregister(body, agent))?;
         Ok(revoked)
@@ -219,13 +217,13 @@ pub(super) fn move_to(context: &Context, agent: &AgentId, device: &str) -> Resul
 pub(crate) fn end_session_loan(context: &Context, agent: &AgentId) -> Result<()> {
     context.store().write(AgentId::system(), |tx| {
         let Some(mut badge) = tx.open::<Badge>(&path_of(agent))? else { return Ok(()) };
-        let for_session = badge.document.text("expires_at") == Some(SESSION_END);
+        let for_session = badge.item.is_lent_for_session();
         let Some(standing) = badge.item.standing_role.filter(|_| for_session) else {
             return Ok(());
         };
-        badge.document.set("role", standing.as_str());
-        badge.document.set("expires_at", None::<&str>);
-        badge.document.remove("standing_role");
+        badge.document.set(Badge::ROLE, standing.as_str());
+        badge.document.set(Badge::EXPIRES_AT, None::<&str>);
+        badge.document.remove(Badge::STANDING_ROLE);
         badge.save(tx).map(drop)
     })
 }

@@ -3,10 +3,7 @@
 use std::{fs, path::Path};
 
 use super::{Context, document, tree};
-use crate::{
-    format::manifest,
-    model::{Error, Permission, Result},
-};
+use crate::model::{Error, Manifest, Permission, Result};
 
 /// Present in a tree that came from another machine.
 const JOINED: &str = "joined";
@@ -37,7 +34,7 @@ pub(crate) fn join<T>(
     let is_new = !root.exists();
     let context = as_caller(&tree::make_root(root)?)?;
     // An empty tree has no badges yet by which to judge the caller.
-    let had_team = document::exists(&context, manifest::PATH);
+    let had_team = document::exists(&context, Manifest::PATH);
     if had_team {
         may_manage(&context)?;
     }

@@ -3,19 +3,23 @@
 use super::Context;
 use crate::{
     format::badge,
-    model::{AgentId, Badge, Error, Extra, Manifest, Permission, Result, Role, Time},
+    model::{AgentId, Badge, Error, Extra, Manifest, Permission, Result, Role},
 };
 
 /// The badge as it stands now: a lent role whose time is up has gone back.
 fn in_force(context: &Context, mut badge: Badge) -> Badge {
-    let expired =
-        badge.expires_at.as_ref().and_then(Time::end).is_some_and(|end| end <= context.now());
-    if expired {
-        let standing = badge
-            .standing_role
-            .take()
-            .or_else(|| context.manifest().standing_role(&badge.agent_id));
-        badge.role = standing.unwrap_or(Role::L0);
+    let Some(expiry) = &badge.expires_at else { return badge };
+    let standing =
+        || badge.standing_role.or_else(|| context.manifest().standing_role(&badge.agent_id));
+    let role_after = match expiry.end() {
+        Some(end) if end <= context.now() => Some(standing().unwrap_or(Role::L0)),
+        // A loan whose end cannot be read must not last for ever.
+        None if !badge.is_lent_for_session() => standing(),
+        _ => None,
+    };
+    if let Some(role) = role_after {
+        badge.role = role;
+        badge.standing_role = None;
         badge.expires_at = None;
     }
     badge

@@ -5,7 +5,8 @@ use super::{Stat, Store, digest};
 use crate::format::fields::{Packed, put_bytes};
 
 /// Another version may read the same file differently, so it must not trust this one's cache.
-const VERSION: &str = concat!("collab index ", env!("CARGO_PKG_VERSION"), "\n");
+/// The first number is for a change of the reader within one version.
+const VERSION: &str = concat!("collab index 2 ", env!("CARGO_PKG_VERSION"), "\n");
 
 /// What is known of one file.
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! Files as people and models save them.
 
+use serde_json::json;
+
 use crate::{
     original::{assert_has, reference},
     tree::TestTree,
@@ -59,6 +61,96 @@ fn mail_badges_and_shard_are_forgiven_as_much() {
             assert!(briefing.contains(words), "{words} in {briefing}");
         }
     }
+}
+
+#[test]
+fn everyday_words_and_other_names_of_keys_are_understood() {
+    let tree = TestTree::team();
+    for (lines, expected) in [
+        ("status: open", json!({"status": "DRAFT"})),
+        ("state: Not started\nassigned_to: eve", json!({"status": "ASSIGNED", "assignee": "eve"})),
+        ("status: on hold\npriority: Highest", json!({"status": "BLOCKED", "priority": "P0"})),
+        (
+            "status: Won’t do\nassignee: null\nowner: eve",
+            json!({"status": "CANCELLED", "assignee": "eve"}),
+        ),
+        (
+            "status: needs\u{a0}review\nassignee:\u{a0}eve\u{200b}",
+            json!({"status": "REVIEW", "assignee": "eve"}),
+        ),
+        ("depends_on: [A]\nblockedBy: B; A\ndeps: C", json!({"depends_on": ["A", "C", "B"]})),
+        ("created_date: 2026-06-17 22:05 (JST)", json!({"created_at": "2026-06-17T13:05:00Z"})),
+    ] {
+        tree.write("tasks/T-1.md", format!("---\n{lines}\n---\n"));
+        let ran = tree.run("task list --json");
+        assert_eq!(ran.err, "", "{lines}");
+        assert_has(&ran.json()[0], &expected, &[]);
+    }
+}
+
+#[test]
+fn what_is_not_understood_gets_a_warning_and_the_task_still_lists() {
+    let tree = TestTree::team();
+    for (lines, warning) in [
+        ("status: nearly", "counts as BLOCKED"),
+        ("priority: whenever", "'whenever' is not a priority"),
+        ("deadline: 2026-06-17 17:00 CST", "is no clear date"),
+        ("asignee: eve", "did you mean assignee?"),
+        ("status: DRAFT\nstate: done", "state: is ignored, since status says otherwise"),
+    ] {
+        tree.write("tasks/T-1.md", format!("---\n{lines}\n---\n"));
+        let ran = tree.run("task list");
+        assert!(ran.out.contains("T-1") && ran.err.contains(warning), "{ran:?}");
+        assert!(tree.run("doctor").out.contains(warning), "{lines}");
+    }
+}
+
+#[test]
+fn a_command_overrules_a_key_under_another_name() {
+    let tree = TestTree::team();
+    tree.write("tasks/T-1.md", "---\nstate: open\nowner: eve\nblocked_by: [T-2]\n---\n");
+    tree.ok("task edit T-1 --depends-on none");
+    tree.ok("task update T-1 DRAFT");
+    let ran = tree.run("task list --json");
+    assert_eq!(ran.err, "");
+    assert_has(
+        &ran.json()[0],
+        &json!({"status": "DRAFT", "assignee": null, "depends_on": []}),
+        &[],
+    );
+    assert_eq!(tree.field("task claim --next --as carl", "assignee"), "carl");
+}
+
+#[test]
+fn a_lent_role_whose_end_cannot_be_read_has_ended() {
+    let tree = TestTree::team();
+    tree.write("BADGE-eve.md", "---\nrole: L3\nstanding_role: L1\nexpires_at: tonight\n---\n");
+    let ran = tree.run("badge list --json");
+    assert!(ran.err.contains("counts as ended"), "{ran:?}");
+    tree.refused("shard set focus Mine --as eve", "L3");
+}
+
+#[test]
+fn mail_for_an_agent_without_a_badge_can_be_listed() {
+    let tree = TestTree::team();
+    tree.write("inbox/ghost/a.md", "# Hello\n");
+    assert_eq!(tree.column("inbox check ghost", "title"), ["Hello"]);
+    tree.refused("inbox check ghoul", "ghoul");
+}
+
+#[test]
+fn another_tools_files_in_the_folder_stay_visible_to_git() {
+    let tree = TestTree::empty();
+    tree.git("init -q");
+    tree.write("palettes/warm.txt", "red\n");
+    tree.git("add -A");
+    assert!(tree.run("init").err.contains("palettes/warm.txt"));
+    tree.task("Ours");
+    tree.write("palettes/cold.txt", "blue\n");
+    assert_eq!(
+        tree.git("ls-files --others --exclude-standard .shared").trim(),
+        ".shared/palettes/cold.txt"
+    );
 }
 
 #[test]

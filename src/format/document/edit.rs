@@ -26,8 +26,17 @@ type Planned<'k> = (&'k str, Option<(String, Value)>);
 
 impl Document {
     /// Gives `key` this value, adding the key or the frontmatter if it is missing.
+    ///
+    /// An alias that a reader took for this key, or would take for it from now on, is removed.
     pub fn set(&mut self, key: impl KeyName, value: impl Into<Scalar>) {
-        self.patch(&[(key.name(), Patch::Set(value.into()))]);
+        let value = value.into();
+        let had_own_value = self.text(key.name()).is_some();
+        let outranks_aliases = !matches!(value, Scalar::Null | Scalar::List(_));
+        let mut patches = vec![(key.name(), Patch::Set(value))];
+        if !(had_own_value && outranks_aliases) {
+            patches.extend(key.aliases().iter().map(|alias| (*alias, Patch::Remove)));
+        }
+        self.patch(&patches);
     }
 
     /// Deletes the lines of `key`.
@@ -55,7 +64,8 @@ impl Document {
     /// Every comment in the frontmatter.
     pub fn comments(&self) -> Vec<&str> {
         let front = self.frame.front.clone().unwrap_or_default();
-        let (mut comments, mut at) = (Vec::new(), front.start);
+        let mut comments = Vec::new();
+        let mut at = front.start;
         for span in &self.fields.spans {
             comments.extend(self.slice(&(at..span.range.start)).lines().map(str::trim));
             let key = self.fields.list.get(span.field).map_or("", |field| &field.key);
@@ -113,11 +123,12 @@ impl Document {
         }
         if start > 0 && !self.slice(&(0..start)).ends_with('\n') {
             self.splice(start..start, "\n");
-            (start, end) = (start + 1, end + 1);
+            start += 1;
+            end += 1;
         }
         self.splice(start..end, &body);
         self.frame.body = start..start + body.len();
-        self.settle();
+        self.check_frame();
     }
 
     fn plan<'k>(&self, key: &'k str, patch: &Patch<'_>, verbatim: bool) -> Option<Planned<'k>> {
@@ -147,13 +158,18 @@ impl Document {
         let planned: HashMap<&str, _> =
             plan.iter().map(|(key, new)| (*key, new.as_ref())).collect();
         let front = self.frame.front.clone().unwrap_or_default();
-        let (mut lines, mut at, mut done) =
-            (String::with_capacity(front.len() + 64), front.start, HashSet::new());
+        let mut lines = String::with_capacity(front.len() + 64);
+        let mut at = front.start;
+        let mut done = HashSet::new();
         for span in &self.fields.spans {
             let key = self.fields.list.get(span.field).map_or("", |field| &field.key);
             if let Some(new) = planned.get(key) {
                 lines.push_str(self.slice(&(at..span.range.start)));
-                lines.extend(new.filter(|_| done.insert(key)).map(|(new, _)| new.as_str()));
+                // A key that stood several times gets its new lines only in the first place.
+                let is_first = done.insert(key);
+                if is_first && let Some((new, _)) = new {
+                    lines.push_str(new);
+                }
                 at = span.range.end;
             }
         }
@@ -192,7 +208,7 @@ impl Document {
         self.frame =
             Frame { front: Some(front.start..shift(front.end)), body: shift(start)..shift(end) };
         self.splice(front, lines);
-        self.settle();
+        self.check_frame();
         true
     }
 
@@ -248,7 +264,7 @@ impl Document {
     }
 
     /// Gives the frontmatter plain dashes if the parts would otherwise be found elsewhere on the next read.
-    fn settle(&mut self) {
+    fn check_frame(&mut self) {
         match frame::read(&self.text) {
             Ok((frame, fields)) if frame == self.frame && !self.text.starts_with('\u{feff}') => {
                 self.fields = fields
@@ -302,8 +318,9 @@ fn comments_in<'a>(key: &str, lines: &'a str) -> impl Iterator<Item = &'a str> {
     let inline = lines.next().and_then(|line| key::split(line.text)).map_or("", |pair| pair.rest);
     let value = inline.trim_start();
     let is_text = scalar::block_header(value).is_some() || value.starts_with(['"', '\'']);
-    let rest =
-        lines.filter(move |_| !is_text).map(|line| key::item(line.text).unwrap_or(line.text));
+    // In the further lines of a block or a quoted text, `#` is text.
+    let further = if is_text { None } else { Some(lines) };
+    let rest = further.into_iter().flatten().map(|line| key::item(line.text).unwrap_or(line.text));
     std::iter::once(inline).chain(rest).map(move |line| comment(key, line))
 }
 

@@ -5,11 +5,19 @@ use crate::model::{Badge, Key, Manifest, Message, PeersFile, Shape, Task};
 /// A key as a caller names it: a declared [`Key`], or a name that was found in a file.
 pub(crate) trait KeyName {
     fn name(&self) -> &str;
+
+    fn aliases(&self) -> &[&str] {
+        &[]
+    }
 }
 
 impl KeyName for Key {
     fn name(&self) -> &str {
         self.name
+    }
+
+    fn aliases(&self) -> &[&str] {
+        self.aliases
     }
 }
 

@@ -68,7 +68,10 @@ impl Document {
         if bytes.len() > limits::DOCUMENT_BYTES {
             return Err(Fault::new(1, "the file is larger than the limit of 4 MiB"));
         }
-        let (text, encoding) = encoding::Encoding::read(bytes)?;
+        let (text, encoding) = encoding::Encoding::read(bytes).map_err(|fault| {
+            let cure = "or convert it with `collab doctor --fix --encoding NAME`";
+            Fault::new(fault.line, format!("{}, {cure}", fault.cause))
+        })?;
         let (frame, fields) = frame::read(&text)?;
         Ok(Self { text, encoding, frame, fields })
     }

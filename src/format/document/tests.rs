@@ -124,8 +124,10 @@ fn encodings(text: &str) -> Vec<Vec<u8>> {
         [("", "\n"), ("", "\r\n"), ("", "\r"), ("\u{feff}", "\r\r\n"), ("\u{feff}\u{feff}", "\n")]
     {
         let text = bom.to_owned() + &text.replace('\n', end);
-        all.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-        all.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        if !bom.is_empty() {
+            all.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+            all.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        }
         all.push(text.into_bytes());
     }
     all
@@ -201,15 +203,16 @@ fn broken_files_name_their_line_and_cause() {
 }
 
 #[test]
-fn legacy_encodings_are_read_only_when_beyond_doubt() {
-    assert_eq!(decode(b"the caf\xe9 \x93menu\x94\n").unwrap(), "the café “menu”\n");
-    assert_eq!(decode(&encoding_rs::GBK.encode("## 验收标准\n").0).unwrap(), "## 验收标准\n");
-    let fault = decode(&encoding_rs::SHIFT_JIS.encode("one\nログイン\n").0).unwrap_err();
-    assert!(fault.line == 2 && fault.cause.contains("UTF-8"), "{fault:?}");
-
-    let mut document = Document::parse(b"caf\xe9\n").unwrap();
-    document.set("title", "菜单");
-    assert_eq!(written(&document), "---\ntitle: 菜单\n---\ncafé\n");
+fn no_encoding_is_guessed() {
+    for bytes in [
+        b"one\nthe caf\xe9 menu\n".to_vec(),
+        encoding_rs::GBK.encode("one\n## 验收标准\n").0.into_owned(),
+        encoding_rs::SHIFT_JIS.encode("one\nAPI 配置\n").0.into_owned(),
+        "\none".encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        let fault = Document::parse(&bytes).unwrap_err();
+        assert!(fault.line == 2 && fault.cause.contains("--encoding"), "{fault:?}");
+    }
 }
 
 #[test]

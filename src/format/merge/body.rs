@@ -16,10 +16,12 @@ use super::{
     unit::{self, Kind, Unit},
 };
 
-/// What a collision is named after when no heading stands above it.
-pub(crate) const TOP: &str = "body";
-/// A long heading over many collisions must not multiply the size of their record.
-pub(crate) const HEADING_CHARS: usize = 100;
+impl Place {
+    /// What a collision is named after when no heading stands above it.
+    pub const TOP: &'static str = "body";
+    /// A long heading over many collisions must not multiply the size of their record.
+    pub const HEADING_CHARS: usize = 100;
+}
 
 pub(super) fn merge(base: &str, texts: [&str; 2], referee: &mut Referee) -> String {
     merge_units(base, texts, true, referee)
@@ -153,8 +155,8 @@ impl<'a> Merge<'a> {
         } else {
             collides = true;
             let title = match heading.trim_start_matches('#').trim() {
-                "" => TOP.to_owned(),
-                title => title.chars().take(HEADING_CHARS).collect(),
+                "" => Place::TOP.to_owned(),
+                title => title.chars().take(Place::HEADING_CHARS).collect(),
             };
             let texts = [0, 1].map(|side| self.sides[side].passage(&edits[side]));
             referee.collide(Place::Text(title), preferred, texts)

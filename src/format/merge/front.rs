@@ -117,6 +117,10 @@ impl<'a> Front<'a> {
     fn task_move(&self, referee: &mut Referee) -> Option<TaskMove> {
         const WHOLE_MOVE: &[&str] = &[STATUS, ASSIGNEE, APPROVALS];
         let statuses = self.parsed::<Status>(STATUS)?;
+        // A task may say `open` or `closed`, but these are far more often a conflict's or a batch's.
+        if statuses[0] != statuses[1] && self.further_state(STATUS).is_some() {
+            return None;
+        }
         match self.changed(STATUS) {
             // Moved to different states: the one that has got further wins.
             [true, true] if statuses[0] != statuses[1] => {
@@ -184,16 +188,19 @@ impl<'a> Front<'a> {
             let with_instant = |text| (Time::new(text).instant(), text);
             return greater(self.sides.map(|side| side.text(key).map(with_instant)));
         }
-        // Mail and conflicts only move forward, so the later state includes the earlier.
-        if shape == Shape::Status {
-            if let Some(states) = self.parsed::<MailStatus>(key) {
-                return greater(states);
-            }
-            if let Some(states) = self.parsed::<ConflictStatus>(key) {
-                return greater(states);
-            }
+        if shape == Shape::Status
+            && let Some(side) = self.further_state(key)
+        {
+            return side;
         }
         self.collide(key, greater(values), referee)
+    }
+
+    /// The side that has got further, if these are the states of mail or of a conflict. Those only
+    /// move forward, so the later state includes the earlier.
+    fn further_state(&self, key: &str) -> Option<usize> {
+        let of_mail = self.parsed::<MailStatus>(key).map(greater);
+        of_mail.or_else(|| self.parsed::<ConflictStatus>(key).map(greater))
     }
 
     /// The new value of a version or a count. These change even if the sides agree: two writes

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Findings, Problem};
 use crate::{
     model::{Permission, Result, Status, Task, Verdict},
-    ops::{Context, handoff::Round},
+    ops::{Context, handoff::Round, task::approval},
 };
 
 /// Only work that is in REVIEW now is judged, since roles and assignees change.
@@ -19,9 +19,8 @@ pub(super) fn check(context: &Context, tasks: &[Task], findings: &mut Findings) 
         let asked = round.handoff().map(|handoff| (&handoff.path, &handoff.to));
         for (path, reviewer) in approvers.chain(asked) {
             findings.check_able(context, path, reviewer, Permission::SubmitReview);
-            if task.is_held_by(reviewer) && !reviewer.is_user() {
-                let message = format!("{reviewer} cannot review its own task {id}");
-                findings.add(Problem::BrokenRule, path, message);
+            if let Err(refusal) = approval::check_not_own(task, reviewer) {
+                findings.add(Problem::BrokenRule, path, refusal.message);
             }
         }
     }

@@ -14,13 +14,6 @@ pub(super) fn check(tasks: &[Task], members: &[AgentId], findings: &mut Findings
                 findings.add(Problem::UnknownAgent, &task.path, message);
             }
         }
-        if let Some(deadline) = &task.deadline
-            && deadline.end().is_none()
-        {
-            let message =
-                format!("the deadline '{deadline}' is no clear date; write it as YYYY-MM-DD");
-            findings.add(Problem::Broken, &task.path, message);
-        }
     }
     for task in dependencies::stuck(tasks) {
         let message = "can never be ready: its dependencies form a cycle";

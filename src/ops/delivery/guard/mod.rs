@@ -13,8 +13,11 @@ use super::{
     without_end_tags,
 };
 use crate::{
-    format::{Entity, badge, claim::FOLDER as CLAIMS, conflict, inbox, task, text},
-    model::{Claim, Code, Error, Message, Pattern, Permission, Result, Task, same_id},
+    format::{badge, text},
+    model::{
+        Claim, Code, Conflict, Entity, Error, Kind, Message, Pattern, Permission, Result, Task,
+        same_id,
+    },
     ops::{
         Actor, Context, ToolSession,
         claim::{self, Obstacle},
@@ -83,13 +86,13 @@ fn actor_for_edits(context: &Context) -> Result<Actor> {
     let store = context.store();
     let mut sources = Sources::new(store);
     sources.add_file(store, &badge::path_of(&context.actor()?.id));
-    sources.add_folder(store, CLAIMS, 8);
+    sources.add_folder(store, Claim::FOLDER, 8);
     // Read again, now that any later change to the badge is sure to show.
     let me = context.actor()?;
     if let Some(session) = &context.caller.session
         && me.scope == ["**"]
     {
-        let claims = store.scan::<Claim>(CLAIMS)?.items;
+        let claims = store.scan::<Claim>(Claim::FOLDER)?.items;
         let others = claims.into_iter().filter(|claim| claim.agent != me.id);
         let answer = OthersClaims { claimed: others.flat_map(|claim| claim.paths).collect() };
         Cached { sources, answer }.save(store, &Topic::Edits.cache_name(session));
@@ -132,23 +135,25 @@ fn check_in_tree(context: &Context, me: &Actor, path: &str) -> Result<()> {
             return Err(Error::denied(".shared/.local/ holds collab's own state")
                 .with_hint("leave it alone"));
         }
-        [inbox::FOLDER, owner, _] if same_id(owner, me.id.as_str()) => return Ok(()),
-        [inbox::FOLDER, owner, _]
+        [Message::FOLDER, owner, _] if same_id(owner, me.id.as_str()) => return Ok(()),
+        [Message::FOLDER, owner, _]
             if !is_new && found::<Message>(context, path).is_some_and(|m| m.from != me.id) =>
         {
             return Err(Error::denied(format!("{path} is mail for {owner}, and not from you"))
                 .with_hint("send a new message under another file name"));
         }
-        [CLAIMS, _] if found::<Claim>(context, path).is_some_and(|claim| claim.agent != me.id) => {
+        [Claim::FOLDER, _]
+            if found::<Claim>(context, path).is_some_and(|claim| claim.agent != me.id) =>
+        {
             return Err(Error::denied(format!("{path} is another agent's claim"))
                 .with_hint("ask its holder to release it"));
         }
-        [conflict::FOLDER, _] if is_new => Permission::WriteInbox,
-        [task::FOLDER, _] => match found::<Task>(context, path).and_then(|task| task.assignee) {
+        [Conflict::FOLDER, _] if is_new => Permission::WriteInbox,
+        [Task::FOLDER, _] => match found::<Task>(context, path).and_then(|task| task.assignee) {
             Some(holder) if holder != me.id => Permission::SubmitReview,
             _ => Permission::WriteOwnTasks,
         },
-        _ => Permission::to_write(path),
+        _ => Kind::permission_to_write(path),
     };
     me.require(needed).map_err(|error| Error {
         message: format!("you may not edit {path}: {}", error.message),
