@@ -202,6 +202,12 @@ pub(super) struct Create {
     /// The project that it belongs to
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
+    /// Words to group and find it by, separated by commas
+    #[arg(long, value_name = "LABELS")]
+    label: Vec<String>,
+    /// The larger task that it is a part of
+    #[arg(long, value_name = "ID")]
+    parent: Option<String>,
     /// The same as --as
     #[arg(long, value_name = "ID")]
     by: Option<AgentId>,
@@ -232,6 +238,12 @@ pub(super) struct Edit {
     /// The project that it belongs to, or `none`
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
+    /// All of its labels, or `none`
+    #[arg(long, value_name = "LABELS")]
+    label: Option<Vec<String>>,
+    /// The larger task that it is a part of, or `none`
+    #[arg(long, value_name = "ID")]
+    parent: Option<String>,
     /// Acceptance criteria to add, separated by |
     #[arg(long, value_name = "TEXT", value_parser = text)]
     acceptance: Vec<String>,
@@ -303,6 +315,8 @@ impl Command {
                     deadline: args.deadline,
                     depends_on: items(&args.depends_on),
                     project: args.project,
+                    labels: items(&args.label),
+                    parent: args.parent,
                     ..task::Create::new(args.title)
                 };
                 changed(app, &task::create(&app.context_as(args.by)?, &request)?);
@@ -353,6 +367,8 @@ impl Command {
                     depends_on: args.depends_on.as_deref().map(items),
                     acceptance: criteria(&args.acceptance),
                     project: args.project.map(|name| Some(name).filter(|name| name != "none")),
+                    labels: args.label.as_deref().map(items),
+                    parent: args.parent.map(|id| Some(id).filter(|id| id != "none")),
                     check: args.check,
                     uncheck: args.uncheck,
                 };

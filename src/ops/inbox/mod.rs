@@ -134,10 +134,11 @@ pub struct Check {
 
 /// Whose inbox is meant: that of `agent`, or else the actor's.
 pub(super) fn owner(context: &Context, agent: Option<&AgentId>) -> Result<AgentId> {
-    match agent {
-        Some(agent) => context.may_read().and_then(|()| roster::member(context, agent)),
-        None => Ok(context.actor()?.id),
-    }
+    let Some(agent) = agent else { return Ok(context.actor()?.id) };
+    context.may_read()?;
+    // The Node `collab-cli` let mail go to a name that has no badge.
+    roster::member(context, agent)
+        .or_else(|error| folders(context).into_iter().find(|folder| folder == agent).ok_or(error))
 }
 
 /// The unread mail of one inbox: most urgent first, then oldest first.

@@ -1,9 +1,17 @@
 //! Making a task.
 
+use chrono::{DateTime, Utc};
+
 use super::{dependencies, edit::check_reviewer, notice, offer};
 use crate::{
-    format::{document::Document, task as file},
-    model::{AgentId, Permission, Priority, Result, Status, Task, Time, WithBody, check_title},
+    format::{
+        document::{Document, Patch, Scalar},
+        task as file,
+    },
+    model::{
+        AgentId, Key, Lang, Permission, Priority, Result, Status, Task, Time, WithBody, check_line,
+        check_title, same_id,
+    },
     ops::{Context, batch, project, roster},
     store::{Open, Tx},
 };
@@ -30,6 +38,10 @@ pub struct Create {
     pub depends_on: Vec<String>,
     /// The name or id of its project.
     pub project: Option<String>,
+    /// Words to group and find it by.
+    pub labels: Vec<String>,
+    /// The id of the larger task that it is a part of.
+    pub parent: Option<String>,
 }
 
 impl Create {
@@ -45,8 +57,74 @@ impl Create {
             deadline: None,
             depends_on: Vec::new(),
             project: None,
+            labels: Vec::new(),
+            parent: None,
         }
     }
+
+    /// The task as a file that is not yet saved. All that it names must have been checked, and
+    /// must be a whole id.
+    pub(crate) fn to_task(&self, id: &str, origin: &Origin) -> Result<Open<Task>> {
+        let Origin { by, at, lang, .. } = *origin;
+        let body = file::body(id, &self.title, &self.description, &self.acceptance, lang);
+        let event = lang.pick("created", "任务创建");
+        let mut document = Document::new(&file::add_log(&body, at, by, event, || lang));
+        let status = if self.assignee.is_some() { Status::Assigned } else { Status::Draft };
+        let mut keys: Vec<(Key, Scalar)> = vec![
+            (Task::ID, id.into()),
+            (Task::TITLE, self.title.as_str().into()),
+            (Task::STATUS, status.as_str().into()),
+            (Task::PRIORITY, self.priority.as_str().into()),
+            (Task::ASSIGNEE, self.assignee.as_ref().map(AgentId::as_str).into()),
+            (Task::REVIEWER, self.reviewer.as_str().into()),
+            (Task::CREATED_BY, by.as_str().into()),
+            (Task::CREATED_AT, Time::at(at).to_string().into()),
+            (Task::DEADLINE, self.deadline.as_ref().map(Time::to_string).as_deref().into()),
+            (Task::DEPENDS_ON, self.depends_on.clone().into()),
+        ];
+        // These are written only if they have a value.
+        for (key, value) in [
+            (Task::BATCH, &origin.batch),
+            (Task::PROJECT, &self.project),
+            (Task::PARENT, &self.parent),
+        ] {
+            keys.extend(value.as_deref().map(|value| (key, value.into())));
+        }
+        if !self.labels.is_empty() {
+            keys.push((Task::LABELS, self.labels.clone().into()));
+        }
+        let patches: Vec<_> =
+            keys.into_iter().map(|(key, value)| (key.name, Patch::Set(value))).collect();
+        document.patch(&patches);
+        Open::new(&Task::KIND.titled_path(id, &self.title), document)
+    }
+}
+
+/// Who is creating tasks, when, and into which batch.
+pub(crate) struct Origin<'a> {
+    by: &'a AgentId,
+    at: DateTime<Utc>,
+    lang: Lang,
+    batch: Option<String>,
+}
+
+impl<'a> Origin<'a> {
+    pub fn now(context: &Context, by: &'a AgentId) -> Result<Self> {
+        let batch = batch::open(context)?.map(|batch| batch.id);
+        Ok(Self { by, at: context.now(), lang: context.manifest().lang, batch })
+    }
+}
+
+/// Checks labels, and gives each once.
+pub(super) fn check_labels(labels: &[String]) -> Result<Vec<String>> {
+    let mut checked: Vec<String> = Vec::new();
+    for label in labels {
+        let label = check_line("a label", label)?;
+        if !checked.iter().any(|earlier| same_id(earlier, label)) {
+            checked.push(label.to_owned());
+        }
+    }
+    Ok(checked)
 }
 
 /// Creates a task and tells its assignee. Takes L1, or L3 to assign it to someone else.
@@ -71,36 +149,20 @@ pub(crate) fn create_with(
     let depends_on = dependencies::resolve(context, &request.depends_on)?;
     let project = request.project.as_ref().map(|name| project::active_id(context, name));
     let project = project.transpose()?;
-    let lang = context.manifest().lang;
+    let parent = dependencies::resolve(context, request.parent.as_slice())?.pop();
+    let checked = Create {
+        title: title.to_owned(),
+        assignee,
+        reviewer,
+        depends_on: depends_on.iter().map(ToString::to_string).collect(),
+        project,
+        labels: check_labels(&request.labels)?,
+        parent: parent.map(|id| id.to_string()),
+        ..request.clone()
+    };
     context.store().write(&actor.id, |tx| {
         let id = context.store().fresh_id(Task::FOLDER, Task::KIND.prefix)?;
-        let body = file::body(&id, title, &request.description, &request.acceptance, lang);
-        let mut document = Document::new(&file::add_log(
-            &body,
-            context.now(),
-            &actor.id,
-            lang.pick("created", "任务创建"),
-            || lang,
-        ));
-        let status = if assignee.is_some() { Status::Assigned } else { Status::Draft };
-        document.set(Task::ID, id.as_str());
-        document.set(Task::TITLE, title);
-        document.set(Task::STATUS, status.as_str());
-        document.set(Task::PRIORITY, request.priority.as_str());
-        document.set(Task::ASSIGNEE, assignee.as_ref().map(AgentId::as_str));
-        document.set(Task::REVIEWER, reviewer.as_str());
-        document.set(Task::CREATED_BY, actor.id.as_str());
-        document.set(Task::CREATED_AT, context.timestamp());
-        document.set(Task::DEADLINE, request.deadline.as_ref().map(Time::to_string).as_deref());
-        document
-            .set(Task::DEPENDS_ON, depends_on.iter().map(ToString::to_string).collect::<Vec<_>>());
-        if let Some(batch) = batch::open(context)? {
-            document.set(Task::BATCH, batch.id);
-        }
-        if let Some(project) = &project {
-            document.set(Task::PROJECT, project.as_str());
-        }
-        let mut task = Open::<Task>::new(&Task::KIND.titled_path(&id, title), document)?;
+        let mut task = checked.to_task(&id, &Origin::now(context, &actor.id)?)?;
         amend(tx, &mut task)?;
         notice::assigned(context, tx, &actor.id, &task.item)?;
         offer::if_free(context, tx, &actor.id, &task.item)?;

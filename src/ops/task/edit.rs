@@ -30,6 +30,10 @@ pub struct Edit {
     pub depends_on: Option<Vec<String>>,
     /// The name or id of its project, or `Some(None)` for none.
     pub project: Option<Option<String>>,
+    /// All of its labels.
+    pub labels: Option<Vec<String>>,
+    /// The id of the task that it is a part of, or `Some(None)` for none.
+    pub parent: Option<Option<String>>,
     /// Acceptance criteria to add.
     pub acceptance: Vec<String>,
     /// The criteria to tick, counted from 1.
@@ -110,7 +114,30 @@ fn edit_keys(
         document.set(Task::PROJECT, id.as_deref());
         changes.push(format!("project {}", id.as_deref().unwrap_or("none")));
     }
+    if let Some(labels) = &request.labels {
+        document.set(Task::LABELS, super::create::check_labels(labels)?);
+        changes.push("labels".to_owned());
+    }
+    if let Some(query) = &request.parent {
+        let parent = query.as_ref().map(|query| check_parent(context, item, query)).transpose()?;
+        document.set(Task::PARENT, parent.as_deref());
+        changes.push(format!("parent {}", parent.as_deref().unwrap_or("none")));
+    }
     Ok(changes)
+}
+
+/// The whole id of the task that `query` names, which must not be `task` or a part of it.
+fn check_parent(context: &Context, task: &Task, query: &str) -> Result<String> {
+    let parent = super::find(context, query)?.item.id;
+    let tasks = super::all(context)?;
+    let parent_of = |id: &&_| tasks.iter().find(|task| task.id == **id)?.parent.as_ref();
+    // Direct edits may have made a circle elsewhere, so the walk is bounded.
+    let mut ancestors = std::iter::successors(Some(&parent), parent_of).take(tasks.len());
+    if ancestors.any(|id| *id == task.id) {
+        return Err(Error::invalid(format!("{} would become a part of itself", task.id))
+            .with_hint("choose a parent that is not one of its own parts"));
+    }
+    Ok(parent.to_string())
 }
 
 fn edit_body(context: &Context, task: &mut Open<Task>, request: &Edit) -> Result<Vec<String>> {

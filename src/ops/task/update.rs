@@ -150,8 +150,13 @@ pub(crate) fn transition(
     step(context, actor, &mut task, to, note)?;
     outdated::close_for(context, tx, &task.item)?;
     notice::moved(context, tx, &actor.id, &task.item, from, note)?;
+    // A draft is nobody's. Its last holder is let go only now, after being told.
+    if to == Status::Draft {
+        task.item.assignee = None;
+        task.document.set(Task::ASSIGNEE, None::<&str>);
+    }
     offer::if_free(context, tx, &actor.id, &task.item)?;
-    if to.is_final() {
+    if to.is_final() || to == Status::Draft {
         claim::end_with(tx, &task.item.id, None)?;
     }
     Ok(Updated { task: task.save(tx)?, outcome: Outcome::Moved })
