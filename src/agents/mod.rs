@@ -3,6 +3,7 @@
 pub(crate) mod discover;
 pub(crate) mod hook;
 pub(crate) mod install;
+pub(crate) mod launch;
 pub(crate) mod mcp;
 pub(crate) mod monitor;
 mod observe;

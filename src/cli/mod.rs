@@ -1,6 +1,7 @@
 //! The command line: each command parses its arguments, calls one operation and renders the answer.
 
 mod a2a;
+mod agent;
 mod app;
 mod arguments;
 mod badge;
@@ -21,6 +22,7 @@ mod hook;
 mod inbox;
 mod init;
 mod install;
+mod interrupt;
 mod leave;
 mod manual;
 mod mcp;
@@ -28,6 +30,7 @@ mod memory;
 mod next;
 mod node;
 mod output;
+mod overlap;
 mod parse;
 mod presence;
 mod project;
@@ -38,6 +41,7 @@ mod root;
 mod search;
 mod setup;
 mod shard;
+mod start;
 mod status;
 mod statusline;
 mod task;
@@ -47,6 +51,7 @@ mod view;
 mod wait;
 mod wake;
 mod wizard;
+mod worktree;
 
 use std::process::ExitCode;
 
@@ -111,6 +116,12 @@ enum Command {
     Doctor(doctor::Args),
     #[command(subcommand)]
     Claim(claim::Command),
+    #[command(subcommand)]
+    Worktree(worktree::Command),
+    Overlap(overlap::Args),
+    Start(start::Args),
+    #[command(subcommand)]
+    Agent(agent::Command),
     #[command(subcommand)]
     Handoff(handoff::Command),
     #[command(subcommand)]
@@ -178,6 +189,10 @@ impl Command {
             Self::History(command) => command.run(app),
             Self::Doctor(command) => command.run(app),
             Self::Claim(command) => command.run(app),
+            Self::Worktree(command) => command.run(app),
+            Self::Overlap(command) => command.run(app),
+            Self::Start(command) => command.run(app),
+            Self::Agent(command) => command.run(app),
             Self::Handoff(command) => command.run(app),
             Self::Review(command) => command.run(app),
             Self::Presence(command) => command.run(app),

@@ -8,6 +8,7 @@ pub(crate) mod document;
 pub(crate) mod fields;
 pub(crate) mod file;
 pub(crate) mod handoff;
+pub(crate) mod hunk;
 pub(crate) mod inbox;
 pub(crate) mod manifest;
 pub(crate) mod markdown;

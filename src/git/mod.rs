@@ -4,11 +4,13 @@
 //! as "no such commit", becomes `None`.
 
 mod call;
+mod conflicts;
 mod repository;
 mod snapshot;
 
 pub(crate) use call::{Call, complaint};
-pub(crate) use repository::{Repository, checkout_around};
+pub(crate) use conflicts::Blob;
+pub(crate) use repository::{Checkout, Repository, checkout_around};
 pub(crate) use snapshot::scratch_folder;
 
 /// Marks the empty repository that keeps `git clean` out of a tree. That is no checkout.

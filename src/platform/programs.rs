@@ -17,6 +17,33 @@ pub(crate) fn leave_terminal() {
     let _ = rustix::process::setsid();
 }
 
+/// Gives this terminal to `command`, and returns its exit code. On Unix the program takes the place
+/// of this one, so that signals reach it alone, and this returns only if it cannot start.
+pub(crate) fn replace_with_program(command: &mut std::process::Command) -> std::io::Result<u8> {
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(command));
+    #[cfg(not(unix))]
+    Ok(command.status()?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
+}
+
+/// Ends a process that leads a group and is no child of ours, with whatever it started.
+pub(crate) fn end_group_of(leader: &super::Process) {
+    #[cfg(unix)]
+    if let Some(group) = rustix::process::Pid::from_raw(leader.id.cast_signed()) {
+        use rustix::process::{Signal, kill_process_group};
+        // Asked first, so that it can end what it has started in other groups.
+        let _ = kill_process_group(group, Signal::TERM);
+        for _ in (0..100).take_while(|_| leader.is_running() == Some(true)) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+    #[cfg(windows)]
+    let _ = std::process::Command::new("taskkill")
+        .args(["/F", "/T", "/PID", &leader.id.to_string()])
+        .output();
+}
+
 #[cfg(unix)]
 mod imp {
     use std::{

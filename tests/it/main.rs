@@ -27,6 +27,7 @@ mod mcp;
 mod memory;
 mod node;
 mod original;
+mod overlap;
 mod presence;
 mod review;
 mod room;
@@ -48,3 +49,4 @@ mod views;
 mod wait;
 #[cfg(unix)]
 mod wake;
+mod worktree;

@@ -34,7 +34,9 @@ use crate::{
             guard, hook_log,
             news::{self, Occasion},
         },
+        overlap,
         session::{self, Arrival, Condition, Phase},
+        worktree,
     },
     platform::Process,
 };
@@ -173,14 +175,16 @@ impl Hook<'_> {
             Moment::Asking => self.note(Phase::Waiting),
             Moment::Answered => self.note(Phase::Busy),
             // Whatever a subagent were told, the agent itself would never hear.
-            Moment::AfterTool if self.event.from_subagent => Ok(context(self.own_faults())),
+            Moment::AfterTool if self.event.from_subagent => {
+                Ok(context(self.own_faults() + &self.overlaps()))
+            }
             _ if self.event.from_subagent => Ok(Reply::Nothing),
             Moment::Start => self.start(),
             Moment::Prompt => {
                 Ok(context(self.news(Occasion::Prompt { by_person: self.is_by_person() }, 0)?))
             }
             Moment::AfterTool => {
-                let faults = self.own_faults();
+                let faults = self.own_faults() + &self.overlaps();
                 let news = self.news(Occasion::Working, faults.len())?;
                 Ok(context(faults + &news))
             }
@@ -292,7 +296,7 @@ impl Hook<'_> {
             carries_on: matches!(self.event.cause.as_str(), "clear" | "compact"),
             process,
             transcript: self.event.transcript.clone(),
-            wanted: wanted.and_then(|id| id.parse().ok()),
+            wanted: wanted.and_then(|id| id.parse().ok()).or_else(|| worktree::agent_in(&self.cwd)),
             tool_of: |badge| Tool::of(badge).map(|tool| tool.name),
         })
     }
@@ -425,6 +429,16 @@ impl Hook<'_> {
         let edited = self.places(&self.event.edits);
         let named = self.places(&self.event.named_in_tree);
         guard::faults(&self.context, &edited, &named)
+    }
+
+    /// New conflicts of the edited files with other checkouts. The session's news must not be lost
+    /// to a failure here, so that is only recorded, for `doctor`.
+    fn overlaps(&self) -> String {
+        let edited = self.places(&self.event.edits);
+        overlap::after_edit(&self.context, &edited, || self.agent()).unwrap_or_else(|error| {
+            hook_log::record(&self.context, self.call.tool.name, "overlap", Some(&error.message));
+            String::new()
+        })
     }
 
     fn before_edit(&self) -> Result<Reply> {

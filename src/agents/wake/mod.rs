@@ -12,6 +12,7 @@ pub(crate) use report::{Report, RouteKind, report};
 pub(super) use run::detached;
 pub(crate) use run::{WOKEN, words};
 
+use super::launch::{Launcher, Request};
 use super::{
     observe,
     tools::{NativeWake, Tool},
@@ -26,6 +27,7 @@ use crate::{
         },
         session,
     },
+    ops::{roster, worktree},
     platform,
 };
 
@@ -147,10 +149,8 @@ fn deliver(context: &Context, agent: &AgentId) -> Attempt {
             tmux::type_line(&pane, process.as_ref(), &prompt(agent), context.now().timestamp())
         }
         Some(Way::Armed(Route::Command(words))) => run::run(context, agent, &words, timeout),
-        Some(Way::Armed(Route::Headless(tool))) => match headless_words(context, agent, &tool) {
-            Ok(words) => run::run(context, agent, &words, timeout),
-            Err(error) => Attempt::Failed(error.message),
-        },
+        Some(Way::Armed(Route::Headless(tool))) => headless(context, agent, &tool, timeout)
+            .unwrap_or_else(|error| Attempt::Failed(error.message)),
     }
 }
 
@@ -161,12 +161,18 @@ fn may_be_off_screen(context: &Context, agent: &AgentId) -> bool {
         .is_none_or(|session| observe::codex_may_have_moved_on(&session, is_known))
 }
 
-/// The command for one turn of `tool`, whose session will be `agent`.
-fn headless_words(context: &Context, agent: &AgentId, tool: &str) -> Result<Vec<String>> {
-    let tool = Tool::named(tool)?;
-    session::reserve(context, agent, tool.name)?;
-    let words = tool.headless.iter().map(|word| (*word).to_owned());
-    Ok(words.chain([prompt(agent)]).collect())
+/// Runs one turn of `tool` as `agent`, with the permissions that `collab run` would give it.
+fn headless(context: &Context, agent: &AgentId, tool: &str, timeout: Duration) -> Result<Attempt> {
+    let launcher =
+        Launcher::with_tool(context, &roster::badge(context, agent)?, Tool::named(tool)?)?;
+    let folder = worktree::folder_of(context, agent);
+    let turn = launcher.run(context, &Request::new(&prompt(agent), &folder, timeout), |_| {})?;
+    let with_log = |why| format!("it {why} (the log is {})", turn.log.display());
+    Ok(match (turn.failure(), turn.refusal()) {
+        (Some(why), _) => Attempt::Failed(with_log(why)),
+        (None, Some(why)) => Attempt::Refused(with_log(why)),
+        (None, None) => Attempt::Delivered,
+    })
 }
 
 /// Starts `collab wake run AGENT` in the background if its route needs that. Without `afresh`, one

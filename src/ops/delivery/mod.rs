@@ -34,6 +34,6 @@ pub(super) fn forget_cached(context: &Context, session: &ToolSession) {
 }
 
 /// Tools wrap a hook's words in tags, which a peer's text among them must not be able to close.
-fn without_end_tags(text: &str) -> String {
+pub(super) fn without_end_tags(text: &str) -> String {
     text.replace("</", "<\u{200b}/")
 }

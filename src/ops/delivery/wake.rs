@@ -121,6 +121,8 @@ pub(crate) enum Attempt {
     /// Not now, through nobody's fault: a person is typing.
     Later,
     Failed(String),
+    /// The turn ran, but its tools were refused. Another would cost as much, and fare the same.
+    Refused(String),
 }
 
 fn file(agent: &AgentId, kind: &str) -> String {
@@ -227,6 +229,14 @@ pub(crate) fn finish(context: &Context, agent: &AgentId, attempt: Attempt) -> Re
         match attempt {
             Attempt::Later => {}
             Attempt::Failed(why) => state.fail(pending, why)?,
+            Attempt::Refused(why) => {
+                state.succeed(pending);
+                state.report(
+                    format!("{agent} was woken, but its tools were refused"),
+                    format!("In its turn {why}.\n\nTo allow more, see `collab config agent.{agent}.permissions`."),
+                )?;
+                state.progress.error = Some(why);
+            }
             Attempt::Delivered if listening && !is_command => {
                 let patience = ANSWER_MILLIS.min(seconds(state.settings.timeout));
                 state.progress.pending =

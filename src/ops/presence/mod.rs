@@ -1,9 +1,11 @@
 //! Presence: who is doing what, and where. It is passing state, so it is no document of the tree.
 
+mod changes;
 mod record;
 
 use std::{collections::BTreeMap, path::Path};
 
+pub(crate) use changes::{ChangedFile, ChangedLines, changes_elsewhere, publish_changes};
 use chrono::{DateTime, TimeDelta, Utc};
 use record::{Record, Statement};
 pub(crate) use record::{export, import};
@@ -165,6 +167,7 @@ fn at_rest(said: &Statement, note: Option<&str>) -> Statement {
         objective: note.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned),
         branch: said.branch.clone(),
         session: said.session.clone(),
+        changes: said.changes.clone(),
         usage: said.usage.clone(),
         ..Statement::default()
     }

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::changes;
 use crate::{
     format::text,
     model::{AgentId, Error, Result, Usage},
@@ -42,11 +43,15 @@ pub(super) struct Statement {
     pub branch: Option<String>,
     pub machine: Option<String>,
     pub usage: Usage,
+    /// What it has changed and not landed, the latest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<changes::ChangedFile>,
 }
 
 impl Statement {
     fn bounded(mut self) -> Self {
         self.files.truncate(FILES);
+        changes::bound(&mut self.changes);
         self.usage = usage::bounded(self.usage);
         let texts = [&mut self.objective, &mut self.task, &mut self.branch, &mut self.machine];
         let reason = self.session.as_mut().and_then(|session| session.reason.as_mut());

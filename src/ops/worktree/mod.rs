@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 pub(crate) use hidden::reveal_edited;
 pub(crate) use prepare::{Preparation, environment, prepare};
 use record::Record;
-pub(crate) use remove::{Removed, remove};
+pub(crate) use remove::remove;
 use serde::Serialize;
-pub(crate) use update::{CatchUp, catch_up, commit_all, put_back};
+pub(crate) use update::{CatchUp, catch_up, put_back};
 
 use super::{Context, branch, roster, task};
 use crate::{
@@ -86,6 +86,15 @@ pub(crate) fn find(repository: &Repository, id: &str) -> Result<Option<Worktree>
     Ok(all(repository)?.into_iter().find(|worktree| same_id(&worktree.name, id)))
 }
 
+/// Where `agent` works: the project's folder in its worktree if it has one, and else the project.
+pub(crate) fn folder_of(context: &Context, agent: &AgentId) -> PathBuf {
+    let own = branch::repository(context).and_then(|repository| find(&repository, agent.as_str()));
+    match own {
+        Ok(Some(worktree)) => worktree.project(context),
+        _ => context.project_root(),
+    }
+}
+
 /// The id that `query` stands for, and the agent if it is an agent's.
 fn owner(context: &Context, query: &str) -> Result<(String, Option<AgentId>)> {
     if let Ok(id) = query.parse::<AgentId>()
@@ -115,8 +124,8 @@ pub(crate) fn add(context: &Context, query: &str, preparation: &Preparation) -> 
         let _lock = repository.lock_worktrees()?;
         let others = all(&repository)?;
         let mut worktree = match others.iter().find(|other| same_id(&other.name, &name)) {
-            Some(existing) => existing.clone(),
-            None => create(context, &repository, &name)?,
+            Some(existing) if !is_half_made(&existing.path) => existing.clone(),
+            _ => create(context, &repository, &name)?,
         };
         worktree.port = worktree.port.or_else(|| free_port(&worktree.path, &others));
         Record::change(&worktree.path, |record| {
@@ -139,15 +148,23 @@ pub(super) fn place_for(repository: &Repository, name: &str) -> PathBuf {
     Path::new(&folder).join(name)
 }
 
+/// Whether git was killed while it checked the files out. It writes the index last, and without that
+/// each missing file would pass for a deletion.
+fn is_half_made(path: &Path) -> bool {
+    let is_unfinished =
+        |folder: PathBuf| folder.join("locked").exists() && !folder.join("index").exists();
+    record::git_folder(path).is_ok_and(is_unfinished)
+}
+
 fn create(context: &Context, repository: &Repository, name: &str) -> Result<Worktree> {
     let path = place_for(repository, name);
     let branch = format!("{BRANCH_PREFIX}{name}");
     let add = repository.git(&["worktree", "add", "--quiet"]);
     if branch::tip(repository, &branch)?.is_some() {
-        // The branch holds earlier work. If its folder was deleted by hand, git still counts it as
-        // checked out there, and must be told to forget that.
-        if !path.exists() {
-            repository.git(&["worktree", "remove", "--force"]).arg(&path).output()?;
+        // The branch holds earlier work. If its folder was deleted by hand or never filled, git still
+        // counts it as checked out there, and must be told to forget that.
+        if !path.exists() || is_half_made(&path) {
+            repository.git(&["worktree", "remove", "--force", "--force"]).arg(&path).output()?;
         }
         add.arg(&path).arg(&branch).run()?;
     } else {

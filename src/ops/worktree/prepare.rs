@@ -2,7 +2,8 @@
 
 use std::{
     fs,
-    path::Path,
+    path::{Path, PathBuf},
+    process::Command,
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
@@ -37,9 +38,10 @@ pub(crate) struct Preparation<'a> {
     pub stop: Arc<AtomicBool>,
 }
 
-/// The variables for a program that runs in the checkout at `path`.
-pub(crate) fn environment(path: &Path) -> Vec<(&'static str, String)> {
-    let Some(port) = Record::read(path).port else { return Vec::new() };
+/// The variables for a program that runs in `folder`.
+pub(crate) fn environment(folder: &Path) -> Vec<(&'static str, String)> {
+    let port = checkout_around(folder).and_then(|top| Record::read(top).port);
+    let Some(port) = port else { return Vec::new() };
     vec![("COLLAB_PORT", port.to_string()), ("PORT", port.to_string())]
 }
 
@@ -47,50 +49,58 @@ pub(crate) fn environment(path: &Path) -> Vec<(&'static str, String)> {
 /// are copied and `worktree.setup` is run until that has once succeeded.
 pub(crate) fn prepare(context: &Context, path: &Path, preparation: &Preparation) -> Result<()> {
     let is_fresh = !Record::read(path).prepared;
-    hiding(path, || {
-        if is_fresh {
-            copy_included(context, path)?;
-        }
-        if let Some(install) = preparation.install {
-            install(&project_in(context, path))?;
-        }
-        if is_fresh {
-            run_setup(context, path, preparation)?;
-        }
-        Ok(())
-    })?;
+    let mut includes = Vec::new();
+    let mut setup = None;
+    if is_fresh {
+        includes = include_files(context, path);
+        setup = config::command(context, setting::WORKTREE_SETUP)?;
+    }
+    if !includes.is_empty() || preparation.install.is_some() || setup.is_some() {
+        hiding(path, || {
+            for (rules, to) in &includes {
+                copy_included(rules, to)?;
+            }
+            if let Some(install) = preparation.install {
+                install(&project_in(context, path))?;
+            }
+            setup.map_or(Ok(()), |command| run_setup(context, command, path, preparation))
+        })?;
+    }
     Record::change(path, |record| record.prepared = true)
 }
 
-fn copy_included(context: &Context, path: &Path) -> Result<()> {
+/// The project's include file and that of a repository around it, each with its folder in `path`.
+fn include_files(context: &Context, path: &Path) -> Vec<(PathBuf, PathBuf)> {
     let project = context.project_root();
-    let mut folders = vec![(project.as_path(), project_in(context, path))];
+    let mut files = vec![(project.join(INCLUDE_FILE), project_in(context, path))];
     if let Some(top) = checkout_around(&project).filter(|top| *top != project) {
-        folders.push((top, path.to_owned()));
+        files.push((top.join(INCLUDE_FILE), path.to_owned()));
     }
-    for (from, to) in folders {
-        let rules = from.join(INCLUDE_FILE);
-        if !rules.is_file() {
+    files.retain(|(rules, _)| rules.is_file());
+    files
+}
+
+fn copy_included(rules: &Path, to: &Path) -> Result<()> {
+    let from = rules.with_file_name("");
+    let list = Call::new(&from, &["ls-files", "-z", "--others", "--ignored", "--exclude-from"]);
+    for name in list.arg(rules).entries()? {
+        // A name that ends in a slash is a repository of its own.
+        let is_ours = name.split('/').any(|part| part == root::NAME);
+        if is_ours || name.ends_with('/') || fs::symlink_metadata(to.join(&name)).is_ok() {
             continue;
         }
-        let list = Call::new(from, &["ls-files", "-z", "--others", "--ignored", "--exclude-from"]);
-        for name in list.arg(rules).entries()? {
-            // A name that ends in a slash is a repository of its own.
-            let is_ours = name.split('/').any(|part| part == root::NAME);
-            if is_ours || name.ends_with('/') || fs::symlink_metadata(to.join(&name)).is_ok() {
-                continue;
-            }
-            platform::copy_file_or_link(&from.join(&name), &to.join(&name))
-                .map_err(|error| Error::io(format!("copy {name} into the worktree"), &error))?;
-        }
+        platform::copy_file_or_link(&from.join(&name), &to.join(&name))
+            .map_err(|error| Error::io(format!("copy {name} into the worktree"), &error))?;
     }
     Ok(())
 }
 
-fn run_setup(context: &Context, path: &Path, preparation: &Preparation) -> Result<()> {
-    let Some(mut command) = config::command(context, setting::WORKTREE_SETUP)? else {
-        return Ok(());
-    };
+fn run_setup(
+    context: &Context,
+    mut command: Command,
+    path: &Path,
+    preparation: &Preparation,
+) -> Result<()> {
     command.current_dir(project_in(context, path)).envs(environment(path));
     command.env("COLLAB_PROJECT", context.project_root());
     let job = Job::new(command).timeout(SETUP_TIMEOUT).stop_on(&preparation.stop);

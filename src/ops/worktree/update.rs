@@ -25,7 +25,7 @@ pub(crate) fn catch_up(
     worktree: &Worktree,
     keep_conflicts: bool,
 ) -> Result<CatchUp> {
-    let repository = worktree.repository().with_identity("collab")?;
+    let repository = worktree.repository();
     let landed = branch::team_tip(context, &branch::repository(context)?)?;
     if repository.is_ancestor(&landed, "HEAD")? {
         return Ok(CatchUp::Current);
@@ -38,7 +38,7 @@ pub(crate) fn catch_up(
     let message = format!("Merge {}", branch::team(context)?);
     let merge =
         ["merge", "--quiet", "--ff", "--no-verify", "--no-gpg-sign", "-m", &message, &landed];
-    let output = repository.git(&merge).output()?;
+    let output = repository.with_identity("collab")?.git(&merge).output()?;
     if output.status.success() {
         return Ok(CatchUp::Current);
     }
@@ -61,8 +61,20 @@ fn unmerged(worktree: &Worktree) -> Result<Vec<String>> {
 }
 
 impl Worktree {
+    /// Commits what a turn has left, unless a merge still has conflicts. Gives the files of those.
+    /// No program of the agent's may be running here any more.
+    pub fn keep_work(&self, agent: &AgentId, message: &str) -> Result<Vec<String>> {
+        // A git that was killed with its turn has left its lock.
+        let _ = std::fs::remove_file(git_folder(&self.path)?.join("index.lock"));
+        let unresolved = self.unresolved()?;
+        if unresolved.is_empty() {
+            commit_all(self, agent, message)?;
+        }
+        Ok(unresolved)
+    }
+
     /// The files of a merge in progress that still hold conflict markers.
-    pub fn unresolved(&self) -> Result<Vec<String>> {
+    fn unresolved(&self) -> Result<Vec<String>> {
         if !is_merging(self)? {
             return Ok(Vec::new());
         }
@@ -84,7 +96,7 @@ impl Worktree {
 ///
 /// No commit hook runs and nothing is signed: nobody is there to answer a prompt, and work that a
 /// hook refused could not be kept or passed on. The team's check is what judges it.
-pub(crate) fn commit_all(worktree: &Worktree, agent: &AgentId, message: &str) -> Result<()> {
+fn commit_all(worktree: &Worktree, agent: &AgentId, message: &str) -> Result<()> {
     hidden::reveal_edited(&worktree.path)?;
     if worktree.repository().uncommitted()?.is_empty() && !is_merging(worktree)? {
         return Ok(());

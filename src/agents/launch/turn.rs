@@ -1,0 +1,220 @@
+//! One turn, from its start to what came of it.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::{
+    Launcher,
+    events::{Heard, is_about_limit, is_about_login},
+};
+use crate::{
+    agents::{tools::Dialect, wake::WOKEN},
+    format::text,
+    model::{Dollars, Error, Result, TaskId},
+    ops::{
+        Context, ToolSession, run, session,
+        usage::{self, Amount, Reading},
+    },
+    platform::{Finished, Job, JobEnd},
+};
+
+/// With this exit status a command says that it is out of quota. It is `EX_TEMPFAIL`.
+const OUT_OF_QUOTA: i32 = 75;
+/// With these a shell says that it could not start the command.
+const CANNOT_START: [i32; 2] = [126, 127];
+/// What a turn prints beyond this is not logged.
+const LOG_BYTES: usize = 32 << 20;
+
+pub(crate) struct Request<'a> {
+    pub prompt: &'a str,
+    pub folder: &'a Path,
+    pub task: Option<&'a TaskId>,
+    pub job: run::Job,
+    pub timeout: Duration,
+    /// The most that it may spend, in dollars.
+    pub allowance: Option<f64>,
+    /// Ends the turn once it is set. The turn may set it too.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl<'a> Request<'a> {
+    /// Work on no task, at any cost.
+    pub fn new(prompt: &'a str, folder: &'a Path, timeout: Duration) -> Self {
+        Self {
+            prompt,
+            folder,
+            task: None,
+            job: run::Job::Work,
+            timeout,
+            allowance: None,
+            stop: Arc::default(),
+        }
+    }
+}
+
+/// How a turn ended.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum End {
+    Finished,
+    /// A usage limit stopped it; with the time of the reset, if the tool said.
+    Limited(Option<DateTime<Utc>>),
+    /// It spent its allowance.
+    OverBudget,
+    Stopped,
+    /// The agent cannot work at all, as when it is not logged in.
+    Unfit(String),
+    Failed(String),
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Turn {
+    #[serde(skip)]
+    pub end: End,
+    /// Its last words, or all that a command printed.
+    pub answer: String,
+    pub cost_usd: Option<f64>,
+    pub tokens: Option<u64>,
+    /// The tool calls that it was not allowed to make.
+    pub refused: Vec<String>,
+    #[serde(skip)]
+    pub edit_was_refused: bool,
+    pub log: PathBuf,
+}
+
+impl Turn {
+    /// Why it did not finish, to follow the agent's name in a sentence.
+    pub fn failure(&self) -> Option<String> {
+        match &self.end {
+            End::Finished => None,
+            End::Limited(None) => Some("is at its usage limit".to_owned()),
+            End::Limited(Some(reset)) => Some(format!("is at its usage limit until {reset}")),
+            End::OverBudget => Some("spent what it was allowed".to_owned()),
+            End::Stopped => Some("was interrupted".to_owned()),
+            End::Unfit(why) | End::Failed(why) => Some(why.clone()),
+        }
+    }
+
+    /// Likewise, the tool calls that were refused.
+    pub fn refusal(&self) -> Option<String> {
+        let calls = self.refused.iter().take(3).cloned().collect::<Vec<_>>();
+        (!calls.is_empty()).then(|| format!("was refused {}", calls.join("; ")))
+    }
+}
+
+impl Launcher {
+    /// Runs one turn to its end. `on_activity` hears what the agent is doing.
+    pub fn run(
+        &self,
+        context: &Context,
+        request: &Request,
+        mut on_activity: impl FnMut(&str),
+    ) -> Result<Turn> {
+        let agent = &self.agent;
+        let mut command = self.command(context, request.folder, request.allowance);
+        command.env("COLLAB_JOB", request.job.as_str()).env(WOKEN, "1").env_remove("COLLAB_TASK");
+        command.envs(request.task.map(|task| ("COLLAB_TASK", task.as_str())));
+        if let Some(tool) = self.tool() {
+            session::reserve(context, agent, tool.name)?;
+        }
+        let (path, mut log) = run::open_log(context, agent, request.task, request.job)?;
+        let mut logged = writeln!(log, "{}\n\n---", request.prompt);
+        let job = Job::new(command).input(request.prompt).timeout(request.timeout);
+        let cannot_run = |error| Error::io(format!("run {agent}"), &error);
+        let running = job.stop_on(&request.stop).start().map_err(cannot_run)?;
+        let _noted = run::note_turn(context, agent, running.id())?;
+
+        let mut heard = Heard::default();
+        let mut room = LOG_BYTES;
+        let finished = running.finish(|stream, line| {
+            room = room.saturating_sub(line.len() + 1);
+            if room > 0 && logged.is_ok() {
+                logged = log.write_all(format!("{line}\n").as_bytes());
+            }
+            if let Some(activity) = heard.take(self.dialect(), stream, line) {
+                on_activity(&activity);
+            }
+            // OpenCode has no cap of its own, but tells its cost after each step.
+            let is_overspent =
+                heard.cost.zip(request.allowance).is_some_and(|(cost, most)| cost >= most);
+            let must_be_stopped = is_overspent && self.dialect() == Some(Dialect::OpenCode);
+            heard.is_over_budget |= must_be_stopped;
+            if must_be_stopped || heard.is_stalled {
+                request.stop.store(true, Ordering::Relaxed);
+            }
+        });
+        if let Err(error) = logged {
+            context.warn(format!("the log {} is cut short: {error}", path.display()));
+        }
+        self.record_usage(context, request, &heard);
+        let edit_tools =
+            self.tool().and_then(|tool| tool.hooks.as_ref()).map(|hooks| hooks.edit_tools);
+        let is_edit =
+            |name: &str| edit_tools.is_some_and(|tools| tools.split('|').any(|tool| tool == name));
+        let describe = |(tool, subject): &(String, String)| {
+            text::line(format!("{tool} {subject}").trim(), 120)
+        };
+        Ok(Turn {
+            end: self.end(&heard, &finished.map_err(cannot_run)?),
+            cost_usd: heard.cost,
+            tokens: heard.tokens,
+            refused: heard.refused.iter().map(describe).collect(),
+            edit_was_refused: heard.refused.iter().any(|(tool, _)| is_edit(tool)),
+            answer: heard.answer.trim().to_owned(),
+            log: path,
+        })
+    }
+
+    /// Adds the turn to `collab usage`. Only its result tells the cost of a headless Claude Code.
+    fn record_usage(&self, context: &Context, request: &Request, heard: &Heard) {
+        let (Some(tool), Some(id)) = (self.tool(), &heard.session) else { return };
+        let session = ToolSession { tool: tool.name.to_owned(), id: Some(id.clone()) };
+        let total = Amount { tokens: heard.tokens, cost_usd: heard.cost.map(Dollars::from) };
+        let reading = Reading { total, task: request.task.cloned(), ..Reading::default() };
+        if let Err(error) = usage::record(context, &self.agent, &session, reading) {
+            context.warn(error.message);
+        }
+    }
+
+    fn end(&self, heard: &Heard, finished: &Finished) -> End {
+        if heard.is_over_budget {
+            return End::OverBudget;
+        }
+        if heard.is_limited || finished.code() == Some(OUT_OF_QUOTA) {
+            return End::Limited(heard.resets_at);
+        }
+        if finished.end == JobEnd::Stopped {
+            return End::Stopped;
+        }
+        if finished.succeeded() && heard.error.is_none() {
+            return End::Finished;
+        }
+        // A tool's events quote the agent's own commands, so only its other output is its error.
+        let is_tool = self.tool().is_some();
+        let is_words = |line: &&str| !line.trim().is_empty() && !(is_tool && line.starts_with('{'));
+        let last_words = finished.log.lines().rfind(is_words).unwrap_or_default();
+        let error = text::line(heard.error.as_deref().unwrap_or(last_words).trim(), 300);
+        let why = format!("{}: {error}", finished.end).trim_end_matches([':', ' ']).to_owned();
+        let has_exited = finished.code().is_some();
+        if is_tool && has_exited && is_about_limit(&error) {
+            End::Limited(None)
+        } else if is_tool && has_exited && is_about_login(&error) {
+            End::Unfit(why)
+        } else if heard.answer.is_empty()
+            && finished.code().is_some_and(|code| CANNOT_START.contains(&code))
+        {
+            End::Unfit(why)
+        } else {
+            End::Failed(why)
+        }
+    }
+}
