@@ -7,16 +7,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Call, complaint};
+use super::{Call, PLACEHOLDER, complaint};
 use crate::{
     format::text,
     model::{Code, Error, Result},
     platform::real_path,
 };
 
-/// The nearest folder at or above `folder` that has a `.git`. This does not start git.
+/// The nearest folder at or above `folder` that is the top of a checkout. This does not start git.
 pub(crate) fn checkout_around(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+    folder
+        .ancestors()
+        .find(|folder| folder.join(".git").exists() && !folder.join(PLACEHOLDER).exists())
 }
 
 /// A git repository, as seen from one of its checkouts.
@@ -46,9 +48,8 @@ impl Repository {
     /// The checkout around `folder`, at its top, or `None` outside git. A repository that git
     /// refuses to open, such as one that belongs to another user, is an error.
     pub fn around(folder: &Path) -> Result<Option<Self>> {
-        if checkout_around(folder).is_none() {
-            return Ok(None);
-        }
+        // Asked from within a tree, git would find the tree's placeholder.
+        let Some(folder) = checkout_around(folder) else { return Ok(None) };
         let ask = Call::new(folder, &["rev-parse", "--is-inside-work-tree", "--show-cdup"]);
         let output = ask.env("LC_ALL", "C").output()?;
         if !output.status.success() {
