@@ -151,7 +151,7 @@ impl Reply {
 }
 
 impl Trader for Control {
-    fn settled_clock(&mut self) -> Result<Clock> {
+    fn current_clock(&mut self) -> Result<Clock> {
         match self.ask(&Request::Clock)? {
             Some(Answer::Clock(clock)) => Ok(clock),
             _ => Err(no_answer()),

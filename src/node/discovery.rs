@@ -83,7 +83,7 @@ impl Discovery {
             None => (Ipv4Addr::UNSPECIFIED, Ipv4Addr::UNSPECIFIED),
             Some(_) => match interfaces(local.bind).as_slice() {
                 [Interface { ip, broadcast: Some(broadcast) }, ..] => {
-                    (platform::ear(*ip, *broadcast), *ip)
+                    (platform::broadcast_listen_address(*ip, *broadcast), *ip)
                 }
                 _ => return Err(io::Error::other("the --bind address has no IPv4 broadcast")),
             },

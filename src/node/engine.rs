@@ -57,8 +57,8 @@ impl<'a> Engine<'a> {
         mut folder: Folder,
         reporter: &'a mut Reporter,
     ) -> Result<Self> {
-        folder.settle()?;
-        folder.recall_claims();
+        folder.catch_up()?;
+        folder.recheck_claims();
         let roster = local.device.roster()?;
         let exchange = Exchange::default();
         Ok(Self {
@@ -106,7 +106,7 @@ impl<'a> Engine<'a> {
             self.step(events, Instant::now() + TICK)?;
             let lag = self.exchange.partners().next().map(|peer| peer.lag(self.folder.clock()));
             match lag {
-                Some(Some(0)) if self.folder.is_settled() => break,
+                Some(Some(0)) if self.folder.is_idle() => break,
                 Some(_) => was_linked = true,
                 None if was_linked || self.is_stopping => {
                     return Err(Error::new(
@@ -155,7 +155,7 @@ impl<'a> Engine<'a> {
                 self.reporter.progress(None, 0);
             }
         }
-        let has_written = self.folder.settle_claims();
+        let has_written = self.folder.resolve_claims();
         // A visitor has no watcher to tell it what that wrote.
         if has_written && self.local.is_visitor() {
             self.folder.touch(Change::Rescan);
@@ -173,7 +173,7 @@ impl<'a> Engine<'a> {
             let answer = match request {
                 Request::Stop => self.handle(Event::Stop).map(|()| Answer::Done),
                 Request::Reload => self.reload_roster().map(|()| Answer::Done),
-                Request::Clock => self.folder.settled_clock().map(Answer::Clock),
+                Request::Clock => self.folder.current_clock().map(Answer::Clock),
                 Request::Fetch(wanted) => {
                     self.fetcher.poll(wanted, &self.local, &self.exchange).map(Answer::Fetched)
                 }

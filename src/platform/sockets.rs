@@ -12,6 +12,6 @@ pub(crate) fn share_port(socket: &Socket) -> io::Result<()> {
 }
 
 /// The address to bind so as to hear the broadcasts of one interface alone.
-pub(crate) fn ear(own: Ipv4Addr, broadcast: Ipv4Addr) -> Ipv4Addr {
+pub(crate) fn broadcast_listen_address(own: Ipv4Addr, broadcast: Ipv4Addr) -> Ipv4Addr {
     if cfg!(windows) { own } else { broadcast }
 }

@@ -19,8 +19,6 @@ pub(crate) enum Durability {
     Unflushed,
     /// The same, and only its owner may read it.
     UnflushedSecret,
-    /// Readers never see half of it, but a power cut may leave it empty.
-    Volatile,
 }
 
 impl Durability {
@@ -50,10 +48,14 @@ impl Staged {
         let mut options =
             if durability.is_secret() { platform::owner_only() } else { OpenOptions::new() };
         options.write(true).create_new(true);
-        let create = || options.open(&temp);
-        // A killed process may have left one behind.
-        let mut file = create()
-            .or_else(|error| fs::remove_file(&temp).map_err(|_| error).and_then(|()| create()))?;
+        let mut file = match options.open(&temp) {
+            // A killed process has left one behind.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                fs::remove_file(&temp)?;
+                options.open(&temp)?
+            }
+            opened => opened?,
+        };
         let old = fs::symlink_metadata(&target).ok().filter(|old| old.is_file());
         let staged = Self { temp: Some(temp), target };
         match old.map(|old| old.permissions()) {
@@ -134,26 +136,6 @@ pub(crate) fn replace_with(path: &Path, bytes: &[u8], durability: Durability) ->
         ".{:x}.tmp",
         getrandom::u64().map_err(|e| io::Error::other(e.to_string()))?
     ));
-    let mut staged = Staged::new(temp.clone(), path.to_owned(), bytes, durability)?;
-    // After a swap the temporary name holds the old content, which goes when `staged` is dropped.
-    if durability != Durability::Volatile || platform::swap(&temp, path).is_err() {
-        staged.publish()?;
-    }
+    Staged::new(temp, path.to_owned(), bytes, durability)?.publish()?;
     if durability.is_durable() { platform::flush_folder(folder_of(path)) } else { Ok(()) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_volatile_file_is_made_and_replaced_with_nothing_left_beside_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("state");
-        for text in ["first", "second"] {
-            replace_with(&path, text.as_bytes(), Durability::Volatile).unwrap();
-            assert_eq!(fs::read_to_string(&path).unwrap(), text);
-            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-        }
-    }
 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::{
     Store, in_parallel,
     index::Index,
-    parallel::side_by_side,
+    join,
     survey::{self, Row},
 };
 use crate::{format::document::Document, model::Warning};
@@ -23,12 +23,8 @@ impl Store {
     ) -> Vec<T> {
         let started = SystemTime::now();
         let name = format!("{purpose}:{folder}");
-        let (files, index) = side_by_side(
-            Index::estimate(self, &name),
-            || self.files(folder, |_| true),
-            || Index::load(self, &name),
-        );
-        let files = files.unwrap_or_else(|error| {
+        let index = Index::load(self, &name);
+        let files = self.files(folder, |_| true).unwrap_or_else(|error| {
             self.warn(Warning::about(folder, format!("cannot be listed: {error}")));
             Vec::new()
         });
@@ -37,9 +33,8 @@ impl Store {
             self.warn(fault.warning(&path));
         }
         let judge_part = |part: &[Row]| {
-            let (files, mut results) = (part.iter().filter_map(Row::known), Vec::new());
-            survey::visit(folder, files, |path, packed| results.extend(judge(path, packed)));
-            results
+            let files = part.iter().filter_map(Row::known);
+            files.filter_map(|(name, text)| judge(&join(folder, name), text)).collect::<Vec<_>>()
         };
         in_parallel(&rows, rows.len(), judge_part).into_iter().flatten().collect()
     }

@@ -33,16 +33,30 @@ fn starts_with(text: &str, start: &str) -> bool {
     text.get(..start.len()).is_some_and(|text| same_id(text, start))
 }
 
-/// How well `query` names a file, best first: by its path or id, a bare serial, or a start.
+/// How well a query names a file, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Match {
+    /// By its path, file name or id.
+    Exact,
+    /// By its id without the prefix, or its name without the extension.
+    Bare,
+    /// By the start of one of those.
+    Start,
+}
+
 /// `inert` is the query as an id would be read.
-fn closeness(query: &str, inert: &str, id: &str, path: &str) -> Option<u8> {
+fn match_of(query: &str, inert: &str, id: &str, path: &str) -> Option<Match> {
     let serial = id.split_once('-').map_or(id, |(_, serial)| serial);
-    if [path, split(path).1].contains(&query) || same_id(id, query) || same_id(id, inert) {
-        Some(0)
+    if query.is_empty() {
+        None
+    } else if [path, split(path).1].contains(&query) || same_id(id, query) || same_id(id, inert) {
+        Some(Match::Exact)
     } else if same_id(serial, query) || same_id(stem(path), query) {
-        Some(1)
+        Some(Match::Bare)
+    } else if [id, serial, stem(path)].iter().any(|text| starts_with(text, query)) {
+        Some(Match::Start)
     } else {
-        [id, serial, stem(path)].iter().any(|text| starts_with(text, query)).then_some(2)
+        None
     }
 }
 
@@ -54,11 +68,10 @@ impl<E: Entity> Listing<E> {
         let whole = self.items.iter().map(|item| (item.id(), item.path(), Ok(item)));
         let broken =
             self.broken.iter().map(|(path, fault)| (id_in_name(path), path.as_str(), Err(fault)));
-        let rank = |(id, path, item)| Some((closeness(query, &inert, id, path)?, id, path, item));
-        let mut matches: Vec<_> =
-            whole.chain(broken).filter_map(rank).filter(|_| !query.is_empty()).collect();
-        let best = matches.iter().map(|(closeness, ..)| *closeness).min();
-        matches.retain(|(closeness, ..)| Some(*closeness) == best);
+        let rank = |(id, path, item)| Some((match_of(query, &inert, id, path)?, id, path, item));
+        let mut matches: Vec<_> = whole.chain(broken).filter_map(rank).collect();
+        let best = matches.iter().map(|(rank, ..)| *rank).min();
+        matches.retain(|(rank, ..)| Some(*rank) == best);
         match matches.as_slice() {
             [] => Err(Error::unknown(
                 E::NOUN,
@@ -68,10 +81,9 @@ impl<E: Entity> Listing<E> {
             )),
             [(_, _, path, item)] => item.map_err(|fault| fault.error(path)),
             several => {
-                let names = several
-                    .iter()
-                    .take(5)
-                    .map(|(_, id, path, _)| if best == Some(0) { split(path).1 } else { id });
+                let names = several.iter().take(5).map(|(_, id, path, _)| {
+                    if best == Some(Match::Exact) { split(path).1 } else { id }
+                });
                 Err(Error::new(
                     Code::Ambiguous,
                     format!("'{query}' matches {} files", several.len()),

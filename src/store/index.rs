@@ -31,20 +31,13 @@ pub(super) struct Index(Vec<u8>);
 impl Index {
     pub fn load(store: &Store, folder: &str) -> Self {
         let mut bytes = store.local().read(&name_of(folder)).unwrap_or_default();
-        let whole = bytes.split_last_chunk().is_some_and(|(content, sum)| {
-            content.starts_with(VERSION.as_bytes()) && digest(content).to_le_bytes() == *sum
-        });
-        bytes.truncate(if whole { bytes.len() - 8 } else { 0 });
+        // The file is not flushed, so a power cut can leave anything in it.
+        let Some((content, checksum)) = bytes.split_last_chunk() else { return Self(Vec::new()) };
+        if !content.starts_with(VERSION.as_bytes()) || digest(content).to_le_bytes() != *checksum {
+            return Self(Vec::new());
+        }
+        bytes.truncate(content.len());
         Self(bytes)
-    }
-
-    /// About how many files the folder had, without loading its index.
-    pub fn estimate(store: &Store, folder: &str) -> usize {
-        const USUAL_ENTRY_BYTES: u64 = 300;
-        store
-            .local()
-            .stat(&name_of(folder))
-            .map_or(0, |stat| (stat.size / USUAL_ENTRY_BYTES) as usize)
     }
 
     /// Sorted by name.
@@ -60,16 +53,13 @@ impl Index {
     pub fn save<'a>(
         store: &Store,
         folder: &str,
-        entries: impl Iterator<Item = (&'a str, Stat, &'a [u8])> + Clone,
+        entries: impl Iterator<Item = (&'a str, Stat, &'a [u8])>,
     ) {
-        let size: usize =
-            entries.clone().map(|(name, _, packed)| name.len() + packed.len() + 40).sum();
-        let mut bytes = Vec::with_capacity(VERSION.len() + size + 8);
-        bytes.extend_from_slice(VERSION.as_bytes());
+        let mut bytes = VERSION.as_bytes().to_vec();
         for (name, stat, packed) in entries {
-            [name.as_bytes(), &stat.to_bytes(), packed]
-                .iter()
-                .for_each(|part| put_bytes(&mut bytes, part));
+            put_bytes(&mut bytes, name.as_bytes());
+            put_bytes(&mut bytes, &stat.to_bytes());
+            put_bytes(&mut bytes, packed);
         }
         bytes.extend_from_slice(&digest(&bytes).to_le_bytes());
         // A read-only or full disk only makes the next list slower.

@@ -36,8 +36,12 @@ impl Store {
     /// The files that a copy of the tree must not inherit: bindings, process ids, wake settings
     /// and the device's identity. Their folder is named after the identity of `.local/` itself.
     pub fn here(&self) -> Local<'_> {
-        let metadata = || fs::symlink_metadata(self.root.join(FOLDER)).ok().filter(|m| m.is_dir());
-        let metadata = metadata().or_else(|| self.local().folder().ok().and_then(|_| metadata()));
+        // It only has to be made once. If it cannot be, whatever is then written there says why.
+        let existing = || fs::symlink_metadata(self.root.join(FOLDER)).ok().filter(|m| m.is_dir());
+        let metadata = existing().or_else(|| {
+            self.local().folder().ok()?;
+            existing()
+        });
         let identity = metadata.map_or(0, |metadata| platform::identity(&metadata));
         Local { store: self, folder: format!("{FOLDER}/{HERE}{identity:016x}") }
     }
@@ -109,7 +113,13 @@ impl Local<'_> {
         let open = || {
             platform::open_plain(&place, OpenOptions::new().read(true).append(true).create(true))
         };
-        open().or_else(|error| fs::remove_dir_all(&place).map_err(|_| error).and_then(|()| open()))
+        match open() {
+            Err(_) if place.is_dir() => {
+                fs::remove_dir_all(&place)?;
+                open()
+            }
+            opened => opened,
+        }
     }
 
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
@@ -132,9 +142,8 @@ impl Local<'_> {
         self.write(name, &serde_json::to_vec(value)?)
     }
 
-    /// As [`Self::write_json`] but quicker, for a value that means nothing after a power cut.
     pub fn write_volatile(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        replace_with(&self.path(name)?, &serde_json::to_vec(value)?, Durability::Volatile)
+        self.write_json(name, value)
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {

@@ -26,15 +26,20 @@ impl Store {
     ) -> Result<()> {
         let sizes = limits::DOCUMENT_BYTES as u64 + 1..=MOST_BYTES;
         let oversize = || self.stat(path).filter(|stat| sizes.contains(&stat.size));
-        let Some(_lock) = oversize().map(|_| self.lock()).transpose()? else { return Ok(()) };
+        if oversize().is_none() || self.is_open_for_writing(path) {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        // Whoever had the lock may have shortened it.
         let Some(before) = oversize() else { return Ok(()) };
         let failed = |error: io::Error| Error::io(format!("shorten {path}"), &error);
-        let (place, mut bytes) = (self.locate(path).map_err(failed)?, Vec::new());
+        let place = self.locate(path).map_err(failed)?;
+        let mut bytes = Vec::new();
         platform::open_plain(&place, OpenOptions::new().read(true))
             .and_then(|file| file.take(before.size).read_to_end(&mut bytes))
             .map_err(failed)?;
         match shrink(&bytes)? {
-            Some(rest) if self.stat(path) == Some(before) => {
+            Some(rest) if !self.is_open_for_writing(path) && self.stat(path) == Some(before) => {
                 replace_with(&place, rest.as_bytes(), Durability::Durable).map_err(failed)
             }
             _ => Ok(()),

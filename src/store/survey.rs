@@ -21,41 +21,32 @@ pub(super) struct Row<'a> {
     stat: Stat,
     /// What the index keeps of it, once that is known.
     packed: Option<Cow<'a, [u8]>>,
-    /// The position of its entry in the index, if that still held.
-    pub entry: Option<usize>,
+    /// Whether that came from the index.
+    is_cached: bool,
 }
 
 /// Pairs each file with its entry if that still holds. Both are sorted by name.
 pub(super) fn rows<'a>(files: &'a Files, entries: &[Cached<'a>]) -> Vec<Row<'a>> {
-    let mut entries = entries.iter().enumerate().peekable();
-    let row = |(name, stat): &'a (String, Option<Stat>)| {
-        while entries.next_if(|(_, entry)| entry.name < name.as_bytes()).is_some() {}
-        let found = entries.next_if(|(_, entry)| stat.is_some_and(|stat| entry.is_of(name, stat)));
-        let (entry, packed) = found.map(|(at, entry)| (at, entry.packed.into())).unzip();
-        Row { name, stat: stat.unwrap_or_default(), packed, entry }
-    };
-    files.iter().map(row).collect()
+    let mut entries = entries.iter().peekable();
+    let mut rows = Vec::with_capacity(files.len());
+    for (name, stat) in files {
+        // Pass over the entries of files that have changed or gone.
+        while entries.next_if(|entry| entry.name < name.as_bytes()).is_some() {}
+        let entry = entries.next_if(|entry| stat.is_some_and(|stat| entry.is_of(name, stat)));
+        rows.push(Row {
+            name,
+            stat: stat.unwrap_or_default(),
+            packed: entry.map(|entry| Cow::Borrowed(entry.packed)),
+            is_cached: entry.is_some(),
+        });
+    }
+    rows
 }
 
 impl Row<'_> {
     /// Its name and what the index keeps of it, unless it is broken or gone.
     pub fn known(&self) -> Option<(&str, &[u8])> {
         Some((self.name, self.packed.as_deref()?))
-    }
-}
-
-/// Calls `visit` with the path of each name in `folder`, without making a string for each.
-pub(super) fn visit<'a>(
-    folder: &str,
-    files: impl Iterator<Item = (&'a str, &'a [u8])>,
-    mut visit: impl FnMut(&str, &[u8]),
-) {
-    let mut path = join(folder, "");
-    let start = path.len();
-    for (name, packed) in files {
-        path.truncate(start);
-        path.push_str(name);
-        visit(&path, packed);
     }
 }
 
@@ -70,7 +61,8 @@ impl Store {
                 return Ok(Vec::new());
             }
         };
-        let (mut names, mut files) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut files = Vec::new();
         for entry in entries {
             let entry = entry?;
             match entry.file_name().into_string() {
@@ -89,14 +81,7 @@ impl Store {
             part.iter().map(platform::stat_entry).collect::<Vec<_>>()
         });
         let mut files: Vec<_> = names.into_iter().zip(stats.into_iter().flatten()).collect();
-        // The first bytes nearly always decide, and as a number they compare much faster.
-        let start = |name: &str| {
-            name.bytes().chain([0; 8]).take(8).fold(0, |start, byte| start << 8 | u64::from(byte))
-        };
-        files.sort_by_cached_key(|(name, _)| start(name));
-        for alike in files.chunk_by_mut(|a, b| start(&a.0) == start(&b.0)) {
-            alike.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        }
+        files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(files)
     }
 
@@ -113,16 +98,19 @@ impl Store {
         let unknown: Vec<_> = rows.iter_mut().filter(|row| row.packed.is_none()).collect();
         let paths: Vec<_> = unknown.iter().map(|row| join(folder, row.name)).collect();
         let read = self.read_many(&paths, |path, content| Ok(pack(path, &content.document?)));
-        let (mut broken, mut learned) = (Vec::new(), 0);
+        let mut broken = Vec::new();
+        let mut learned = 0;
         for ((row, path), found) in unknown.into_iter().zip(paths).zip(read) {
             match found.and_then(Option::transpose) {
                 Ok(packed) => row.packed = packed.map(Cow::Owned),
                 Err(fault) => broken.push((path, fault)),
             }
-            learned += usize::from(row.packed.is_some() && row.stat.is_settled(started));
+            if row.packed.is_some() && row.stat.is_settled(started) {
+                learned += 1;
+            }
         }
         // Rewriting an index costs more than reading a few files again next time.
-        let few = if rows.iter().any(|row| row.entry.is_some()) { 4 } else { 0 };
+        let few = if rows.iter().any(|row| row.is_cached) { 4 } else { 0 };
         if learned > few + rows.len() / 500 {
             let settled = rows.iter().filter(|row| row.stat.is_settled(started));
             let entries =

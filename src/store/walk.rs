@@ -43,7 +43,9 @@ impl Store {
                     let gone = error
                         .io_error()
                         .is_some_and(|error| error.kind() == io::ErrorKind::NotFound);
-                    if gone && (error.depth() > 0 || !folder.is_empty()) {
+                    // Anything may vanish during the walk, except the tree itself.
+                    let is_tree = error.depth() == 0 && folder.is_empty();
+                    if gone && !is_tree {
                         continue;
                     }
                     return Err(Error::new(Code::Io, format!("cannot list the tree: {error}")));
@@ -73,8 +75,5 @@ impl Store {
 }
 
 pub(super) fn relative(root: &Path, place: &Path) -> Option<String> {
-    // Comparing the text is several times quicker than comparing components, and nearly always enough.
-    let plain = || place.to_str()?.strip_prefix(root.to_str()?)?.strip_prefix(MAIN_SEPARATOR);
-    let rest = plain().or_else(|| place.strip_prefix(root).ok()?.to_str())?;
-    Some(if MAIN_SEPARATOR == '/' { rest.to_owned() } else { rest.replace(MAIN_SEPARATOR, "/") })
+    Some(place.strip_prefix(root).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
 }

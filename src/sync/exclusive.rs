@@ -15,7 +15,8 @@ pub(crate) struct Exclusive(#[expect(dead_code, reason = "holds the lock")] File
 impl Exclusive {
     pub fn wait(path: &Path) -> Result<Self> {
         let failed = |error| Error::io(format_args!("lock {}", path.display()), &error);
-        let (file, started) = (File::create(path).map_err(failed)?, Instant::now());
+        let file = File::create(path).map_err(failed)?;
+        let started = Instant::now();
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Self(file)),

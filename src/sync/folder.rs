@@ -31,12 +31,12 @@ const BATCH_BYTES: usize = 8 << 20;
 /// Lets a burst of changes to folders cost one listing.
 const RESCAN_DELAY: Duration = Duration::from_millis(5);
 /// The longest that one-off work waits for files that keep changing.
-const SETTLING: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// The replica as a carrier sees it, whether this process holds it or a running node does.
 pub(crate) trait Trader {
     /// The clock, after taking in every edit on disk.
-    fn settled_clock(&mut self) -> Result<Clock>;
+    fn current_clock(&mut self) -> Result<Clock>;
     /// Applies `changes` to the files, and answers with what a replica at `theirs` lacks.
     fn trade(&mut self, changes: Vec<Change>, theirs: &Clock) -> Result<Trade>;
 }
@@ -73,7 +73,8 @@ impl Folder {
     pub fn open(context: &Context) -> Result<Self> {
         let folder = super::replica_folder(context)?;
         let exclusive = Exclusive::wait(&folder.join("lock"))?;
-        let (path, mut warnings) = (folder.join("journal"), Vec::new());
+        let path = folder.join("journal");
+        let mut warnings = Vec::new();
         let (journal, replica) = match load(&path) {
             Err(error) if matches!(error.code, Code::BrokenFile | Code::Network) => {
                 warnings.push(Warning::new(format!("{error}; rebuilding it from the Markdown")));
@@ -130,7 +131,7 @@ impl Folder {
         self.warnings.drain(..).chain(self.replica.refused()).chain(self.disk.warnings()).collect()
     }
 
-    pub fn is_settled(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         // A file that stays open is held, and would otherwise be waited for without end.
         self.backlog() == 0
             && self.rescan.is_none()
@@ -354,14 +355,16 @@ impl Folder {
     }
 
     /// Takes in every edit on disk, waiting for those that may be unfinished.
-    pub fn settle(&mut self) -> Result<()> {
+    pub fn catch_up(&mut self) -> Result<()> {
         self.scan()?;
         self.look_until_quiet()
     }
 
     fn look_until_quiet(&mut self) -> Result<()> {
         let mut waited = Duration::ZERO;
-        while let Some(due) = self.next_look().filter(|_| waited < SETTLING) {
+        while let Some(due) = self.next_look()
+            && waited < LONGEST_WAIT
+        {
             let pause = due.saturating_duration_since(Instant::now());
             std::thread::sleep(pause);
             waited += pause;
@@ -406,15 +409,15 @@ impl Folder {
         self.save()
     }
 
-    /// Has [`Self::settle_claims`] look at every claim and record, since a crash may have cut it short.
-    pub fn recall_claims(&mut self) {
+    /// Has [`Self::resolve_claims`] look at every claim and record, since a crash may have cut it short.
+    pub fn recheck_claims(&mut self) {
         let paths = self.replica.files().filter(|path| may_be_contested(path));
         self.contested = paths.map(str::to_owned).collect();
     }
 
     /// Once all that arrived is on disk, settles the tasks and paths that were claimed twice while
     /// apart. Says whether it may have edited the tree.
-    pub fn settle_claims(&mut self) -> bool {
+    pub fn resolve_claims(&mut self) -> bool {
         let is_coming = |path: &String| self.pending.contains(path);
         if self.contested.is_empty() || self.backlog() > 0 || self.blocked.iter().any(is_coming) {
             return false;
@@ -488,8 +491,8 @@ impl Folder {
 }
 
 impl Trader for Folder {
-    fn settled_clock(&mut self) -> Result<Clock> {
-        self.settle().map(|()| self.clock().clone())
+    fn current_clock(&mut self) -> Result<Clock> {
+        self.catch_up().map(|()| self.clock().clone())
     }
 
     fn trade(&mut self, changes: Vec<Change>, theirs: &Clock) -> Result<Trade> {
@@ -497,8 +500,8 @@ impl Trader for Folder {
         while self.backlog() > 0 {
             self.write_batch()?;
             self.look_until_quiet()?;
-            if self.settle_claims() {
-                self.settle()?;
+            if self.resolve_claims() {
+                self.catch_up()?;
             }
         }
         self.flush()?;

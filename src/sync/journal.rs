@@ -47,9 +47,11 @@ impl Journal {
                 _ => Error::new(Code::BrokenFile, "the replica's header is damaged"),
             });
         };
-        let (mut records, mut compact_len) = (Vec::new(), 0);
+        let mut records = Vec::new();
+        let mut compact_len = 0;
         while let Some((checksum, body, after)) = split_frame(rest) {
-            let record = postcard::from_bytes(body).ok().filter(|_| xxh3_64(body) == checksum);
+            let is_whole = xxh3_64(body) == checksum;
+            let record = if is_whole { postcard::from_bytes(body).ok() } else { None };
             let Some(record) = record else {
                 return Err(Error::new(Code::BrokenFile, "a record of the replica is damaged"));
             };

@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::Digest;
-use crate::{format::document::Document, store::has_lost_its_end};
+use crate::{format::document::Document, model::is_markdown, store::has_lost_its_end};
 
 /// A file written in place is read once it has been left alone this long.
 const QUIET: Duration = Duration::from_millis(50);
@@ -18,7 +18,7 @@ const BUSY: Duration = Duration::from_secs(1);
 /// Editors remove a file for a moment while they save it.
 const ABSENCE: Duration = Duration::from_secs(1);
 /// Deletes wait for further deletes, to be judged together, for at most this long.
-const CLEARANCE: Duration = Duration::from_secs(60);
+const LONGEST_ABSENCE: Duration = Duration::from_secs(60);
 /// A file that looks unfinished is believed once it has stayed so for this long.
 pub(super) const DOUBT: Duration = Duration::from_secs(3);
 
@@ -33,12 +33,15 @@ pub(super) enum Verdict {
 
 /// Judges `text`, which has replaced `before`.
 pub(super) fn judge(path: &str, text: &[u8], before: Option<&[u8]>) -> Verdict {
-    let fault = |text| path.ends_with(".md").then(|| Document::parse(text).err()).flatten();
+    let fault = |text| if is_markdown(path) { Document::parse(text).err() } else { None };
     let Some(before) = before else {
         let is_whole = !text.is_empty() && fault(text).is_none();
         return if is_whole { Verdict::Sound } else { Verdict::Doubtful };
     };
-    if let Some(fault) = fault(text).filter(|_| fault(before).is_none()) {
+    // A file that was broken already is not made worse by sending it.
+    if fault(before).is_none()
+        && let Some(fault) = fault(text)
+    {
         return Verdict::Damaged(format!("line {}: {}", fault.line, fault.cause));
     }
     let lost = before.strip_prefix(text).unwrap_or_default();
@@ -123,9 +126,12 @@ impl Pending {
             _ => *self.last_vanished.insert(now) + ABSENCE,
         };
         pending.doubt = Some((digest, until));
-        pending.due = match self.last_vanished.filter(|_| digest.is_none()) {
-            Some(last) => (last + ABSENCE).clamp(until, until + CLEARANCE),
-            None => until,
+        pending.due = match self.last_vanished {
+            // While more files keep vanishing, the tree may be being emptied.
+            Some(last) if digest.is_none() => {
+                (last + ABSENCE).clamp(until, until + LONGEST_ABSENCE)
+            }
+            _ => until,
         };
         pending.due <= now
     }
@@ -152,7 +158,8 @@ mod tests {
 
     #[test]
     fn a_delete_waits_while_other_files_keep_vanishing() {
-        let (mut pending, start) = (Pending::default(), Instant::now());
+        let mut pending = Pending::default();
+        let start = Instant::now();
         let at = |ms| start + Duration::from_millis(ms);
         pending.touch("a".into(), false, at(0));
         pending.touch("b".into(), false, at(0));

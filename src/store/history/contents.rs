@@ -1,8 +1,8 @@
-//! A history file's table of contents: a disposable cache of where each record starts, so that finding
-//! one file's past costs the same among 100,000 files as among ten.
+//! A history file's table of contents: a disposable cache of where each record starts. Among 100,000
+//! documents it saves going through 400 records for each one that a command touches.
 //!
-//! A history file only grows, is cut back, or is rewritten shorter. So a table still holds for the records
-//! that it lists if the last of them is where the table says.
+//! A history file only grows, is cut back, or is rewritten shorter. So a table still holds for the
+//! records that it lists if the last of them is where the table says.
 
 use std::collections::HashMap;
 

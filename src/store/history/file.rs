@@ -26,11 +26,12 @@ pub(crate) struct HistoryFile {
     pub(super) contents: Contents,
     /// Where the last whole record ends.
     pub(super) end: u64,
+    /// Its size when it was last thinned.
     pub(super) thinned: u64,
 }
 
-pub(super) fn name_of(history: u8) -> String {
-    format!("history/{history:02x}")
+pub(super) fn name_of(number: u8) -> String {
+    format!("history/{number:02x}")
 }
 
 /// Whose records to read: these paths', or all.
@@ -50,8 +51,10 @@ impl<'a> Wanted<'a> {
     }
 
     fn record(&self, key: Key, head: &Head) -> Option<Record> {
-        let has = |paths: &Vec<_>| paths.binary_search(&(key, head.path)).is_ok();
-        self.0.as_ref().is_none_or(has).then(|| head.record())?
+        if let Some(paths) = &self.0 {
+            paths.binary_search(&(key, head.path)).ok()?;
+        }
+        head.record()
     }
 }
 
@@ -75,7 +78,10 @@ impl Reader<'_> {
 
     /// `None` unless a whole record starts there.
     fn head_at(&mut self, start: u64) -> Option<Head<'_>> {
-        let size = Some(self.size).filter(|size| start < *size)?;
+        let size = self.size;
+        if start >= size {
+            return None;
+        }
         Head::parse(self.line_at(start)?, start).filter(|head| head.place.end <= size)
     }
 }
@@ -90,7 +96,8 @@ impl Store {
         if let Some(line) = reader.line_at(0)
             && let Some(Ok(size)) = line.strip_prefix(THINNED).map(|size| size.trim_end().parse())
         {
-            (history.thinned, history.end) = (size, line.len() as u64);
+            history.thinned = size;
+            history.end = line.len() as u64;
         }
         let table = || format!("{}.contents", name_of(number));
         if size > UNLISTED_BYTES

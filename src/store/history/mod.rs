@@ -1,8 +1,9 @@
 //! Every text that the store has seen or written, kept for a while.
 //!
-//! Paths are spread over 256 append-only history files in `.local/history/`, so that one file's past is
-//! quick to find and a first sight of 100,000 files does not make 100,000 more. A history file is a run
-//! of records. Only the lock's holder appends, and it first cuts off a torn tail.
+//! Paths are spread over 256 append-only files in `.local/history/`, so that one document's past is
+//! quick to find, and a first sight of 100,000 documents does not make 100,000 more files. Each is a
+//! run of records. Only the lock's holder appends, and it first cuts off what a crash has left of
+//! a record at the end.
 
 mod contents;
 mod file;

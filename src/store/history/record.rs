@@ -86,6 +86,7 @@ pub(super) struct Head<'a> {
     pub path: &'a str,
     pub place: Place,
     event: Event,
+    /// Its time, digest, stamp and author.
     details: [&'a str; 4],
 }
 
@@ -93,15 +94,14 @@ impl<'a> Head<'a> {
     /// `line` has its newline.
     pub fn parse(line: &'a str, start: u64) -> Option<Self> {
         let mut fields = line.strip_suffix('\n')?.splitn(7, '\t');
-        let [event, length, at, digest, stamp, by, path] = [(); 7].map(|()| fields.next());
+        let word = fields.next()?;
+        let (event, _) = *Event::WORDS.iter().find(|(_, known)| *known == word)?;
+        let length: u32 = fields.next()?.parse().ok()?;
+        let details = [fields.next()?, fields.next()?, fields.next()?, fields.next()?];
+        let path = fields.next()?;
         let text = start + line.len() as u64;
-        Some(Self {
-            line,
-            path: path?,
-            place: Place { start, text, end: text + u64::from(length?.parse::<u32>().ok()?) + 1 },
-            event: Event::WORDS.iter().find(|(_, word)| Some(*word) == event)?.0,
-            details: [at?, digest?, stamp?, by?],
-        })
+        let place = Place { start, text, end: text + u64::from(length) + 1 };
+        Some(Self { line, path, place, event, details })
     }
 
     pub fn record(&self) -> Option<Record> {

@@ -45,15 +45,17 @@ impl Store {
             let tally = tallies.entry(&record.path).or_default();
             tally.revisions += 1;
             tally.bytes += record.place.end - record.place.text - 1;
-            tally.long_deleted |=
-                tally.revisions == 1 && record.event == Event::Deleted && record.at < oldest;
+            if tally.revisions == 1 {
+                tally.long_deleted = record.event == Event::Deleted && record.at < oldest;
+            }
             let recent = record.at >= oldest
                 && tally.revisions <= KEEP_REVISIONS
                 && tally.bytes <= KEEP_BYTES;
             // However old, a file's last text is the base for its next merge, or what a restore
             // brings back.
-            let last = record.event.is_accepted() && !std::mem::replace(&mut tally.has_last, true);
-            if recent || last && !tally.long_deleted {
+            let is_last = record.event.is_accepted() && !tally.has_last;
+            tally.has_last |= is_last;
+            if recent || (is_last && !tally.long_deleted) {
                 kept.push(record.place);
             }
         }

@@ -69,7 +69,8 @@ impl Branch {
 }
 
 fn name(last: &Change) -> String {
-    let (actor, hash) = (hex::encode(last.actor), hex::encode(last.mark.hash));
+    let actor = hex::encode(last.actor);
+    let hash = hex::encode(last.mark.hash);
     format!("changes/{:02x}/{actor}-{}-{hash}", last.actor[0], last.mark.seq)
 }
 

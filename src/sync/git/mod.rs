@@ -108,11 +108,12 @@ impl Carrier {
 
     /// Takes in what the remote has, and pushes what it lacks.
     pub fn sync(mut self, trader: &mut dyn Trader) -> Result<Report> {
-        let (mut incoming, mut warnings) = (0, Vec::new());
+        let mut incoming = 0;
+        let mut warnings = Vec::new();
         let mut branch = self.fetch()?;
         let mut attempt = 1;
         let outgoing = loop {
-            let ours = trader.settled_clock()?;
+            let ours = trader.current_clock()?;
             incoming += branch.clock.lead(&ours);
             let changes = branch.changes_beyond(&self.repository, &ours)?;
             let trade = trader.trade(changes, &branch.clock)?;
@@ -154,8 +155,9 @@ impl Carrier {
             warnings.push(Warning::new(format!("{error} (counting from the last fetch)")));
         }
         let theirs = Branch::read(&self.repository, &self.remote.branch)?.clock;
-        let ours = trader.settled_clock()?;
-        let (incoming, outgoing) = (theirs.lead(&ours), ours.lead(&theirs));
+        let ours = trader.current_clock()?;
+        let incoming = theirs.lead(&ours);
+        let outgoing = ours.lead(&theirs);
         Ok(Report { remote: self.remote, incoming, outgoing, warnings })
     }
 

@@ -101,7 +101,8 @@ mod tests {
             (0..rng.usize(0..30)).flat_map(|_| words[rng.usize(0..words.len())].bytes()).collect()
         };
         for _ in 0..500 {
-            let (base, text) = (text(), text());
+            let base = text();
+            let text = text();
             assert_eq!(Delta::between(&base, &text).apply(&base), Some(text));
         }
     }
@@ -109,7 +110,8 @@ mod tests {
     #[test]
     fn edits_at_both_ends_of_a_large_file_stay_small() {
         let body: String = (0..20_000).map(|n| format!("line number {n}\n")).collect();
-        let (base, text) = (format!("rev: 1\n{body}"), format!("rev: 2\n{body}one more\n"));
+        let base = format!("rev: 1\n{body}");
+        let text = format!("rev: 2\n{body}one more\n");
         assert!(encode(&Delta::between(base.as_bytes(), text.as_bytes())).len() < 60);
     }
 

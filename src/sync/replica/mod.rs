@@ -175,7 +175,9 @@ impl Replica {
 
     /// Turns what differs from the last known state of the disk into changes. Each path may come once.
     pub fn record(&mut self, edits: impl IntoIterator<Item = Edit>) -> Result<()> {
-        let (mut puts, mut files, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let mut puts = Vec::new();
+        let mut files = Vec::new();
+        let mut bytes = 0;
         for edit in edits {
             let digest = edit.text.as_deref().map(Digest::of);
             if digest == self.digest(&edit.path) {
@@ -224,7 +226,8 @@ impl Replica {
     /// The next writes, of about `files` files or `bytes` bytes, that bring the disk up to date.
     /// Each is to be answered with [`Self::written`] or, sooner or later, [`Self::retry`].
     pub fn plan(&mut self, files: usize, mut bytes: usize) -> Result<Vec<Write>> {
-        let (mut writes, mut unchanged) = (Vec::new(), Vec::new());
+        let mut writes = Vec::new();
+        let mut unchanged = Vec::new();
         while writes.len() < files && bytes > 0 {
             let Some(path) = self.behind.pop_first() else { break };
             let tips = self.document.tips(&path);
@@ -242,7 +245,8 @@ impl Replica {
                 continue;
             };
             self.report(&path, &view)?;
-            let (expected, digest) = (self.digest(&path), digest_of(&view));
+            let expected = self.digest(&path);
+            let digest = digest_of(&view);
             if expected == digest {
                 unchanged.push((path, OnDisk { tips, digest }));
             } else {

@@ -178,7 +178,7 @@ impl World {
     }
 
     /// Passes changes round a ring until a whole lap carries none.
-    fn settle(&mut self) {
+    fn converge(&mut self) {
         let size = self.machines.len();
         self.machines.iter_mut().for_each(Machine::write_out);
         for _ in 0..6 {
@@ -248,12 +248,12 @@ fn simulate(size: usize, steps: usize, seeds: u64) {
         let context = format!("{size} devices, seed {seed}");
         let mut world = World::new(seed, size);
         (0..FILES).for_each(|file| world.create(0, &format!("memory/{file}.md")));
-        world.settle();
+        world.converge();
         for step in 0..steps {
             world.step();
             world.check_nothing_returned(&world.machines[step % size], &context);
         }
-        world.settle();
+        world.converge();
         world.check_outcome(&context);
     }
 }

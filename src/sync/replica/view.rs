@@ -113,7 +113,8 @@ impl Fork {
     /// is how a copied tree, or a replica rebuilt from its files, finds its place in the history.
     fn unseen(&self) -> BTreeMap<Rank, &Version> {
         let mut unseen = BTreeMap::new();
-        let (mut applied, mut only_applied) = (HashSet::new(), HashSet::new());
+        let mut applied = HashSet::new();
+        let mut only_applied = HashSet::new();
         for (id, (version, sides)) in &self.0 {
             if *sides == INCOMING {
                 unseen.insert((version.generation, *id), version);

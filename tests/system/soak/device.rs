@@ -8,9 +8,9 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use crate::tree::{Ran, TestTree};
+use crate::tree::{Ran, TestTree, eventually};
 
-const TOKEN: &str = "example-example-example-example-soak";
+const NETWORK: &str = "--bind 127.0.0.1 --no-discovery --token example-example-example-example";
 
 pub struct Device {
     pub tree: TestTree,
@@ -47,12 +47,6 @@ impl Device {
         Ran::of(git.args(shlex::split(line).unwrap())).code == 0
     }
 
-    fn network_flags(&self) -> String {
-        let peers: String =
-            self.peers.iter().map(|port| format!(" --peer 127.0.0.1:{port}")).collect();
-        format!("--bind 127.0.0.1 --no-discovery --token {TOKEN}{peers}")
-    }
-
     fn log_file(&self) -> PathBuf {
         self.tree.home().join("log")
     }
@@ -67,8 +61,8 @@ impl Device {
             return;
         }
         let log = File::options().create(true).append(true).open(self.log_file()).unwrap();
-        let mut command =
-            self.command(&format!("node start --port {} {}", self.port, self.network_flags()));
+        let mut command = self.command(&format!("node start --port {} {NETWORK}", self.port));
+        command.args(self.peers.iter().map(|port| format!("--peer=127.0.0.1:{port}")));
         self.node = Some(command.stdout(Stdio::null()).stderr(log).spawn().unwrap());
     }
 
@@ -87,7 +81,8 @@ impl Device {
     /// Takes the team's text back for the files that git has moved.
     pub fn pull(&mut self) {
         self.kill();
-        self.run(&format!("node pull {}", self.network_flags())).ok();
+        let pull = format!("node pull --port {} {NETWORK}", self.peers[0]);
+        eventually("the pull succeeds", || self.run(&pull).code == 0);
         self.start();
     }
 
