@@ -4,9 +4,9 @@ use std::{collections::BTreeMap, str::FromStr};
 
 use serde::Deserialize;
 
-use super::verb::Verb;
+use super::{form::ALL_PLACES, verb::Verb};
 use crate::{
-    model::{AgentId, Error, MailType, Result, Status, Time, Verdict, split_list},
+    model::{AgentId, ConflictStatus, Error, MailType, Result, Status, Time, Verdict, split_list},
     ops::{
         Context, claim,
         conflict::{self, Choice},
@@ -125,9 +125,30 @@ impl Action {
                 claim::clear(context, &context.project_root(), &request)?;
                 format!("{id} is cleared.")
             }
-            Verb::Keep => resolve(context, id, &Choice::Kept, Some(text))?,
-            Verb::Swap => resolve(context, id, &Choice::Other, Some(text))?,
-            Verb::Rewrite => resolve(context, id, &Choice::Text(text.to_owned()), None)?,
+            Verb::Keep => self.rule(context, id, Choice::Kept, Some(text))?,
+            Verb::Swap => self.rule(context, id, Choice::Other, Some(text))?,
+            Verb::Leave => self.rule(context, id, Choice::Current, Some(text))?,
+            Verb::Rewrite => self.rule(context, id, Choice::Text(text.to_owned()), None)?,
+        })
+    }
+
+    fn rule(
+        &self,
+        context: &Context,
+        id: &str,
+        choice: Choice,
+        note: Option<&str>,
+    ) -> Result<String> {
+        let place = self.fields.get("place").filter(|place| *place != ALL_PLACES).cloned();
+        let ruling = conflict::Ruling {
+            place,
+            note: note.map(str::to_owned),
+            ..conflict::Ruling::new(id, choice)
+        };
+        let record = conflict::rule(context, &ruling)?;
+        Ok(match record.status {
+            ConflictStatus::Open => format!("{} has places left to rule on.", record.id),
+            ConflictStatus::Resolved => format!("{} is resolved.", record.id),
         })
     }
 
@@ -227,8 +248,4 @@ fn optional<T: FromStr<Err = Error>>(text: &str) -> Result<Option<T>> {
         "" => Ok(None),
         text => text.parse().map(Some),
     }
-}
-
-fn resolve(context: &Context, id: &str, choice: &Choice, ruling: Option<&str>) -> Result<String> {
-    Ok(format!("{} is resolved.", conflict::resolve(context, id, choice, ruling)?.id))
 }

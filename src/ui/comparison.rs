@@ -14,7 +14,7 @@ use crate::{
         inbox,
         text::{line, printable},
     },
-    model::{Conflict, ConflictStatus, Result},
+    model::{Conflict, ConflictStatus, Result, Task},
     ops::{
         Context, conflict, document,
         history::{self, Revision},
@@ -33,7 +33,9 @@ pub(super) struct Comparison {
 
     #[serde(serialize_with = "as_offers")]
     pub offers: Vec<Verb>,
-    /// What a new text would replace.
+    /// The numbers of the places that are left to rule on.
+    pub open_places: Vec<usize>,
+    /// What a new text would replace, in the first of those.
     pub draft: String,
     /// What else the record says, as Markdown.
     #[serde(skip)]
@@ -77,14 +79,25 @@ fn author<'a>(revisions: &'a [Revision], text: &str, rival: &str) -> Option<&'a 
     Some(if first.by == "sync" { "another device" } else { &first.by })
 }
 
-fn sides(Dispute { place, kept, other }: &Dispute, revisions: &[Revision], is_open: bool) -> Sides {
+/// `winner` is the record's word for the text that won here, once that has been ruled on.
+fn sides(
+    Dispute { place, kept, other }: &Dispute,
+    revisions: &[Revision],
+    winner: Option<&str>,
+) -> Sides {
     let titled = |title: &str, text, rival| match author(revisions, text, rival) {
         Some(author) => format!("{title}, from {author}"),
         None => title.to_owned(),
     };
-    let kept_title =
-        titled(if is_open { "Kept by the merge" } else { "First kept by the merge" }, kept, other);
-    let other_title = titled(if is_open { "Set aside" } else { "First set aside" }, other, kept);
+    let (of_kept, of_other) = match winner {
+        None => ("Kept by the merge", "Set aside"),
+        Some("kept") => ("Chosen", "Not chosen"),
+        Some("other") => ("Not chosen", "Chosen"),
+        Some("new") => ("Replaced by a new text", "Not chosen"),
+        Some(_) => ("First kept by the merge", "First set aside"),
+    };
+    let kept_title = titled(of_kept, kept, other);
+    let other_title = titled(of_other, other, kept);
     let kept = printable(kept.trim_matches('\n'));
     let other = printable(other.trim_matches('\n'));
     let mut config = TextDiff::configure();
@@ -134,21 +147,43 @@ pub(super) fn of(context: &Context, id: &str) -> Result<Comparison> {
     let is_open = record.status == ConflictStatus::Open;
     let mut offers = Vec::new();
     if is_open {
-        offers.push(Verb::Keep);
         if !disputes.is_empty() || has_file_aside {
-            offers.push(Verb::Swap);
+            offers.extend([Verb::Keep, Verb::Swap]);
         }
         // A new text is offered only with the old in sight.
         if !disputes.is_empty() {
             offers.push(Verb::Rewrite);
         }
+        offers.push(Verb::Leave);
     }
     // A file outside the tree has no history here.
     let revisions = history::log(context, Some(&record.file), Some(REVISIONS)).unwrap_or_default();
+    let leading = collision::leading(&disputes);
+    let number_of =
+        |dispute: &Dispute| leading.iter().position(|other| *other == dispute).map(|at| at + 1);
+    let place = |dispute: &Dispute| {
+        // What has no number of its own follows the status, and so the ruling on that.
+        let status = leading.iter().find(|other| other.place.name() == Task::STATUS.name);
+        let number = number_of(dispute).or_else(|| number_of(status?));
+        let winner = number.and_then(|number| record.winner_at(number));
+        // A record of an earlier version does not say which text won.
+        let mut sides =
+            sides(dispute, &revisions, winner.or(if is_open { None } else { Some("") }));
+        if leading.len() > 1
+            && let Some(number) = number
+        {
+            sides.title = format!("Place {number}: {}", sides.title);
+        }
+        sides
+    };
+    let open_places: Vec<_> =
+        (1..=leading.len()).filter(|number| record.winner_at(*number).is_none()).collect();
+    let first_open = open_places.first().and_then(|number| leading.get(number - 1));
     Ok(Comparison {
-        places: disputes.iter().map(|dispute| sides(dispute, &revisions, is_open)).collect(),
+        places: disputes.iter().map(place).collect(),
         offers,
-        draft: collision::leading(&disputes).first().copied().map(draft).unwrap_or_default(),
+        draft: first_open.copied().map(draft).unwrap_or_default(),
+        open_places,
         remarks: remarks.to_owned(),
         id: record.item.id,
         status: record.item.status,

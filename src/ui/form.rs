@@ -11,6 +11,8 @@ use crate::{
 
 /// The field whose value an action always carries. Others are sent if changed, or required.
 pub(super) const TEXT: &str = "text";
+/// The choice of every place in a conflict that is left to rule on.
+pub(super) const ALL_PLACES: &str = "all";
 /// How many of several tasks a form names.
 const NAMED: usize = 12;
 
@@ -161,16 +163,11 @@ impl Form {
                 form.about = text::literal(&form.title);
                 Vec::new()
             }
-            Verb::Keep | Verb::Swap | Verb::Rewrite => {
+            Verb::Keep | Verb::Swap | Verb::Leave | Verb::Rewrite => {
                 let conflict = comparison::of(context, id)?;
                 form.about = text::literal(&conflict.file);
-                form.title = conflict.file;
-                match verb {
-                    Verb::Rewrite => {
-                        vec![long(TEXT, "The text for the file").with(&conflict.draft)]
-                    }
-                    _ => vec![long(TEXT, "Ruling (optional)")],
-                }
+                form.title = conflict.file.clone();
+                ruling(&conflict, verb)
             }
         };
         Ok(form)
@@ -289,4 +286,21 @@ fn room_settings(context: &Context, name: &str) -> Result<Vec<Field>> {
     }
     let now = room::peek(context, name, &room::Read { limit: Some(1), ..Default::default() })?;
     Ok(vec![about.with(&now.context), turns.with(&joined(&now.room.turns))])
+}
+
+fn ruling(conflict: &comparison::Comparison, verb: Verb) -> Vec<Field> {
+    let mut places: Vec<_> = conflict.open_places.iter().map(ToString::to_string).collect();
+    let mut fields = Vec::new();
+    if verb == Verb::Rewrite {
+        fields.push(long(TEXT, "The text for the file").with(&conflict.draft));
+    } else {
+        fields.push(long(TEXT, "Ruling (optional)"));
+        places.insert(0, ALL_PLACES.to_owned());
+    }
+    if conflict.open_places.len() > 1
+        && let Some(first) = places.first().cloned()
+    {
+        fields.push(choice("place", "Place", &first, places).required());
+    }
+    fields
 }

@@ -3,8 +3,8 @@
 use super::{timeline::day_and_clock, verb::Verb};
 use crate::{
     format::{inbox as inbox_format, text},
-    model::{AgentId, Code, Error, MailStatus, Message, Result, Time, WithBody, same_id},
-    ops::{Context, inbox},
+    model::{Code, Error, MailStatus, Message, Result, Time, WithBody, same_id},
+    ops::{Context, inbox, roster},
 };
 
 pub(super) struct Thread {
@@ -50,10 +50,12 @@ pub(super) fn thread(context: &Context, id: &str) -> Result<Thread> {
     }
     let mut offers = Vec::new();
     if message.to.is_user() {
-        if message.from != AgentId::system() {
+        let can_answer = roster::member(context, &message.from).is_ok();
+        if can_answer {
             offers.push(Verb::Answer);
         }
-        if message.status != MailStatus::Done {
+        let needs_answer = can_answer && message.requires_response;
+        if message.status != MailStatus::Done && !needs_answer {
             offers.push(Verb::Dismiss);
         }
     }

@@ -258,7 +258,7 @@ fn member(agent: &status::Member, number: usize, claims: &[Claim], tasks: &[Task
         tasks: agent.tasks,
         unread: agent.unread,
         task: tasks.iter().find(is_started).map(|task| task.id.clone()),
-        usage: String::new(),
+        usage: text::line(&presence.usage.summary(), 200),
     }
 }
 
@@ -276,7 +276,9 @@ fn needs(context: &Context, overview: &Overview) -> Result<(Vec<Waiting>, usize)
     let kinds = all.chunk_by(|a, b| a.kind == b.kind);
     let shown = kinds.flat_map(|kind| kind.iter().take(NEEDS_OF_A_KIND));
     let waiting = |need: &Need| {
-        let (subject, offers) = verb::for_need(need);
+        let is_from_member =
+            overview.agents.iter().any(|agent| Some(&agent.agent_id) == need.agent.as_ref());
+        let (subject, offers) = verb::for_need(need, is_from_member);
         Waiting {
             need: Need { title: text::line(&need.title, 600), ..need.clone() },
             subject,

@@ -43,6 +43,8 @@ pub(super) enum Verb {
     Swap,
     /// Resolves it with a new text.
     Rewrite,
+    /// Resolves it with whatever the file holds now.
+    Leave,
 }
 
 impl Verb {
@@ -72,6 +74,9 @@ impl Verb {
             Self::Clear => ('x', "Clear", "ends the claim and tells its holder"),
             Self::Keep => ('1', "Keep this text", "resolves the conflict; a ruling is optional"),
             Self::Swap => ('2', "Take the other", "resolves the conflict; a ruling is optional"),
+            Self::Leave => {
+                ('3', "Leave the file as it is", "resolves the conflict; a ruling is optional")
+            }
             Self::Rewrite => ('e', "Write a new text", "puts this text in the file"),
         }
     }
@@ -127,13 +132,16 @@ pub(super) enum Noun {
 }
 
 /// What the id of a need names, and the ways of settling it.
-pub(super) fn for_need(need: &Need) -> (Noun, &'static [Verb]) {
+/// `is_from_member` says whether the agent that it concerns can be written to.
+pub(super) fn for_need(need: &Need, is_from_member: bool) -> (Noun, &'static [Verb]) {
     match need.kind {
         NeedKind::Confirm | NeedKind::Review => (Noun::Task, &[Verb::Confirm, Verb::Return]),
         NeedKind::Blocked => (Noun::Task, &[Verb::Unblock]),
         NeedKind::Stalled => (Noun::Task, &[Verb::Assign]),
         NeedKind::Overdue => (Noun::Task, &[Verb::Edit]),
-        NeedKind::Question | NeedKind::Urgent => (Noun::Mail, &[Verb::Answer, Verb::Dismiss]),
+        NeedKind::Question | NeedKind::Urgent if !is_from_member => (Noun::Mail, &[Verb::Dismiss]),
+        NeedKind::Question => (Noun::Mail, &[Verb::Answer]),
+        NeedKind::Urgent => (Noun::Mail, &[Verb::Answer, Verb::Dismiss]),
         NeedKind::Mention => (Noun::Room, &[Verb::Reply, Verb::MarkRead]),
         // A ruling is offered only with both texts in sight.
         NeedKind::Conflict => (Noun::Conflict, &[]),

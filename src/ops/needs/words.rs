@@ -14,7 +14,12 @@ const QUOTED_BYTES: usize = 200;
 
 pub(super) fn list(context: &Context, facts: &Facts) -> Result<Vec<Need>> {
     let mut needs = blocked_tasks(context, facts.tasks)?;
-    let is_open = |message: &Message| message.to.is_user() && message.status != MailStatus::Done;
+    // A question stays until it is answered, unless there is nobody to answer and it was closed.
+    let is_open = |message: &Message| {
+        message.to.is_user()
+            && (message.status != MailStatus::Done
+                || roster::member(context, &message.from).is_ok())
+    };
     for question in inbox::unanswered(facts.mail).iter().filter(|message| is_open(message)) {
         needs.push(of_mail(
             NeedKind::Question,

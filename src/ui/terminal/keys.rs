@@ -32,7 +32,7 @@ u, x, o         unblock, cancel, reopen a task
 v               mark a task, to do those to several at once
 a, d            answer or dismiss a question, urgent mail or a mention
 x               clear a stale claim
-1, 2, e         in a conflict: keep this text, take the other, write a new one
+1, 2, 3, e      in a conflict: keep this text, take the other, leave the file, write anew
 
 # In a form
 Nothing happens until you press Enter. Tab goes to the next field, ← and → choose, and Ctrl-J starts a new line.
@@ -291,7 +291,8 @@ fn submit(state: &mut State, prompt: &Prompt) -> bool {
             | Verb::Clear
             | Verb::Keep
             | Verb::Swap
-            | Verb::Rewrite => drop(state.sheets.pop()),
+            | Verb::Rewrite
+            | Verb::Leave => drop(state.sheets.pop()),
             _ => {}
         }
     }

@@ -139,7 +139,7 @@ fn no_new_text_is_offered_for_a_file_that_cannot_be_shown() {
     let mut view = View::new();
     view.open_conflict("logo.png", b"\x89\0\x01", b"\x89\0\x02");
     let keys: String = view.state.offers().into_iter().map(Verb::key).collect();
-    assert_eq!(keys, "12");
+    assert_eq!(keys, "123");
 }
 
 #[test]

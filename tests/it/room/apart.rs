@@ -14,7 +14,7 @@ impl Pair {
     fn new() -> Self {
         let (a, b) = (TestTree::team(), TestTree::empty());
         a.git("init --bare ../remote");
-        a.ok("room post design start");
+        a.ok("room post design start --as chief");
         let remote = a.project.with_file_name("remote");
         for tree in [&a, &b] {
             tree.ok(&format!("git init --remote '{}'", remote.display()));
@@ -41,7 +41,7 @@ fn an_earlier_entry_that_sync_inserts_reaches_its_reader_once() {
     a.ok("room post design third --as eve");
     assert_eq!(mentions(a, "eve"), ["@eve second"]);
     for tree in [a, b] {
-        tree.ok("room post new hello");
+        tree.ok("room post new hello --as chief");
     }
     pair.meet();
     assert_eq!(

@@ -36,7 +36,7 @@ fn a_mention_survives_the_archive_and_is_not_repeated_by_it() {
     tree.ok("room post design '@all early'");
     assert_eq!(mentions(&tree, "eve"), ["@all early"]);
     append(&tree, "rooms/design.md", &chatter("carl", 2..=300));
-    tree.ok("room post design last");
+    tree.ok("room post design last --as carl");
     assert!(!tree.read("rooms/design.md").contains("early"));
     assert!(mentions(&tree, "eve").is_empty());
     assert_eq!(mentions(&tree, "rita"), ["@all early"]);
@@ -47,7 +47,7 @@ fn a_mention_survives_the_archive_and_is_not_repeated_by_it() {
 fn a_mention_that_arrives_in_an_archive_already_looked_through_is_found() {
     let tree = TestTree::team();
     append(&tree, "rooms/design.md", &chatter("carl", 1..=300));
-    tree.ok("room post design last");
+    tree.ok("room post design last --as carl");
     eventually("the archive is noted as clear", || {
         mentions(&tree, "eve").is_empty() && tree.path(".local/cursors").exists()
     });

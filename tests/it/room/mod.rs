@@ -122,7 +122,7 @@ fn a_complete_room_keeps_its_task_and_context_and_can_be_reopened() {
 #[test]
 fn a_guest_that_follows_the_invitation_takes_part() {
     let tree = TestTree::team();
-    tree.ok("room post design one");
+    tree.ok("room post design one --as carl");
     let invitation = tree.ok("room invite design guest");
     assert!(invitation.contains(tree.path("rooms").join("design.md").to_str().unwrap()));
     let heading = invitation.split('`').find(|part| part.starts_with("###")).unwrap();

@@ -1,10 +1,12 @@
-// Usage: node browser.cjs SCENE URL COLLAB, in the project. browser.rs sets each scene up.
+// Usage: node browser.cjs SCENE URL COLLAB PID, in the project. browser.rs sets each scene up.
 
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
+const { execFileSync, spawn } = require("node:child_process");
+const { once } = require("node:events");
+const { writeFileSync } = require("node:fs");
 const { chromium } = require("playwright-core");
 
-const [scene, url, program] = process.argv.slice(2);
+const [scene, url, program, pid] = process.argv.slice(2);
 const collab = (...words) => execFileSync(program, words);
 const see = (page, text, within = "main") => page.locator(within).getByText(text).first().waitFor();
 
@@ -23,7 +25,154 @@ async function tabTo(page, selector) {
   assert.fail(`Tab never reaches ${selector}`);
 }
 
+/** Presses a button, fills in its dialog by the fields' labels, sends it, and waits for `outcome`. */
+async function submit(page, name, fields, outcome) {
+  await page.locator("main").getByRole("button", { name, exact: true }).first().click();
+  for (const [label, value] of Object.entries(fields)) {
+    const input = page.locator("dialog label", { hasText: new RegExp(`^${label}`) }).locator("input, textarea, select");
+    if (await input.evaluate((element) => element.tagName === "SELECT")) await input.selectOption(value);
+    else await input.fill(value);
+  }
+  await page.locator("dialog button.primary").click();
+  await see(page, outcome, "#toast");
+  await page.locator("dialog").waitFor({ state: "detached" });
+}
+
+async function assertNoSpill(page, name) {
+  const spill = await page.locator("html, main").evaluateAll((all) => all.map((e) => e.scrollWidth - e.clientWidth));
+  assert.deepEqual(spill, [0, 0], name);
+}
+
 const scenes = {
+  async direct(page) {
+    await page.setViewportSize({ width: 390, height: 800 });
+    await see(page, "What to do next");
+    await page.keyboard.press("n");
+    await page.locator("dialog :focus").waitFor();
+    await page.keyboard.type("Login\n");
+    await see(page, "Created", "#toast");
+    await submit(page, "New task", { Title: "Logout", Assignee: "eve", Acceptance: "works" }, "told eve");
+    await submit(page, "Write mail", { Subject: "Hello", To: "carl", Priority: "P1" }, "Sent to carl");
+    await page.locator(".composer textarea").fill("Stop at five");
+    await page.keyboard.press("Enter");
+    await see(page, "It calls on carl, chief, eve", "#toast");
+    const [toast, box] = await Promise.all(["#toast p", ".composer"].map((part) => page.locator(part).boundingBox()));
+    assert.ok(toast.y + toast.height < box.y);
+
+    await page.locator(".count.DRAFT").click();
+    await see(page, "Login", ".single");
+    assert.equal(await page.locator(".card").count(), 1);
+    await page.getByRole("link", { name: "All", exact: true }).click();
+    const selectBoth = async () => {
+      for (const title of ["Login", "Logout"]) await page.getByLabel(`Select ${title}`).check();
+    };
+    await selectBoth();
+    await submit(page, "Assign", { Assignee: "carl" }, "Changed 2 tasks");
+    await selectBoth();
+    await submit(page, "Priority", { Priority: "P0" }, "Changed 2 tasks");
+    await assertNoSpill(page, "board");
+    await page.locator(".card", { hasText: "Logout" }).click();
+    await submit(page, "Edit", { Title: "Sign out" }, "Saved");
+    await submit(page, "Cancel", {}, "CANCELLED");
+    await submit(page, "Reopen", {}, "is now");
+    await assertNoSpill(page, "task");
+
+    await visit(page, "rooms", "Stop at five");
+    await submit(page, "New room", { Name: "design", "What a": "About the API", Who: "eve, carl" }, "#design is open");
+    await page.getByRole("link", { name: "#design" }).first().click();
+    await see(page, "Turns: eve, carl");
+    await visit(page, "memory", "SHARD");
+    await submit(page, "Add a note", { Topic: "ports", Note: "Use 8080" }, "Added to ports");
+    await submit(page, "Edit", { Markdown: "## Current focus\n\nShip it" }, "Saved SHARD.md");
+    await page.locator("#words").fill("Hello");
+    await page.keyboard.press("Enter");
+    await page.getByRole("link", { name: "Hello" }).click();
+    await see(page, "from user to carl");
+    await page.locator(".found").waitFor();
+  },
+
+  async review(page) {
+    await page.getByRole("link", { name: "Login" }).first().click();
+    await see(page, "+ let first = 1;", ".file");
+    const old = (await page.locator(".changes h2").textContent()).match(/[0-9a-f]{12}/)[0];
+    await tabTo(page, "button:text-is('Confirm')");
+    // A key that is held down repeats.
+    await page.keyboard.down("Enter");
+    await see(page, old, "dialog");
+    await page.keyboard.down("Enter");
+    await page.keyboard.up("Enter");
+    writeFileSync("src/login.rs", "let first = 1;\nlet second = 2;\n");
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-am", "more"]);
+    const id = JSON.parse(collab("task", "list", "--json"))[0].id;
+    collab("--as", "eve", "task", "update", id, "IN_PROGRESS");
+    collab("--as", "eve", "handoff", "create", "--task", id, "--to", "user");
+    await see(page, "A newer commit has been handed off");
+    await page.keyboard.press("Enter");
+    await see(page, "is not the commit", "dialog");
+    await page.keyboard.press("Escape");
+    await page.locator("button:text-is('Confirm'):focus").waitFor();
+    await page.getByRole("button", { name: "Show it" }).click();
+    await page.getByLabel("Add a note on src/login.rs:2").click();
+    await page.keyboard.type("name it better");
+    await page.reload();
+    await page.getByLabel("Note on src/login.rs:2", { exact: true }).waitFor();
+    await submit(page, "Return", {}, "returned with your notes");
+  },
+
+  async drafts(page) {
+    await page.locator(".composer textarea").fill("half a thought");
+    await page.getByRole("button", { name: "New task" }).click();
+    await page.getByLabel("Title").fill("half a task");
+    await page.keyboard.press("Escape");
+
+    // The stream is let go while the tab is hidden, and the title still counts.
+    await page.evaluate(() => {
+      Object.defineProperty(document, "hidden", { value: true, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    });
+    collab("--as", "eve", "room", "post", "plan", "@user look");
+    await page.waitForFunction(() => document.title.startsWith("(1)"));
+    await page.reload();
+
+    await see(page, "live", "#link");
+    process.kill(Number(pid), "SIGSTOP");
+    await see(page, "not answering", "#link");
+    process.kill(Number(pid), "SIGKILL");
+    await see(page, "disconnected", "#link");
+    const again = spawn(program, ["dashboard"]);
+    try {
+      const [address] = await once(again.stdout, "data");
+      await see(page, "restarted", "#offline");
+      await page.goto(address.toString().trim());
+      await page.getByRole("button", { name: "New task" }).click();
+      assert.equal(await page.getByLabel("Title").inputValue(), "half a task");
+      assert.equal(await page.locator(".composer textarea").inputValue(), "half a thought");
+    } finally {
+      again.kill();
+    }
+  },
+
+  async places(page) {
+    await visit(page, "board", "Step 0");
+    await page.locator(".card").nth(30).scrollIntoViewIfNeeded();
+    const top = () => page.locator(".columns").evaluate((columns) => columns.scrollTop);
+    const before = await top();
+    assert.ok(before > 0);
+    await page.locator(".card").nth(30).click();
+    await see(page, "Draft", ".panel:has(h2:text('Depends on'))");
+    await page.goBack();
+    await page.waitForFunction((wanted) => document.querySelector(".columns")?.scrollTop === wanted, before);
+    await page.goForward();
+    await page.getByRole("link", { name: "Around this task" }).click();
+    await page.waitForFunction(() => {
+      const box = document.querySelector(".canvas [aria-current]")?.getBoundingClientRect();
+      return box && box.left > 0 && box.right < innerWidth;
+    });
+    await visit(page, "rooms", "entry 400.");
+    await page.getByRole("button", { name: "Earlier (100)" }).click();
+    await page.getByText("entry 1.", { exact: true }).waitFor();
+  },
+
   async hostile(page) {
     const [title, body] = ["<script>alert(2)</script> 登录", "<script>alert(3)</script>"];
     const inert = async () => {
@@ -111,8 +260,7 @@ const scenes = {
     const pages = { board: "WWW", graph: "WWW", rooms: "Nobody", memory: "SHARD", conflicts: "tabs", overview: "WWW" };
     for (const [name, text] of Object.entries(pages)) {
       await visit(page, name, text);
-      const spill = await page.locator("html, main").evaluateAll((all) => all.map((e) => e.scrollWidth - e.clientWidth));
-      assert.deepEqual(spill, [0, 0], name);
+      await assertNoSpill(page, name);
     }
   },
 };
@@ -127,9 +275,11 @@ async function main() {
     page.setDefaultTimeout(60000);
     page.on("dialog", (dialog) => faults.push(`ran ${dialog.message()}`) && dialog.dismiss());
     page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    // These two scenes provoke refusals and a dead server, which the browser logs.
+    const isLogged = (message) => ["review", "drafts"].includes(scene) && message.text().includes("Failed to load");
+    page.on("console", (message) => message.type() === "error" && !isLogged(message) && faults.push(message.text()));
     await page.route(
-      (address) => !address.href.startsWith(url),
+      (address) => address.origin !== new URL(url).origin,
       (route) => faults.push(`fetched ${route.request().url()}`) && route.abort(),
     );
     await page.goto(url);

@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use super::running::{Running, approved, collide};
+use super::running::{Running, approved, collide, hand_off};
 use crate::tree::{PROGRAM, Ran, TestTree};
 
 /// No title or text may become any of this.
@@ -18,7 +18,12 @@ fn drive(tree: &TestTree, scene: &str) {
     let mut node = tree.program("node");
     node.env("NODE_PATH", tools.join("views/node_modules"));
     node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/system/views/browser.cjs"));
-    let ran = Ran::of(node.args([scene, &dashboard.line("http://"), PROGRAM]));
+    let ran = Ran::of(node.args([
+        scene,
+        &dashboard.line("http://"),
+        PROGRAM,
+        &dashboard.child.id().to_string(),
+    ]));
     assert!(ran.code == 0, "{}", ran.err);
 }
 
@@ -75,4 +80,51 @@ fn the_page_suits_a_narrow_window_and_both_themes() {
     tree.task(&format!("Next --depends-on {first}"));
     collide(&tree, "use tabs", "use spaces");
     drive(&tree, "looks");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_human_directs_an_empty_team_from_a_phone() {
+    let tree = TestTree::team();
+    drive(&tree, "direct");
+    assert_eq!(tree.column("task list --assignee carl", "priority"), ["P0", "P0"]);
+    assert!(tree.ok("task list").contains("Sign out"));
+    assert!(tree.ok("inbox check carl").contains("Hello"));
+    assert!(tree.ok("--as rita room mentions").contains("Stop at five"));
+    assert!(tree.read("SHARD.md").contains("Ship it"));
+    assert!(tree.read("memory/ports.md").contains("Use 8080"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_review_is_of_the_code_in_sight() {
+    let tree = TestTree::team();
+    let id = tree.task("Login --assignee eve");
+    hand_off(&tree, &id, "let first = 1;\n");
+    drive(&tree, "review");
+    assert_eq!(tree.field(&format!("task show {id}"), "status"), "REWORK");
+    let finding = &tree.json(&format!("review show {id}"))["blocking"][0];
+    assert!(finding.to_string().contains("name it better") && finding["line"] == 2, "{finding}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn typed_text_outlives_a_restart_and_the_page_says_when_it_is_cut_off() {
+    drive(&TestTree::team(), "drafts");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_reader_keeps_their_place_and_reaches_the_start_of_a_room() {
+    let tree = TestTree::team();
+    for n in 0..40 {
+        let before = if n == 0 { String::new() } else { format!("T-{:03}", n - 1) };
+        tree.write(
+            &format!("tasks/T-{n:03}.md"),
+            format!("---\ndepends_on: [{before}]\n---\n# Step {n}\n"),
+        );
+    }
+    let entry = |n| format!("### Entry {n} -- eve (2026-01-01T00:00:00Z) [note]\n\nentry {n}.\n\n");
+    tree.write("rooms/plan.md", (1..=400).map(entry).collect::<String>());
+    drive(&tree, "places");
 }

@@ -7,7 +7,7 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use super::running::{approved, collide, go_quiet};
+use super::running::{approved, collide, go_quiet, hand_off};
 use crate::tree::{PROGRAM, Ran, TestTree, eventually};
 
 struct Tmux<'a>(&'a TestTree);
@@ -224,4 +224,70 @@ fn closing_the_window_ends_the_demo_and_removes_its_tree() {
     assert!(trees() == 1 && test_kill_process(tmux.pid()).is_ok());
     drop(tmux);
     eventually("the tree is gone", || trees() == 0);
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn the_human_directs_an_empty_team() {
+    let tree = TestTree::team();
+    let tmux = Tmux::start(&tree, "watch");
+    let does = |keys: &[&str], outcome: &str| {
+        tmux.press(keys);
+        tmux.shows(outcome);
+    };
+    tmux.shows("Press n to write the first task");
+    does(&["n", "Login", "Tab", "Tab", "works", "Tab", "e", "Enter"], "told eve");
+    does(&["n", "Logout", "Enter"], "2 open of 2");
+    does(&["3", "v", "v"], "2 marked");
+    does(&["!", "0", "Enter"], "Changed 2 tasks");
+    does(&["g", "e", "!", "Enter"], "Login!");
+    does(&["x", "Enter"], "1 open of 2");
+    does(&["o", "Enter"], "2 open of 2");
+    assert_eq!(tree.column("task list", "priority"), ["P0", "P0"]);
+
+    let id = tree.task("Key --assignee eve");
+    tree.ok(&format!("--as eve task update {id} BLOCKED --note 'which key?'"));
+    tmux.shows("blocked  Key: which key?");
+    does(&["1", "u", "the test key", "Enter"], "Nothing waits");
+    does(&["i", "Hello", "Enter"], "Sent to carl");
+    does(&["R", "o", "design", "Tab", "About the API", "Enter"], "0 entries");
+    does(&["Enter"], "About the API");
+    does(&["M", "+", "ports", "Tab", "Use 8080", "Enter"], "2 lines");
+    does(&["Down", "Enter", "e", "C-j", "or 8081", "Enter"], "Saved memory/ports.md");
+    assert!(tree.read("memory/ports.md").contains("Use 8080\nor 8081"));
+    does(&["f", "hello", "Enter"], "from user to carl");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_review_is_of_the_code_in_sight() {
+    let tree = TestTree::team();
+    let id = tree.task("Login --assignee eve");
+    hand_off(&tree, &id, "let first = 1;\n");
+    let tmux = Tmux::start(&tree, "watch");
+    tmux.press(&["Enter"]);
+    tmux.shows("1 + let first = 1;");
+    hand_off(&tree, &id, "let first = 1;\nlet second = 2;\n");
+    tmux.shows("A newer commit has been handed off");
+    tmux.press(&["c", "Enter"]);
+    tmux.shows("is not the commit");
+    tmux.press(&["C-x", "q", "Enter"]);
+    tmux.shows("2 + let second = 2;");
+    tmux.press(&["r", "Tab", "src/login.rs:2 name it better", "Enter"]);
+    tmux.shows("returned with your notes");
+    assert!(tree.ok(&format!("review show {id}")).contains("name it better"));
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn what_was_typed_outlives_the_view() {
+    let tree = TestTree::team();
+    let tmux = Tmux::start(&tree, "watch");
+    tmux.press(&["n", "half a task"]);
+    tmux.shows("half a task");
+    kill_process(tmux.pid(), Signal::KILL).unwrap();
+    tmux.run(&["respawn-pane", "-k", PROGRAM, "watch"]);
+    tmux.until(|screen| screen.contains("1 Needs you") && !screen.contains("half a task"));
+    tmux.press(&["n"]);
+    tmux.shows("half a task");
 }

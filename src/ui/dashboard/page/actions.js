@@ -128,7 +128,7 @@ function showDialog(verb, ids, form, options) {
     {},
     h("h2", {}, form.name),
     form.html && h("div", "about", about),
-    inputs.map(({ field, input }) => h("label", field.kind, field.label, input)),
+    inputs.map(({ field, input }) => h("label", { class: field.kind === "choice" && "choice" }, field.label, input)),
     notice,
     h("div", "row end", draft && button("Discard draft", discard), button("Close", close), submit),
   );
