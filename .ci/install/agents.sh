@@ -8,6 +8,7 @@ packages=(
     @openai/codex@0.177.3
     @google/gemini-cli@0.72.0
     opencode-ai@1.19.5
+    @github/copilot@1.0.102
     eslint@9 @eslint/js@9 typescript@5 @types/node@22
 )
 
@@ -43,4 +44,5 @@ ln -sf "$modules/@anthropic-ai/claude-code-linux-$arch/claude" "$dir/bin/claude"
 ln -sf "$modules/@openai/codex/bin/codex.js" "$dir/bin/codex"
 ln -sf "$modules/@google/gemini-cli/bundle/gemini.js" "$dir/bin/gemini"
 ln -sf "$modules/opencode-linux-$arch/bin/opencode" "$dir/bin/opencode"
+ln -sf "$modules/@github/copilot-linux-$arch/copilot" "$dir/bin/copilot"
 echo "${packages[*]}" >"$dir/installed"

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     agents::tools::{Dialect, Tool},
+    format::text,
     git::{Repository, checkout_around},
     ops::{
         Context,
@@ -43,7 +44,8 @@ pub(crate) fn findings(context: &Context, folder: &Path) -> (Vec<Finding>, Vec<S
     let lines = match Plan::install(&site, &Request { tools, ..Request::default() }) {
         Ok(plan) => {
             let outdated: Vec<_> = plan.changes().map(|change| change.name.as_str()).collect();
-            let line = format!("`collab install` would update {}", outdated.join(", "));
+            let line =
+                format!("`collab install` would update {}", text::line(&outdated.join(", "), 200));
             if outdated.is_empty() || !found.is_empty() { Vec::new() } else { vec![line] }
         }
         Err(error) => vec![format!("`collab install` would fail: {error}")],

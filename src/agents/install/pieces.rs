@@ -165,6 +165,9 @@ impl<'a> Pieces<'a> {
             self.private.push(file.to_owned());
             access.absolute()
         };
+        if tool.local_settings.is_some() {
+            self.add(file, Piece::TreeAccess(access.as_read_rule()));
+        }
         self.add(file, Piece::TreeAccess(access));
     }
 

@@ -13,16 +13,32 @@ pub(super) struct TreeAccess {
     /// What the tool takes a relative path to start from.
     base: PathBuf,
     tree: PathBuf,
+    /// What stands before and after the path in an item.
+    frame: [&'static str; 2],
 }
 
 impl TreeAccess {
     /// The setting in `folder`, with no item wanted.
     pub fn new(keys: &'static [&'static str], folder: &Path, tree: &Path) -> Self {
-        Self { keys, wanted: None, base: folder.to_owned(), tree: tree.to_owned() }
+        Self { keys, wanted: None, base: folder.to_owned(), tree: tree.to_owned(), frame: ["", ""] }
     }
 
     pub fn absolute(self) -> Self {
         Self { wanted: Some(portable(&self.tree)), ..self }
+    }
+
+    /// The same as a rule of Claude Code's. In a worktree that it made itself, it reads no extra
+    /// folder of the main checkout without one.
+    pub fn as_read_rule(&self) -> Self {
+        let frame @ [before, after] = ["Read(/", "/**)"];
+        let absolute = self.wanted.as_ref().filter(|path| is_absolute(path));
+        let wanted = absolute.map(|path| format!("{before}{path}{after}"));
+        Self { keys: &["permissions", "allow"], wanted, frame, ..self.clone() }
+    }
+
+    fn path_in<'a>(&self, item: &'a str) -> Option<&'a str> {
+        let [before, after] = self.frame;
+        item.strip_prefix(before)?.strip_suffix(after)
     }
 
     pub fn relative(self) -> Self {
@@ -40,14 +56,17 @@ impl TreeAccess {
     /// Whether an item leads to this tree, or is the path that a tree had on another machine or
     /// before a move. One that leads to another tree is the user's.
     pub fn is_ours(&self, item: &str) -> bool {
-        let target = resolve(&self.base.join(item));
-        target == self.tree || (install::names_a_tree(item) && !target.exists())
+        let Some(path) = self.path_in(item) else { return false };
+        let target = resolve(&self.base.join(path));
+        target == self.tree || (install::names_a_tree(path) && !target.exists())
     }
 
     /// Whether an install takes an item out. A relative one stays, since it may be right in another
     /// checkout of the same file.
     pub fn is_outdated(&self, item: &str) -> bool {
-        is_absolute(item) && self.is_ours(item) && self.wanted.as_deref() != Some(item)
+        self.path_in(item).is_some_and(is_absolute)
+            && self.is_ours(item)
+            && self.wanted.as_deref() != Some(item)
     }
 }
 
