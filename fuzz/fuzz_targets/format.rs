@@ -3,21 +3,13 @@
 #![allow(dead_code, unused_imports, reason = "only part of each included module is fuzzed")]
 
 // The modules are private to the library, so they are compiled again here.
-#[path = "../../src/model"]
-mod model {
-    mod error;
-    mod keyword;
-    pub mod limits;
-    mod pasting;
-    mod states;
-    pub mod time;
-
-    pub(crate) use {error::*, keyword::*, pasting::path_argument, states::*, time::Time};
-}
+#[path = "../../src/model/mod.rs"]
+mod model;
 
 #[path = "../../src/format"]
 mod format {
     pub mod document;
+    mod fields;
     pub mod markdown;
     pub mod merge;
 }
@@ -39,8 +31,20 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             markdown_laws::structure(&text);
             let time = model::Time::new(&text);
             assert_eq!(model::Time::new(&time.to_string()).instant(), time.instant());
-            let _ = model::time::parse_duration(&text);
+            let _ = model::parse_duration(&text);
         }
-        _ => document_laws::reading(data),
+        _ => {
+            document_laws::reading(data);
+            read_as_every_kind(data);
+        }
     }
 });
+
+/// A kind's reader may refuse a file, but must not panic.
+fn read_as_every_kind(bytes: &[u8]) {
+    use model::HasFields;
+    let Ok(document) = format::document::Document::parse(bytes) else { return };
+    for kind in model::KINDS {
+        let _ = (kind.read)(&document.fields_at("folder/name.md"));
+    }
+}

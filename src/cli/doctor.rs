@@ -10,12 +10,24 @@ pub(super) struct Args {
     /// Make the unambiguous repairs; `collab restore` can undo each
     #[arg(long)]
     fix: bool,
+    /// Also convert documents that are not UTF-8 from this encoding, such as gbk or windows-1252
+    #[arg(long, value_name = "NAME", requires = "fix")]
+    encoding: Option<String>,
+    /// Convert only these, named as in the findings
+    #[arg(value_name = "PATH", requires = "encoding")]
+    paths: Vec<String>,
 }
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
-        let mut findings = if self.fix { doctor::fix(&context)? } else { doctor::check(&context)? };
+        let mut findings = match self.encoding {
+            Some(encoding) => {
+                doctor::convert(&context, &doctor::Convert { encoding, paths: self.paths })?
+            }
+            None => Vec::new(),
+        };
+        findings.extend(if self.fix { doctor::fix(&context)? } else { doctor::check(&context)? });
         let (of_settings, mut remarks) = agents::install::findings(&context, &current_folder()?);
         findings.extend(of_settings);
         remarks.extend(agents::hook_report(&context));

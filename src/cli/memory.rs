@@ -2,7 +2,7 @@
 
 use super::{App, arguments::text, output::table};
 use crate::{
-    model::{AgentId, Error, Result, Time},
+    model::{AgentId, ArchiveFile, Error, Result, Time},
     ops::memory::{self, Note},
 };
 
@@ -70,7 +70,7 @@ fn fullness(note: &Note) -> String {
 fn sizes(stats: &memory::Stats) -> String {
     let notes = stats.shard.iter().chain(&stats.memory);
     let mut rows: Vec<_> = notes.map(|note| [note.path.clone(), fullness(note)]).collect();
-    rows.push(["archive/".to_owned(), format!("{} files", stats.archive.len())]);
+    rows.push([format!("{}/", ArchiveFile::FOLDER), format!("{} files", stats.archive.len())]);
     table(rows)
 }
 

@@ -8,9 +8,10 @@ use crate::{
         document::{Document, decode},
         manifest, shard,
     },
+    git::Call,
     model::{
-        AgentId, ArchiveFile, Conflict, Error, Key, Lang, Manifest, Message, Result, Shard, Task,
-        TopicFile, check_line, limits,
+        AgentId, ArchiveFile, Conflict, Error, KINDS, Key, Kind, Lang, Layout, Manifest, Message,
+        PeersFile, Result, Shard, Task, TopicFile, check_line, limits,
     },
     store::{Store, replace_file, root},
 };
@@ -148,36 +149,85 @@ pub(crate) fn ignore(context: &Context, track: bool) -> Result<()> {
     if context.root().file_name().is_none_or(|name| name != root::NAME) {
         return Ok(());
     }
-    let project = context.project_root();
+    let ignore_file = ".gitignore";
+    let private = [".shared/.local/".to_owned(), format!(".shared/{}", PeersFile::PATH)];
+    let whole = [".shared/".to_owned()];
     if track {
-        let private = [".shared/.local/", ".shared/peers.yaml"];
-        edit_lines(&project.join(".gitignore"), &private, &[".shared/"])?;
+        edit_lines(context, ignore_file, &private, &whole)?;
         return context.store().guard_against_clean(true);
     }
-    context.store().guard_against_clean(false)?;
-    edit_lines(&project.join(".gitignore"), &[".shared/"], &[])?;
+    let mut ignored = whole.to_vec();
+    let foreign = foreign_file(context);
+    if let Some(path) = &foreign {
+        context.warn(format!(
+            "git already tracks .shared/{path}, so only collab's own files in that folder are ignored"
+        ));
+        ignored = private.to_vec();
+        ignored.extend(KINDS.iter().map(|kind| format!(".shared/{}", pattern_of(kind))));
+    }
+    edit_lines(context, ignore_file, &ignored, &[])?;
+    context.store().guard_against_clean(foreign.is_some())?;
     // Gemini CLI will not read a git-ignored file unless this says otherwise.
-    let readable = ["!.shared/", ".shared/.local/", ".shared/peers.yaml"];
-    edit_lines(&project.join(".geminiignore"), &readable, &[])
+    let mut readable: Vec<_> = ignored.iter().map(|line| format!("!{line}")).collect();
+    readable.retain(|line| !private.iter().any(|path| line.ends_with(path)));
+    readable.extend(private);
+    edit_lines(context, ".geminiignore", &readable, &[])
 }
 
-/// Sees that a file has the lines `wanted` and not those `unwanted`. Its other bytes stay.
-fn edit_lines(file: &Path, wanted: &[&str], unwanted: &[&str]) -> Result<()> {
-    let file = fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+/// A file in the tree's folder that git tracks and that is some other tool's, if there is one.
+fn foreign_file(context: &Context) -> Option<String> {
+    // Where git does not answer, no repository is known to track anything.
+    let tracked = Call::new(context.root(), &["ls-files", "-z"]).entries().ok()?;
+    let is_own = |path: &str| {
+        KINDS.iter().any(|kind| path.starts_with(pattern_of(kind).trim_end_matches('*')))
+    };
+    tracked.into_iter().find(|path| !is_own(path))
+}
+
+/// The files of one kind, as a line of `.gitignore` within the tree.
+fn pattern_of(kind: &Kind) -> String {
+    match kind.layout {
+        Layout::Single(name) => name.to_owned(),
+        _ if kind.folder.is_empty() => format!("{}*", kind.prefix),
+        _ => format!("{}/", kind.folder),
+    }
+}
+
+/// Sees that a file of the project has the lines `wanted` and not those `unwanted`. Its other bytes
+/// stay, unless it is UTF-16: git finds no pattern in that, so it becomes UTF-8.
+fn edit_lines(context: &Context, name: &str, wanted: &[String], unwanted: &[String]) -> Result<()> {
+    let file = context.project_root().join(name);
+    let file = fs::canonicalize(&file).unwrap_or(file);
     let failed = |error| Error::io(format!("update {}", file.display()), &error);
     let old = if file.exists() { fs::read(&file).map_err(failed)? } else { Vec::new() };
-    let is = |line: &[u8], text: &str| decode(line).is_ok_and(|line| line.trim() == text);
-    let lines = old.split_inclusive(|byte| *byte == b'\n');
-    let mut new: Vec<u8> = lines
-        .clone()
-        .filter(|line| !unwanted.iter().any(|text| is(line, text)))
-        .flatten()
-        .copied()
-        .collect();
-    let end: &[u8] = if old.contains(&b'\r') { b"\r\n" } else { b"\n" };
-    for text in wanted.iter().filter(|text| !lines.clone().any(|line| is(line, text))) {
-        let unended = !new.is_empty() && !new.ends_with(b"\n");
-        new.extend([if unended { end } else { b"" }, text.as_bytes(), end].concat());
+    let mut text = old.clone();
+    if is_utf16(&old) {
+        text = encoding_rs::UTF_8.decode(&old).0.into_owned().into_bytes();
+        context.warn(format!("{name} was UTF-16, which git cannot read, and is now UTF-8"));
+    }
+    let says =
+        |line: &[u8], pattern: &String| decode(line).is_ok_and(|line| line.trim_end() == pattern);
+    let mut new = Vec::new();
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        if !unwanted.iter().any(|pattern| says(line, pattern)) {
+            new.extend_from_slice(line);
+        }
+    }
+    let end: &[u8] = if text.contains(&b'\r') { b"\r\n" } else { b"\n" };
+    for pattern in wanted {
+        if new.split(|byte| *byte == b'\n').any(|line| says(line, pattern)) {
+            continue;
+        }
+        if !new.is_empty() && !new.ends_with(b"\n") {
+            new.extend_from_slice(end);
+        }
+        new.extend([pattern.as_bytes(), end].concat());
     }
     if new == old { Ok(()) } else { replace_file(&file, &new).map_err(failed) }
+}
+
+/// Whether a byte order mark says so, as after `echo … > FILE` in Windows PowerShell.
+pub(super) fn is_utf16(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes)
+        .is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
 }

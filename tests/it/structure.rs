@@ -107,3 +107,41 @@ fn git_is_started_in_one_place() {
         }
     }
 }
+
+/// What stands between each `before` in `code` and the next `after`.
+fn between<'a>(code: &'a str, before: &str, after: &str) -> Vec<&'a str> {
+    code.split(before).skip(1).filter_map(|rest| Some(rest.split_once(after)?.0)).collect()
+}
+
+#[test]
+fn keys_and_folders_are_spelled_only_where_their_kind_is_declared() {
+    let declarations: String = sources("model").into_iter().map(|(_, code)| code).collect();
+    let folders = between(&declarations, "        folder: \"", "\"");
+    let files = between(&declarations, "PATH: &'static str = \"", "\"");
+    assert!(folders.contains(&"tasks") && files.contains(&"SHARD.md"));
+
+    let mut literals = Vec::new();
+    for method in ["set", "text", "field", "source", "remove"] {
+        literals.push(format!("document.{method}(\""));
+    }
+    // A bare word such as "tasks" may be a label, so these are the forms that make a path of it.
+    for folder in folders.iter().filter(|folder| !folder.is_empty()) {
+        literals.push(format!("\"{folder}/"));
+        literals.push(format!("FOLDER:&str=\"{folder}\""));
+    }
+    literals.extend(files.iter().map(|file| format!("\"{file}\"")));
+
+    let mut found = Vec::new();
+    for layer in RUNGS.concat().into_iter().filter(|layer| *layer != "model") {
+        for (file, code) in sources(layer) {
+            if ["tests.rs", "laws.rs", "simulation.rs"].iter().any(|name| file.ends_with(name)) {
+                continue;
+            }
+            let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
+            let code: String = code.split_whitespace().collect();
+            let own = literals.iter().filter(|literal| code.contains(*literal));
+            found.extend(own.map(|literal| format!("{file}: {literal}")));
+        }
+    }
+    assert_eq!(found, [""; 0], "name these by their constants, such as Task::STATUS");
+}

@@ -10,8 +10,8 @@ use super::{
     remind, without_end_tags,
 };
 use crate::{
-    format::{badge, inbox as inbox_format, render, room::FOLDER as ROOMS, text},
-    model::{AgentId, Entry, Message, Priority, Result},
+    format::{badge, inbox as inbox_format, render, text},
+    model::{AgentId, Entry, Message, Priority, ReminderFile, Result, Room},
     ops::{
         Actor, Context, ToolSession, briefing,
         inbox::{self, order},
@@ -73,7 +73,7 @@ fn mail_item(context: &Context, message: Message) -> Option<Item> {
     let Message { id, title, from, priority, path, created_at, .. } = &message;
     // Mail that a command wrote is whole and has a name of its own. Other mail may be half written,
     // or saved over an earlier message.
-    let stat = if created_at.is_some() && id.starts_with("MSG-") {
+    let stat = if created_at.is_some() && id.starts_with(Message::KIND.prefix) {
         None
     } else {
         context.store().stat(path)
@@ -223,8 +223,8 @@ pub(crate) fn note_only(context: &Context, agent: &AgentId, occasion: Occasion) 
 fn sources_of_news(store: &Store, agent: &AgentId) -> Sources {
     let mut sources = Sources::new(store);
     sources.add_folder(store, &inbox_format::folder_of(agent), 4);
-    sources.add_folder(store, ROOMS, 8);
-    sources.add_file(store, remind::FOLDER);
+    sources.add_folder(store, Room::FOLDER, 8);
+    sources.add_file(store, ReminderFile::FOLDER);
     sources.add_file(store, &badge::path_of(agent));
     sources
 }

@@ -11,7 +11,7 @@ use std::{
 
 use super::wake::{self, Step};
 use crate::{
-    model::{AgentId, Code, Error, Result},
+    model::{AgentId, Code, Error, Result, Task},
     ops::Context,
     store::Change,
 };
@@ -129,7 +129,7 @@ pub(crate) fn wait(
 
 fn may_bring_news(change: &Change) -> bool {
     match change {
-        Change::Document { path, .. } => !path.starts_with("tasks/"),
+        Change::Document { path, .. } => !path.starts_with(Task::FOLDER),
         Change::Rescan => true,
         Change::Presence => false,
     }

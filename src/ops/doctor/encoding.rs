@@ -2,12 +2,22 @@
 
 use encoding_rs::Encoding;
 
-use super::{Finding, Problem};
+use super::{Finding, Findings, Problem};
 use crate::{
     format::{document::decode, text},
     model::{Code, Error, Permission, Result, is_markdown},
-    ops::Context,
+    ops::{Context, tree},
 };
+
+/// Git finds no pattern in UTF-16, so it would commit the tree with its token.
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let bytes = std::fs::read(context.project_root().join(".gitignore"));
+    if bytes.is_ok_and(|bytes| tree::is_utf16(&bytes)) {
+        let message =
+            "is UTF-16, so git ignores nothing, not even the team's token; save it as UTF-8";
+        findings.add(Problem::Broken, "../.gitignore", message.to_owned());
+    }
+}
 
 /// Which documents to convert to UTF-8.
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@
 mod batch;
 mod claim;
 mod documents;
+mod encoding;
 mod git;
 pub(crate) mod git_merge;
 mod inbox;
@@ -13,6 +14,7 @@ mod project;
 mod review;
 mod task;
 
+pub use encoding::{Convert, convert};
 use serde::Serialize;
 
 use super::{Context, memory, roster};
@@ -107,6 +109,7 @@ pub fn check(context: &Context) -> Result<Vec<Finding>> {
 
     let mut findings = Findings::default();
     documents::check(context, &tasks, &mut findings)?;
+    encoding::check(context, &mut findings);
     task::check(&tasks, &members, &mut findings);
     inbox::check(context, &badges, &members, &mut findings)?;
     claim::check(context, &tasks, &mut findings)?;
