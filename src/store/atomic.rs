@@ -129,6 +129,22 @@ pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_with(path, bytes, Durability::Durable)
 }
 
+/// Sees that a list such as git's `info/exclude` has `line`, or that it has not.
+pub(crate) fn set_line(path: &Path, line: &str, is_wanted: bool) -> io::Result<()> {
+    let old = match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        read => read?,
+    };
+    if old.lines().any(|other| other == line) == is_wanted {
+        return Ok(());
+    }
+    let mut lines: Vec<_> = old.lines().filter(|other| *other != line).collect();
+    if is_wanted {
+        lines.push(line);
+    }
+    replace_file(path, (lines.join("\n") + "\n").as_bytes())
+}
+
 /// As [`replace_file`], in a folder that exists.
 pub(crate) fn replace_with(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
     // Not the process id: sandboxed agents each have a numbering of their own.

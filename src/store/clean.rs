@@ -7,7 +7,7 @@
 
 use std::{collections::BTreeSet, fs, io, path::Path, thread, time::Duration};
 
-use super::{Store, history::Event, local};
+use super::{Store, atomic::set_line, history::Event, local, walk::relative};
 use crate::{
     git::{Call, PLACEHOLDER, Repository},
     model::{AgentId, Error, Manifest, Result, Warning},
@@ -23,9 +23,19 @@ const CLEANING: Duration = Duration::from_millis(300);
 /// folder is refused rather than applied to the wrong repository.
 fn make_placeholder(folder: &Path) -> io::Result<()> {
     let git = folder.join(".git");
-    if git.exists() && !folder.join(PLACEHOLDER).exists() {
+    if git.exists() {
         return Ok(());
     }
+    // It is made aside, since half a repository would protect nothing and never be finished.
+    let aside = folder.join(format!(".{:x}.tmp", getrandom::u64().map_err(io::Error::other)?));
+    let made = fill_placeholder(&aside).and_then(|()| fs::rename(aside.join(".git"), &git));
+    let removed = fs::remove_dir_all(&aside);
+    // Another command may have been quicker.
+    if git.exists() { removed } else { made }
+}
+
+fn fill_placeholder(folder: &Path) -> io::Result<()> {
+    let git = folder.join(".git");
     for name in ["objects", "refs"] {
         fs::create_dir_all(git.join(name))?;
         // Some ways of copying a tree leave empty folders out.
@@ -58,6 +68,9 @@ impl Store {
     /// Readies the tree for `git clean`, as one that the project tracks or as one that it ignores.
     pub fn guard_against_clean(&self, is_tracked: bool) -> Result<()> {
         let failed = |error| Error::io("guard the tree against `git clean`", &error);
+        if let Err(error) = self.exclude(!is_tracked) {
+            self.warn(Warning::new(error.message));
+        }
         if !is_tracked {
             self.local().remove(TRACKED).map_err(failed)?;
             return make_placeholder(&self.root).map_err(failed);
@@ -75,6 +88,17 @@ impl Store {
         }
         fs::create_dir_all(self.root.join(CANARY)).map_err(failed)?;
         self.local().write(TRACKED, b"").map_err(failed)
+    }
+
+    /// Has this clone ignore the tree on every branch, or ends that. `git add` fails on a repository
+    /// that has no commit, so the tree must stay ignored where `.gitignore` is older or cleaned away.
+    fn exclude(&self, is_excluded: bool) -> Result<()> {
+        let Some(repository) = Repository::around(&self.root)? else { return Ok(()) };
+        let Some(within) = relative(repository.folder(), &self.root) else { return Ok(()) };
+        let rule = format!("/{within}/");
+        let file = repository.git_path("info/exclude")?;
+        set_line(&file, &rule, is_excluded)
+            .map_err(|error| Error::io(format!("update {}", file.display()), &error))
     }
 
     /// Guards a tree that is not guarded yet, and brings back what `git clean` has taken.

@@ -12,7 +12,7 @@ use std::{
     time::Instant,
 };
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 
 use super::{
     Store,
@@ -191,9 +191,7 @@ impl GitView<'_> {
         }
         let Some(last) = history.last_accepted(path) else { return Moved::No };
         let Some(current) = history.text(last) else { return Moved::No };
-        // File times come from a clock that lags by a few milliseconds.
-        let is_untouched_since = file.modified < last.at - TimeDelta::milliseconds(5);
-        if is_untouched_since {
+        if !last.precedes(file.modified) {
             return Moved::No;
         }
         let indexed = if file.is_edited {

@@ -142,10 +142,6 @@ impl Local<'_> {
         self.write(name, &serde_json::to_vec(value)?)
     }
 
-    pub fn write_volatile(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        self.write_json(name, value)
-    }
-
     pub fn remove(&self, name: &str) -> io::Result<()> {
         match fs::remove_file(self.store.locate(&self.relative(name))?) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -17,6 +17,7 @@ mod lock;
 mod names;
 mod oversize;
 mod parallel;
+mod patched;
 mod publish;
 mod read;
 pub(crate) mod root;
@@ -35,7 +36,7 @@ use std::{
     thread::ThreadId,
 };
 
-pub(crate) use atomic::{Durability, Staged, replace_file, replace_with};
+pub(crate) use atomic::{Durability, Staged, replace_file, replace_with, set_line};
 use chrono::{DateTime, Utc};
 pub(crate) use find::Open;
 pub(crate) use list::Listing;

@@ -7,6 +7,8 @@
 
 use std::cell::OnceCell;
 
+use chrono::{DateTime, Utc};
+
 use super::{
     Store,
     evidence::{Lines, Step},
@@ -61,6 +63,7 @@ struct Case<'a> {
     history: &'a HistoryFile,
     path: &'a str,
     save: &'a [u8],
+    saved_at: DateTime<Utc>,
     lines: Lines,
     stamp: String,
     /// The file's texts since it was last made or moved by git, oldest first. The last is `current`.
@@ -94,8 +97,19 @@ impl Store {
         if texts.is_empty() || !is_markdown(path) || Document::parse(&current).is_err() {
             return Verdict::Stands;
         }
-        let stamp = stamp_of(document);
-        let case = Case { history, path, save, lines: Lines::of(document), stamp, texts, current };
+        if self.is_patch_of(path, &current) {
+            return Verdict::Stands;
+        }
+        let case = Case {
+            history,
+            path,
+            save,
+            saved_at: self.stat(path).unwrap_or_default().modified().into(),
+            lines: Lines::of(document),
+            stamp: stamp_of(document),
+            texts,
+            current,
+        };
         let verdict = case.verdict();
         if matches!(verdict, Verdict::Stands) {
             self.warn_if_replaced(&case);
@@ -171,16 +185,13 @@ impl Case<'_> {
 
     /// The save has the `rev` of the `possible` bases, and a later write has replaced that.
     fn overtaken(&self, possible: &[Kept]) -> Verdict {
-        let newest = possible.last().and_then(|text| self.history.text(text.record));
-        let (Some((_, base)), Some(newest)) = (self.closest(possible), newest) else {
-            return Verdict::Stands;
-        };
-        if base == self.save && newest != self.save {
-            // Exactly a text from before a direct edit: an editor's undo, or an old copy untouched.
-            let undone = merge::merge(Some(&newest), &self.current, self.save).bytes;
-            if undone != self.current {
-                return Verdict::Doubtful(merge::whole_file(&undone, &self.current));
-            }
+        let Some((record, base)) = self.closest(possible) else { return Verdict::Stands };
+        // Exactly an earlier text is an editor's undo, or an old copy saved untouched. But if the
+        // file is older than the last write, that write was cut short, or a backup was copied in.
+        let is_earlier_text = record.event.is_accepted() && base == self.save;
+        let is_new_save = self.texts.last().is_some_and(|last| last.record.precedes(self.saved_at));
+        if is_earlier_text && is_new_save {
+            return Verdict::Doubtful(merge::whole_file(self.save, &self.current));
         }
         self.stale(&base)
     }

@@ -1,6 +1,13 @@
 //! An agent reads a file, a command changes it, and the agent saves its old copy with an edit.
 
-use crate::tree::TestTree;
+use std::{
+    fs::File,
+    time::{Duration, SystemTime},
+};
+
+use serde_json::json;
+
+use crate::{support::session::Session, tree::TestTree};
 
 const FOCUS: &str = "_(what the team is working towards)_";
 
@@ -127,6 +134,35 @@ fn undoing_a_direct_edit_stands() {
             assert_eq!(tree.read(&path), text);
         }
     }
+    assert!(tree.column("conflict list", "id").is_empty());
+}
+
+#[test]
+fn undoing_a_command_stands_beside_a_record_but_an_old_backup_does_not() {
+    for is_backup in [false, true] {
+        let tree = TestTree::new();
+        let old = tree.read("SHARD.md");
+        tree.ok("shard set focus Apples");
+        tree.write("SHARD.md", &old);
+        if is_backup {
+            let file = File::options().write(true).open(tree.path("SHARD.md")).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+        }
+        assert_eq!(tree.ok("shard show").contains("Apples"), is_backup);
+        assert_eq!(tree.column("conflict list", "id").is_empty(), is_backup);
+    }
+}
+
+#[test]
+fn a_patch_that_a_hook_announced_is_never_doubted() {
+    let tree = TestTree::team();
+    let session = Session::of(&tree, "chief");
+    let old = tree.read("SHARD.md");
+    tree.ok("shard set focus Apples");
+    let input = json!({ "file_path": tree.path("SHARD.md"), "old_string": "Apples" });
+    session.send("PreToolUse", json!({ "tool_name": "Edit", "tool_input": input }));
+    tree.write("SHARD.md", &old);
+    assert!(!tree.ok("shard show").contains("Apples"));
     assert!(tree.column("conflict list", "id").is_empty());
 }
 

@@ -170,6 +170,18 @@ fn an_unguarded_tree_is_guarded_by_the_next_command_and_can_still_become_tracked
 }
 
 #[test]
+fn the_project_can_be_committed_after_its_gitignore_was_cleaned_away() {
+    let tree = TestTree::empty();
+    tree.git("init -q");
+    tree.ok("init");
+    tree.git("clean -xfdq");
+    fs::write(tree.project.join("code"), "").unwrap();
+    commit(&tree);
+    assert_eq!(tree.git("ls-files"), "code\n");
+    tree.ok("shard show");
+}
+
+#[test]
 fn what_a_stash_or_a_checkout_took_is_not_brought_back() {
     let (tree, _) = tracked();
     tree.task("Stashed");

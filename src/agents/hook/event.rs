@@ -107,6 +107,8 @@ pub(crate) struct Event {
     pub prompt: String,
     /// The files that the tool call writes, as it spells them.
     pub edits: Vec<PathBuf>,
+    /// Whether it changes them in place, rather than writing them whole.
+    pub is_patch: bool,
     /// The files of the tree that its shell command names, and so may have written.
     pub named_in_tree: Vec<PathBuf>,
     pub from_subagent: bool,
@@ -168,6 +170,7 @@ impl Event {
             prompt: fields.prompt.as_str().unwrap_or_default().to_owned(),
             edits: (fields.tool_name.filter(writes).map(|_| written_files(&fields.tool_input)))
                 .unwrap_or_default(),
+            is_patch: is_patch(&fields.tool_input),
             named_in_tree: tree_files(command),
             from_subagent: fields.agent_id.is_some_and(|id| !id.is_empty()),
             must_stop: fields.stop_hook_active == Some(true)
@@ -181,6 +184,9 @@ impl Event {
     }
 }
 
+/// The arguments in which tools take a patch.
+const PATCHES: &[&str] = &["command", "patchText", "patch", "input"];
+
 fn written_files(input: &Value) -> Vec<PathBuf> {
     const PATHS: &[&str] = &[
         "file_path",
@@ -191,7 +197,6 @@ fn written_files(input: &Value) -> Vec<PathBuf> {
         "source_path",
         "destination_path",
     ];
-    const PATCHES: &[&str] = &["command", "patchText", "patch", "input"];
     const HEADERS: [&str; 4] =
         ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
     let texts = |keys: &'static [&str]| keys.iter().filter_map(|key| input[key].as_str());
@@ -199,6 +204,14 @@ fn written_files(input: &Value) -> Vec<PathBuf> {
         HEADERS.iter().find_map(|header| line.strip_prefix(header)).map(str::trim)
     });
     texts(PATHS).chain(patched).filter(|path| !path.is_empty()).map(PathBuf::from).collect()
+}
+
+fn is_patch(input: &Value) -> bool {
+    let replaces = ["old_string", "oldString", "edits"].iter().any(|key| !input[key].is_null());
+    // A patch that adds a file writes it whole.
+    let updates = |text: &str| text.contains("*** Update File:") && !text.contains("*** Add File:");
+    let mut texts = PATCHES.iter().filter_map(|key| input[key].as_str()).chain(input.as_str());
+    replaces || texts.any(updates)
 }
 
 fn tree_files(command: &str) -> Vec<PathBuf> {

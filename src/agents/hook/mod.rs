@@ -452,7 +452,13 @@ impl Hook<'_> {
         if self.agent()?.is_none() && session::find(&self.context, &self.session).is_none() {
             return Ok(Reply::Nothing);
         }
-        Ok(guard::refusal(&self.context, &self.cwd, &places)?.map_or(Reply::Nothing, Reply::Deny))
+        if let Some(refusal) = guard::refusal(&self.context, &self.cwd, &places)? {
+            return Ok(Reply::Deny(refusal));
+        }
+        if self.event.is_patch {
+            guard::announce_patch(&self.context, &places);
+        }
+        Ok(Reply::Nothing)
     }
 
     fn stop(&self) -> Result<Reply> {

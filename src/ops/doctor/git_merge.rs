@@ -16,7 +16,7 @@ use crate::{
     git::Repository,
     model::{AgentId, Error, Result},
     ops::Context,
-    store::{git::GitView, replace_file},
+    store::{git::GitView, set_line},
 };
 
 const ATTRIBUTE: &str = "**/.shared/**/*.md merge=collab";
@@ -66,13 +66,8 @@ fn attributes(repository: &Repository) -> Result<String> {
 pub(crate) fn install_driver(context: &Context) -> Result<()> {
     let Some(repository) = lacks_driver(context)? else { return Ok(()) };
     repository.git(&["config", "--local", SETTING, DRIVER]).run()?;
-    let old = attributes(&repository)?;
-    if old.lines().any(|line| line == ATTRIBUTE) {
-        return Ok(());
-    }
-    let lines: Vec<_> = old.lines().chain([ATTRIBUTE, ""]).collect();
     let file = repository.git_path("info/attributes")?;
-    replace_file(&file, lines.join("\n").as_bytes())
+    set_line(&file, ATTRIBUTE, true)
         .map_err(|error| Error::io(format!("write {}", file.display()), &error))
 }
 

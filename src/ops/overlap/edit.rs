@@ -128,7 +128,7 @@ impl Bases {
                 self.known.retain(|pair, _| self.used.contains(pair));
             }
             // It is only a cache.
-            let _ = context.store().here().write_volatile(&self.file, &self.known);
+            let _ = context.store().here().write_json(&self.file, &self.known);
         }
     }
 }

@@ -98,7 +98,7 @@ pub(super) fn read(context: &Context, agent: &AgentId) -> Option<Record> {
 
 fn write(context: &Context, agent: &AgentId, record: &Record) -> Result<()> {
     let Some(key) = key(agent) else { return Ok(()) };
-    let written = context.store().local().write_volatile(&format!("{PRESENCE}/{key}.json"), record);
+    let written = context.store().local().write_json(&format!("{PRESENCE}/{key}.json"), record);
     written.map_err(|error| Error::io("record presence", &error))
 }
 

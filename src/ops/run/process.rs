@@ -71,7 +71,7 @@ pub(crate) fn note_turn<'a>(
     if let (Some(turn), Some(owner)) = (Process::with_id(id), Process::with_id(std::process::id()))
     {
         let running = Running { agent: agent.to_string(), turn, owner };
-        let written = context.store().here().write_volatile(&file, &running);
+        let written = context.store().here().write_json(&file, &running);
         written.map_err(|error| Error::io("record the turn", &error))?;
     }
     Ok(NotedTurn { context, agent: agent.clone(), file })

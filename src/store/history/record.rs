@@ -1,6 +1,6 @@
 //! One kept text as a history file holds it: a line of tab-separated fields, then the text and a newline.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::{
     format::document::Document,
@@ -65,6 +65,12 @@ impl Record {
     /// Whether git put this text in the file.
     pub fn is_from_git(&self) -> bool {
         self.event != Event::Written && self.by == GIT
+    }
+
+    /// Whether a file with this modification time was written after the record was made.
+    pub fn precedes(&self, modified: DateTime<Utc>) -> bool {
+        // File times come from a clock that lags by a few milliseconds.
+        self.at - TimeDelta::milliseconds(5) <= modified
     }
 
     pub fn holds(&self, text: &[u8]) -> bool {

@@ -81,6 +81,17 @@ pub(crate) fn refusal(
     }
 }
 
+/// Notes that a tool is about to patch these files, so that its save is not doubted.
+pub(crate) fn announce_patch(context: &Context, places: &[PathBuf]) {
+    let store = context.store();
+    for path in places.iter().filter_map(|place| store.relative(&claim::resolved(place))) {
+        // The edit goes ahead all the same, and is judged as any other.
+        if let Err(error) = store.announce_patch(&path) {
+            context.warn(error.message);
+        }
+    }
+}
+
 /// The actor. On the way it caches what lets [`surely_allowed`] answer for the session's next edits.
 fn actor_for_edits(context: &Context) -> Result<Actor> {
     let store = context.store();
