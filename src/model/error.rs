@@ -142,7 +142,7 @@ fn position_of_nearest(name: &str, known: &[&str]) -> Option<usize> {
 }
 
 /// Whether `word` is `other` with a prefix that turns its meaning round, as in `unblocked`.
-pub(crate) fn is_negation(word: &str, other: &str) -> bool {
+fn is_negation(word: &str, other: &str) -> bool {
     let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let word = letters(word);
     let other = letters(other);
@@ -205,10 +205,5 @@ impl Fault {
             "the file was left as it is: mend that line, or pick a revision from `collab log {}`",
             super::path_argument(path)
         ))
-    }
-}
-impl Error {
-    pub(crate) fn is_negation(a: &str, b: &str) -> bool {
-        is_negation(a, b)
     }
 }

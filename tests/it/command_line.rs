@@ -142,6 +142,8 @@ fn a_hint_never_points_the_wrong_way() {
         ("task list --status unblocked", "did you mean"),
         ("review submit T-1 --verdict disapproved", "did you mean"),
         ("task unassign T-1", "'assign'"),
+        ("done T-1", "discover"),
+        ("task edit T-1 --status DONE", "as a value"),
     ] {
         let error = tree.refused(line, "hint");
         assert!(!error.contains(wrong), "{line}: {error}");
