@@ -8,7 +8,10 @@ use crate::{
     format::file::amount,
     model::{AgentId, Result},
     node::Device,
-    ops::file::{self, Attachment},
+    ops::{
+        Context,
+        file::{self, Attachment},
+    },
 };
 
 #[derive(clap::Subcommand)]
@@ -57,6 +60,13 @@ fn cells(item: &Attachment) -> [String; 4] {
     [item.id.clone(), or_dash(item.size.map(amount)), parties, item.name.clone()]
 }
 
+/// Fetches the bytes of an attachment from another device, and says whether there is one to ask.
+pub(super) fn fetcher(context: &Context) -> impl Fn(&str, u64) -> Result<bool> {
+    |checksum, size| {
+        Device::new(context.clone(), None)?.fetch(checksum, size, log::to_stderr(false))
+    }
+}
+
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
@@ -67,9 +77,7 @@ impl Command {
             }
             Self::Get { id, out, force } => {
                 let request = file::Get { id, target: out, overwrite: force };
-                let saved = file::get_or_fetch(&context, &request, |checksum, size| {
-                    Device::new(context.clone(), None)?.fetch(checksum, size, log::to_stderr(false))
-                })?;
+                let saved = file::get_or_fetch(&context, &request, fetcher(&context))?;
                 app.out.one(&saved, |saved| format!("Saved {}", saved.saved_to));
             }
             Self::List => app.out.list(&file::list(&context)?, "No attachments.", cells),

@@ -1,6 +1,7 @@
 //! The command line: each command parses its arguments, calls one operation and renders the answer.
 
 mod a2a;
+mod accept;
 mod agent;
 mod app;
 mod arguments;
@@ -9,6 +10,7 @@ mod batch;
 mod claim;
 mod config;
 mod conflict;
+mod diff;
 mod discover;
 mod doctor;
 mod file;
@@ -23,6 +25,7 @@ mod inbox;
 mod init;
 mod install;
 mod interrupt;
+mod land;
 mod leave;
 mod manual;
 mod mcp;
@@ -47,6 +50,7 @@ mod statusline;
 mod task;
 mod template;
 mod usage;
+mod verify;
 mod view;
 mod wait;
 mod wake;
@@ -126,6 +130,10 @@ enum Command {
     Handoff(handoff::Command),
     #[command(subcommand)]
     Review(review::Command),
+    Diff(diff::Args),
+    Verify(verify::Args),
+    Land(land::Args),
+    Accept(accept::Args),
     #[command(flatten)]
     Presence(presence::Command),
     #[command(subcommand)]
@@ -195,6 +203,10 @@ impl Command {
             Self::Agent(command) => command.run(app),
             Self::Handoff(command) => command.run(app),
             Self::Review(command) => command.run(app),
+            Self::Diff(command) => command.run(app),
+            Self::Verify(command) => command.run(app),
+            Self::Land(command) => command.run(app),
+            Self::Accept(command) => command.run(app),
             Self::Presence(command) => command.run(app),
             Self::Batch(command) => command.run(app),
             Self::Project(command) => command.run(app),

@@ -1,14 +1,9 @@
 //! `collab review`
 
-use super::{
-    App,
-    app::current_folder,
-    arguments::text,
-    output::{facts, or_dash},
-};
+use super::{App, app::current_folder, arguments::text, output::facts};
 use crate::{
     format::inbox::text_of,
-    model::{Result, Review, Status, Verdict},
+    model::{Result, Review, Verdict},
     ops::review::{self, Details},
 };
 
@@ -26,6 +21,9 @@ pub(super) enum Command {
         /// approved, changes-requested or needs-discussion
         #[arg(long)]
         verdict: Verdict,
+        /// The commit that you reviewed; refuse if another has been handed off since
+        #[arg(long, value_name = "ID")]
+        commit: Option<String>,
         /// The reasons in general
         #[arg(long, value_name = "TEXT", value_parser = text)]
         summary: Option<String>,
@@ -64,7 +62,7 @@ impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
         match self {
-            Self::Submit { id, verdict, summary, blocking, nits, strengths } => {
+            Self::Submit { id, verdict, commit, summary, blocking, nits, strengths } => {
                 let summary = summary.unwrap_or_default();
                 let folder = Some(current_folder()?);
                 let request = review::Submit {
@@ -75,7 +73,7 @@ impl Command {
                     nits,
                     strengths,
                     folder,
-                    commit: None,
+                    commit,
                 };
                 app.out.one(&review::submit(&context, &request)?, Details::describe);
             }

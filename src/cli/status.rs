@@ -2,7 +2,7 @@
 
 use super::{
     App, claim,
-    output::{part, role_name},
+    output::{or_dash, part, role_name},
     presence,
 };
 use crate::{
@@ -119,6 +119,9 @@ fn render(context: &Context, overview: &Overview, rows: usize) -> String {
         text += "No agents yet: run `collab setup`.\n";
     }
     text += &part("Claims", &overview.claims, rows, |claim| claim::cells(context, claim));
+    text += &part("Landed", &overview.landed, rows, |task| {
+        [task.id.to_string(), or_dash(task.assignee.as_ref()), line(&task.title, 60)]
+    });
     text + &part("Needs you", &overview.needs_you, rows, |need| {
         [need.kind.to_string(), line(&need.title, 60), need.command.clone()]
     })

@@ -9,6 +9,7 @@ use crate::model::{Handoff, Lang};
 pub(crate) const FOLDER: &str = Handoff::FOLDER;
 pub(crate) const DONE: Heading = Heading { en: "What was done", zh: "已完成", also: &[] };
 pub(crate) const REVIEW: Heading = Heading { en: "What to review", zh: "审查要点", also: &[] };
+pub(crate) const CHECK: Heading = Heading { en: "Check", zh: "检查结果", also: &[] };
 pub(crate) const NEXT: Heading = Heading { en: "What is next", zh: "下一步", also: &[] };
 
 /// `body` and then each of `parts` that has any text, under its heading.

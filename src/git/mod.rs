@@ -5,11 +5,13 @@
 
 mod call;
 mod conflicts;
+mod merge;
 mod repository;
 mod snapshot;
 
 pub(crate) use call::{Call, complaint};
 pub(crate) use conflicts::Blob;
+pub(crate) use merge::Merged;
 pub(crate) use repository::{Checkout, Repository, checkout_around};
 pub(crate) use snapshot::scratch_folder;
 

@@ -1,9 +1,9 @@
 //! The table of the kinds of document. Permissions, the edit guard, search and `doctor` all go by it.
 
 use super::{
-    ArchiveFile, Attachment, Badge, Batch, Claim, Conflict, Fault, Fields, Handoff, Key, Manifest,
-    Message, PeersFile, Permission, Project, ReminderFile, Review, Room, RoomSegment, Shard, Task,
-    TopicFile, file_name, is_markdown,
+    ArchiveFile, Attachment, Badge, Batch, Claim, Conflict, Fault, Fields, Handoff, Key,
+    LandingFile, Manifest, Message, PeersFile, Permission, Project, ReminderFile, Review, Room,
+    RoomSegment, Shard, Task, TopicFile, file_name, is_markdown,
 };
 
 /// Every kind of document that a tree holds.
@@ -25,6 +25,7 @@ pub(crate) static KINDS: &[Kind] = &[
     Batch::KIND,
     Project::KIND,
     ReminderFile::KIND,
+    LandingFile::KIND,
     PeersFile::KIND,
 ];
 

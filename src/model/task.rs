@@ -43,6 +43,14 @@ entity! {
         pub project: Option<String> = PROJECT("project") as Prose,
         /// The addresses of its pull requests.
         pub pull_requests: Vec<String> = PULL_REQUESTS("pull_requests"),
+        /// The commit of the team branch with which its work landed.
+        pub landed: Option<String> = LANDED("landed"),
+        /// How far a request to land it from another device has got.
+        #[serde(skip)]
+        pub(crate) landing: Option<String> = LANDING("landing"),
+        /// The commit that `approvals` were given for.
+        #[serde(skip)]
+        pub(crate) approved_commit: Option<String> = APPROVED_COMMIT("approved_commit"),
         /// Words to group and find it by.
         pub labels: Vec<String> = LABELS("labels" | "tags"),
         /// The larger task that it is a part of.
@@ -104,6 +112,11 @@ impl Task {
     /// Whether `agent` is the assignee.
     pub fn is_held_by(&self, agent: &AgentId) -> bool {
         self.assignee.as_ref() == Some(agent)
+    }
+
+    /// Whether its work has landed, and it waits only to be accepted.
+    pub(crate) fn is_landed(&self) -> bool {
+        self.status == Status::Review && self.landed.is_some()
     }
 
     /// Whether it is unfinished after its deadline.

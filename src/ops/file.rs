@@ -47,31 +47,56 @@ pub fn send(context: &Context, request: &Send) -> Result<WithBody<Attachment>> {
     let to = roster::member(context, &request.to)?;
     let task = request.task.as_ref().map(|id| task::find(context, id)).transpose()?;
     let task = task.map(|task| task.item.id);
-    let (store, source) = (context.store(), &request.source);
+    keep(context, &actor.id, &request.source, &request.note, task.as_ref(), Some(&to))
+}
+
+/// Keeps a copy of a file for another document to name, tells nobody, and gives its id.
+pub(super) fn attach(
+    context: &Context,
+    by: &AgentId,
+    source: &Path,
+    task: Option<&TaskId>,
+) -> Result<String> {
+    Ok(keep(context, by, source, "", task, None)?.item.id)
+}
+
+fn keep(
+    context: &Context,
+    by: &AgentId,
+    source: &Path,
+    note: &str,
+    task: Option<&TaskId>,
+    to: Option<&AgentId>,
+) -> Result<WithBody<Attachment>> {
+    let store = context.store();
     let name = portable(&source.file_name().unwrap_or_default().to_string_lossy());
     let part = take_copy(context, source)?;
-    let (size, checksum) = (part.size(), part.checksum());
+    let size = part.size();
+    let checksum = part.checksum();
 
     // Until the record names them, a `remove` of the same content would take the bytes away.
     let _lock = store.lock()?;
     let was_kept = store.open_blob(&checksum).is_ok();
     store.keep_blob(part).map_err(|error| Error::io(format!("keep {name}"), &error))?;
-    let sent = store.write(&actor.id, |tx| {
+    let sent = store.write(by, |tx| {
         let id = store.fresh_id(Attachment::FOLDER, Attachment::KIND.prefix)?;
-        let (path, mut document) = file::record(&id, &name, &request.note);
+        let (path, mut document) = file::record(&id, &name, note);
         document.set(Attachment::SIZE, size);
         document.set(Attachment::SHA256, checksum.as_str());
-        document.set(Attachment::FROM, actor.id.as_str());
-        document.set(Attachment::TO, to.as_str());
-        document.set(Attachment::RELATED_TASK, task.as_ref().map(TaskId::as_str));
+        document.set(Attachment::FROM, by.as_str());
+        document.set(Attachment::TO, to.map(AgentId::as_str));
+        document.set(Attachment::RELATED_TASK, task.map(TaskId::as_str));
         document.set(Attachment::CREATED_AT, context.timestamp());
         let record = Open::new(&path, document)?.save(tx)?;
-        let letter = Letter {
-            text: format!("Save it with `collab file get {id}`.\n\n{}", request.note),
-            task: task.clone(),
-            ..Letter::new(&actor.id, &to, format!("File {id}: {name} ({})", amount(size)))
-        };
-        inbox::post(context, tx, &letter).map(|_| record)
+        if let Some(to) = to {
+            let letter = Letter {
+                text: format!("Save it with `collab file get {id}`.\n\n{note}"),
+                task: task.cloned(),
+                ..Letter::new(by, to, format!("File {id}: {name} ({})", amount(size)))
+            };
+            inbox::post(context, tx, &letter)?;
+        }
+        Ok(record)
     });
     if !was_kept && sent.as_ref().is_err_and(|error| error.code == Code::TooLarge) {
         let _ = store.remove_blob(&checksum);
@@ -219,13 +244,36 @@ fn beside(context: &Context, attachment: &Attachment) -> Result<Vec<u8>> {
 /// recipient, or an L3.
 pub fn remove(context: &Context, id: &str) -> Result<Attachment> {
     let actor = context.allowed(Permission::WriteInbox)?;
+    remove_if(context, &actor.id, id, |item| {
+        let is_party = [&item.from, &item.to].into_iter().flatten().any(|party| *party == actor.id);
+        if is_party { Ok(()) } else { actor.require(Permission::AssignTasks) }
+    })
+}
+
+/// Deletes what [`attach`] made, if it is still there.
+pub(super) fn detach(context: &Context, by: &AgentId, id: &str) -> Result<()> {
+    // The id comes from a document, and may name a file that was sent to someone.
+    let is_attached = |item: &Attachment| match item.to {
+        None => Ok(()),
+        Some(_) => Err(Error::new(Code::NotFound, format!("{id} is not attached to a document"))),
+    };
+    match remove_if(context, by, id, is_attached) {
+        Err(error) if error.code != Code::NotFound => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn remove_if(
+    context: &Context,
+    by: &AgentId,
+    id: &str,
+    check: impl Fn(&Attachment) -> Result<()>,
+) -> Result<Attachment> {
     let store = context.store();
     let _lock = store.lock()?;
-    let removed = store.write(&actor.id, |tx| {
+    let removed = store.write(by, |tx| {
         let item = tx.find::<Attachment>(Attachment::FOLDER, id)?.item;
-        if ![&item.from, &item.to].into_iter().flatten().any(|party| *party == actor.id) {
-            actor.require(Permission::AssignTasks)?;
-        }
+        check(&item)?;
         tx.remove(&item.path).map(|()| item)
     })?;
     // A record that cannot be read may name the same bytes.

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod a2a;
+pub(crate) mod accept;
 mod actor;
 mod archive;
 pub mod badge;
@@ -9,12 +10,14 @@ pub mod batch;
 pub(crate) mod blob;
 pub(crate) mod branch;
 pub mod briefing;
+pub(crate) mod check;
 pub mod claim;
 pub(crate) mod config;
 pub mod conflict;
 mod context;
 pub(crate) mod delivery;
 pub(crate) mod device;
+pub(crate) mod diff;
 pub mod doctor;
 pub(crate) mod document;
 pub mod file;
@@ -22,6 +25,7 @@ pub mod handoff;
 pub mod history;
 pub mod inbox;
 pub(crate) mod install;
+pub(crate) mod land;
 pub mod memory;
 pub(crate) mod monitor;
 mod named;
@@ -43,6 +47,7 @@ pub mod shard;
 pub mod status;
 pub mod task;
 pub(crate) mod team;
+mod transfer;
 pub mod tree;
 pub(crate) mod trust;
 pub(crate) mod usage;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     Actor, Context,
     handoff::{self, Round},
-    inbox,
+    inbox, land,
     task::{self, Outcome, Updated, approval},
 };
 use crate::{
@@ -80,6 +80,9 @@ pub struct Details {
     /// What it did to the task, if it has just been given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
+    /// Whether it has just made the task ready to land, in a team that lands.
+    #[serde(skip)]
+    pub(crate) can_land: bool,
 }
 
 impl Details {
@@ -93,6 +96,7 @@ impl Details {
             review,
             task_status,
             outcome: None,
+            can_land: false,
         }
     }
 
@@ -100,6 +104,7 @@ impl Details {
     pub(crate) fn describe(&self) -> String {
         let Review { id, task, verdict, .. } = &self.review.item;
         match self.outcome.zip(self.task_status) {
+            _ if self.can_land => format!("{id} {verdict}: next, `collab land {task}`"),
             Some((outcome, status)) => {
                 format!("{id} {verdict}: {task} {}", outcome.describe(status))
             }
@@ -190,8 +195,15 @@ fn apply(
         }
         Verdict::Approved => {
             inbox::close_requests(context, tx, by, &task.item.id)?;
-            let advice = format!("{by} advises approval: see `collab review show {}`.", review.id);
-            task::ask_approval(context, tx, by, &task.item, Some(&advice))?;
+            // This approval is all that landing takes, and the human accepts what has landed.
+            let is_enough = review.commit.is_some()
+                && land::is_in_use(context)
+                && context.manifest().human_gate;
+            if !is_enough {
+                let advice =
+                    format!("{by} advises approval: see `collab review show {}`.", review.id);
+                task::ask_approval(context, tx, by, &task.item, Some(&advice))?;
+            }
             let task = task::save(context, tx, task, by, &format!("{note}, as advice"))?;
             Ok(Updated { task, outcome: Outcome::Advice })
         }
@@ -239,6 +251,10 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
             round.check_seen(&task.item.id, seen)?;
         }
         check_open(&actor, &task.item, named.as_ref(), &round)?;
+        let names_the_work = request.commit.is_some() || named.is_some();
+        if request.verdict == Verdict::Approved && !names_the_work {
+            handoff::seen::check(context, &actor.id, &task.item.id, &round)?;
+        }
         let id = context.store().fresh_id(Review::FOLDER, Review::KIND.prefix)?;
         let handoff = round.handoff();
         let mut document = Document::new(&body(context, request, &task.item));
@@ -254,13 +270,21 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
         tell_author(context, tx, &updated.task, &review)?;
         Ok((review, updated, handoff.cloned()))
     })?;
-    task::note_presence(context, &actor.id, &updated.task);
+    task::after_move(context, &actor.id, &updated.task);
+    handoff::seen::forget(context, &actor.id, &updated.task.id);
+    if request.verdict == Verdict::Approved {
+        let dropped = handoff::dropped_criteria(context, &updated.task.id, handoff.as_ref());
+        task::criteria::notice(&dropped).into_iter().for_each(|notice| context.warn(notice));
+    }
     let folder = request.folder.clone().unwrap_or_else(|| context.project_root());
     if let Some(absence) = handoff.and_then(|handoff| handoff::absence(&folder, &handoff)) {
         context.warn(absence);
     }
+    let can_land = request.verdict == Verdict::Approved
+        && land::is_in_use(context)
+        && land::is_approved(context, &updated.task)?;
     let details = Details::of(review, Some(updated.task.status));
-    Ok(Details { outcome: Some(updated.outcome), ..details })
+    Ok(Details { can_land, outcome: Some(updated.outcome), ..details })
 }
 
 /// A review by its id, or a task's last.

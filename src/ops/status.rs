@@ -5,7 +5,9 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::Serialize;
 
 pub use super::needs::{Need, NeedKind};
-use super::{Context, batch, claim, conflict, inbox, needs, presence, room, roster, shard, task};
+use super::{
+    Context, batch, claim, conflict, inbox, land, needs, presence, room, roster, shard, task,
+};
 use crate::{
     format::{outline, shard::FOCUS, text},
     model::{
@@ -38,6 +40,8 @@ pub struct Overview {
     pub unread: usize,
     /// How many unread entries in rooms mention the human.
     pub mentions: usize,
+    /// The tasks that have landed, and wait to be accepted.
+    pub landed: Vec<Task>,
     /// What waits for the human.
     pub needs_you: Vec<Need>,
 }
@@ -68,6 +72,9 @@ pub(super) fn project_name(context: &Context, name: &str) -> String {
 /// The state of the whole team, and what waits for the human.
 pub fn overview(context: &Context) -> Result<Overview> {
     context.may_read()?;
+    if let Err(error) = land::refresh(context) {
+        context.warn(format!("what has landed could not be compared with git: {error}"));
+    }
     let tasks = task::all(context)?;
     overview_of(context, &tasks)
 }
@@ -115,6 +122,7 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
         conflicts: conflicts.len(),
         unread: unread(&AgentId::user()),
         mentions: room::mentions(context, &AgentId::user())?.len(),
+        landed: tasks.iter().filter(|task| task.is_landed()).cloned().collect(),
         needs_you: needs,
     })
 }

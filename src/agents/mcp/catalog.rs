@@ -7,8 +7,8 @@ use super::{
     arguments::{self, Argument, Parameter, Values, is_blank},
     badge, briefing,
     call::{Call, Run},
-    claim, conflict, handoff, inbox, memory, next, peers, presence, review, room, search, shard,
-    status, task, wait,
+    claim, conflict, handoff, inbox, land, memory, next, peers, presence, review, room, search,
+    shard, status, task, wait,
 };
 use crate::model::{AgentId, Error, Result};
 use Effect::{Adds, Reads, Replaces};
@@ -41,6 +41,8 @@ pub(super) const CATALOG: &[Tool] = &[
     tool::<claim::Claim>("collab_claim", Adds, "Reserve files before editing. No paths: list"),
     tool::<handoff::Handoff>("collab_handoff", Adds, "Hand a task to a reviewer. No to: show it"),
     tool::<review::Submit>("collab_review", Adds, "Verdict: approved, changes-requested, needs-discussion"),
+    tool::<land::Diff>("collab_diff", Reads, "A handoff's changes"),
+    tool::<land::Land>("collab_land", Adds, "Merge approved work to the team branch. verify: only check").waiting(),
     tool::<presence::Who>("collab_who", Adds, "Who does what; working: what you do"),
     tool::<room::Room>("collab_room", Adds, "Post (@id calls). No text: read. No room: list"),
     tool::<wait::Wait>("collab_wait", Adds, "Wait for mail, or in a room").waiting(),

@@ -9,6 +9,7 @@ mod claim;
 mod conflict;
 mod handoff;
 mod inbox;
+mod land;
 mod memory;
 mod next;
 mod peers;

@@ -68,7 +68,9 @@ impl Start {
         app.show_warnings();
 
         let options = Options { a2a: self.a2a.endpoint(), ..self.flags.options() };
-        node::serve(device, &platform::keys_folder()?, options, log::to_stderr(true))
+        crate::cli::land::beside_node(&context, || {
+            node::serve(device, &platform::keys_folder()?, options, log::to_stderr(true))
+        })
     }
 }
 

@@ -24,6 +24,8 @@ pub(crate) fn long(handoff: &WithBody<Handoff>, missing: Option<&str>) -> String
         ("base", handoff.base.as_deref().map(abbreviated)),
         ("files", listed(files).map(|files| files + &more)),
         ("uncommitted", listed(&handoff.uncommitted)),
+        ("dropped criteria", listed(&handoff.dropped_criteria)),
+        ("check", handoff.check.map(|result| result.to_string())),
         ("missing", missing.map(str::to_owned)),
     ]);
     let from = or_dash(from.as_ref());

@@ -82,6 +82,7 @@ pub(crate) fn long(task: &WithBody<Task>, blocks: &[TaskId]) -> String {
         ("labels", listed(&task.labels)),
         ("part of", task.parent.as_ref().map(ToString::to_string)),
         ("source", task.source.clone()),
+        ("landed", task.landed.as_deref().map(super::handoff::abbreviated)),
         ("project", task.project.clone()),
         ("pull requests", listed(&task.pull_requests)),
         ("file", Some(task.path.clone())),

@@ -62,6 +62,8 @@ settings! {
         "Whether a task whose reviewer is `user` waits for the human";
     CHECK: "check", Team, Shape::Command, None,
         "The command that must pass before work lands";
+    CHECK_TIMEOUT: "check.timeout", Team, Shape::Number(1, 86_400), Some("1800"),
+        "How many seconds the check may run";
     WORKTREE_SETUP: "worktree.setup", Team, Shape::Command, None,
         "The command that prepares a new worktree";
     LAND_BRANCH: "land.branch", Team, Shape::Branch, Some("collab/team"),

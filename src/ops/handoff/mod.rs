@@ -2,19 +2,27 @@
 
 mod commit;
 mod rounds;
+pub(super) mod seen;
+pub(super) mod start;
+mod travel;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use commit::absence;
+pub(super) use commit::{Changes, absence};
 pub(super) use rounds::{Round, Step};
 use serde::Serialize;
+pub(super) use travel::obtain;
 
-use super::{Actor, Context, inbox, presence, roster, task};
+use super::{
+    Actor, Context, inbox, presence, roster,
+    task::{self, criteria},
+    transfer,
+};
 use crate::{
-    format::{document::Document, handoff as file, inbox::Letter, task as task_file},
+    format::{document::Document, handoff as file, inbox::Letter},
+    git::Repository,
     model::{
-        AgentId, Code, Error, Handoff, MailType, Permission, Result, Status, Task, TaskId, Time,
-        WithBody,
+        AgentId, Code, Error, Handoff, MailType, Permission, Result, Status, Task, TaskId, WithBody,
     },
     store::Open,
 };
@@ -80,23 +88,55 @@ fn first_of(files: &[String]) -> Vec<String> {
     files.iter().take_while(fits).cloned().collect()
 }
 
-/// When work on the task first began.
-fn started(task: &Open<Task>) -> Option<chrono::DateTime<chrono::Utc>> {
-    let log = task_file::log(task.document.body());
-    let starts = log.iter().filter(|row| matches!(row.transition(), Some((_, Status::InProgress))));
-    starts.filter_map(|row| Time::new(&row.at).instant()).min()
+/// The criteria that a task has lost: those that its handoff names, which the author's machine saw
+/// go, and those that this machine did.
+pub(super) fn dropped_criteria(
+    context: &Context,
+    task: &TaskId,
+    handoff: Option<&Handoff>,
+) -> Vec<String> {
+    let mut dropped = handoff.map(|handoff| handoff.dropped_criteria.clone()).unwrap_or_default();
+    if let Ok(task) = task::find(context, task.as_str()) {
+        let mut here = criteria::dropped(context, &task);
+        here.retain(|criterion| !dropped.contains(criterion));
+        dropped.append(&mut here);
+    }
+    dropped
+}
+
+/// Attaches the work for other devices, if there are any. The handoff is of use without that.
+fn attach(
+    context: &Context,
+    folder: &Path,
+    actor: &Actor,
+    task: &Task,
+    work: &commit::Work,
+) -> Result<travel::Attached> {
+    if work.commits.is_empty() || !transfer::has_peers(context)? {
+        return Ok(travel::Attached::default());
+    }
+    let attached =
+        travel::attach(context, &Repository::required(folder)?, &actor.id, &task.id, work);
+    Ok(attached.unwrap_or_else(|error| {
+        context.warn(format!("other devices will not get the changes: {error}"));
+        travel::Attached::default()
+    }))
+}
+
+fn check_parties(actor: &Actor, to: &AgentId, task: &Task) -> Result<()> {
+    task::approval::check_not_own(task, to)
+        .map_err(|error| error.with_hint("hand it to another agent, or to user"))?;
+    if actor.is_human() || task.is_held_by(&actor.id) {
+        return Ok(());
+    }
+    let holder = task.assignee.as_ref().map_or("nobody", AgentId::as_str);
+    Err(Error::denied(format!("only its assignee hands {} off, and that is {holder}", task.id))
+        .with_hint("name a task that you have started"))
 }
 
 /// Moves the task to REVIEW. From REWORK, or with newer work in REVIEW, that is two steps.
 fn submit(context: &Context, actor: &Actor, task: &mut Open<Task>, note: &str) -> Result<()> {
-    let (id, from) = (&task.item.id, task.item.status);
-    if !actor.is_human() && !task.item.is_held_by(&actor.id) {
-        let holder = task.item.assignee.as_ref().map_or("nobody", AgentId::as_str);
-        return Err(Error::denied(format!(
-            "only its assignee hands {id} off, and that is {holder}"
-        ))
-        .with_hint("name a task that you have started"));
-    }
+    let from = task.item.status;
     if matches!(from, Status::Rework | Status::Review) {
         task::step(context, actor, task, Status::InProgress, None)?;
     }
@@ -108,12 +148,12 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let to = roster::able(context, &request.to, Permission::SubmitReview)?;
     let found = task::find(context, &request.task)?;
-    let work = commit::describe(
-        &request.folder.clone().unwrap_or_else(|| context.project_root()),
-        request.commit.as_deref(),
-        request.base.as_deref(),
-        started(&found),
-    )?;
+    // Checked here too, so that nothing is attached for a handoff that will be refused.
+    check_parties(&actor, &to, &found.item)?;
+    let folder = request.folder.clone().unwrap_or_else(|| context.project_root());
+    let work = commit::describe(context, &folder, &found, request)?;
+    let attached = attach(context, &folder, &actor, &found.item, &work)?;
+    let dropped = criteria::dropped(context, &found);
     let notes = [
         (file::DONE, &*request.done),
         (file::REVIEW, &request.review),
@@ -122,8 +162,7 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
     let lang = context.manifest().lang;
     let handoff = context.store().write(&actor.id, |tx| {
         let mut task = tx.find::<Task>(Task::FOLDER, &request.task)?;
-        task::approval::check_not_own(&task.item, &to)
-            .map_err(|error| error.with_hint("hand it to another agent, or to user"))?;
+        check_parties(&actor, &to, &task.item)?;
         let id = context.store().fresh_id(Handoff::FOLDER, Handoff::KIND.prefix)?;
         submit(context, &actor, &mut task, &format!("{id} to {to}"))?;
         let Task { id: task_id, title, .. } = &task.item;
@@ -142,18 +181,32 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
         if !work.uncommitted.is_empty() {
             document.set(Handoff::UNCOMMITTED, first_of(&work.uncommitted));
         }
+        // A part of the commits would pass for all of them.
+        if !work.commits.is_empty() && first_of(&work.commits) == work.commits {
+            document.set(Handoff::COMMITS, work.commits.clone());
+        }
+        if !dropped.is_empty() {
+            document.set(Handoff::DROPPED_CRITERIA, first_of(&dropped));
+        }
+        if let Some((patch, bundle)) = attached.patch.as_deref().zip(attached.bundle.as_deref()) {
+            document.set(Handoff::PATCH, patch);
+            document.set(Handoff::BUNDLE, bundle);
+        }
         let handoff = Open::<Handoff>::new(&Handoff::KIND.path(&id), document)?.save(tx)?;
         let next = format!(
-            "Read `collab handoff show {id}`, then answer with `collab review submit {id} --verdict approved` or `--verdict changes-requested --blocking 'FILE:LINE why'`."
+            "Read `collab handoff show {id}` and `collab diff {id}`, then answer with `collab review submit {id} --verdict approved` or `--verdict changes-requested --blocking 'FILE:LINE why'`."
         );
-        let letter = task::letter(&actor.id, &to, &task.item, "Review", None, &next);
+        let letter = task::letter(&actor.id, &to, &task.item, "Review", criteria::notice(&dropped).as_deref(), &next);
         inbox::notify(context, tx, Letter { kind: MailType::ReviewRequest, ..letter })?;
         task::outdated::close_for(context, tx, &task.item)?;
         task.save(tx).map(|_| handoff)
     })?;
     if work.commit.is_none() {
         context.warn("git has no commit here, so the handoff names none");
-    } else if !work.uncommitted.is_empty() {
+    } else if work.commits.is_empty() && work.files.is_empty() {
+        context.warn("no commit is this task's own, so the handoff lists no changes; commit the work, or name where it began with --base");
+    }
+    if work.commit.is_some() && !work.uncommitted.is_empty() {
         context
             .warn("there are uncommitted changes, which a reviewer in another checkout cannot see");
     }
@@ -187,7 +240,9 @@ pub(super) fn steps<S: Step>(context: &Context, task: Option<&str>) -> Result<Ve
 /// A handoff by its id, or a task's last. Its commit is looked for in the clone around `folder`.
 pub fn show(context: &Context, folder: &Path, id: &str) -> Result<Details> {
     context.may_read()?;
-    let handoff = find::<Handoff>(context, id)?.with_body();
+    let mut handoff = find::<Handoff>(context, id)?.with_body();
+    handoff.item.dropped_criteria = dropped_criteria(context, &handoff.task, Some(&handoff));
+    seen::note(context, &handoff);
     Ok(Details { missing_commit: absence(folder, &handoff), handoff })
 }
 

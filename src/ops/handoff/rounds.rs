@@ -5,11 +5,14 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::{
+    format::task as task_file,
     format::text,
     model::{
         AgentId, Code, Entity, Error, Handoff, Result, Review, TaskId, Time, Verdict, same_id,
     },
+    model::{Status, Task},
     ops::Context,
+    store::Open,
 };
 
 /// A handoff or a review.
@@ -100,10 +103,33 @@ impl Round {
         if returned { None } else { self.handoff.as_ref() }
     }
 
+    /// The last handoff, even if its work was sent back.
+    pub fn last_handoff(&self) -> Option<&Handoff> {
+        self.handoff.as_ref()
+    }
+
+    /// As [`Round::handoff`], unless the log of `task` shows that it has entered REVIEW again since,
+    /// with work that nobody handed off.
+    pub fn handoff_of(&self, task: &Open<Task>) -> Option<&Handoff> {
+        let handoff = self.handoff()?;
+        let mut entries = task_file::log(task.document.body());
+        entries.retain(|row| {
+            matches!(row.transition(), Some((_, Status::Review))) && !row.text.contains("reopened")
+        });
+        // The log is newest first. A handoff that was written by hand is in no row of it.
+        let position = entries.iter().position(|row| row.text.contains(&handoff.id));
+        if position.is_some_and(|position| position > 0) { None } else { Some(handoff) }
+    }
+
+    /// The commit that is in review.
+    pub fn commit(&self) -> Option<&str> {
+        self.handoff()?.commit.as_deref()
+    }
+
     /// Refuses a verdict on `seen`, a commit's id or the start of one, unless that is the commit
     /// which is in review now.
     pub fn check_seen(&self, task: &TaskId, seen: &str) -> Result<()> {
-        let current = self.handoff().and_then(|handoff| handoff.commit.as_deref());
+        let current = self.commit();
         let start = seen.trim().to_ascii_lowercase();
         // Whoever saw no commit has seen all there is, as long as none has been handed off.
         if start.is_empty() && current.is_none() {

@@ -7,10 +7,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Actor, Context, claim, conflict, handoff::Round, inbox, presence, task};
+use super::{Actor, Context, claim, conflict, handoff::Round, inbox, land, presence, task};
 use crate::model::{
-    AgentId, Claim, Conflict, ConflictStatus, Message, Result, Status, Task, TaskId, keywords,
-    limits::SILENCE,
+    AgentId, Claim, Conflict, ConflictStatus, Message, Result, Status, Task, TaskId, Time,
+    keywords, limits::SILENCE,
 };
 
 keywords! {
@@ -38,6 +38,8 @@ keywords! {
         Offline = "offline",
         /// An idle agent has mail, and there is no way to wake it.
         Unreachable = "unreachable",
+        /// Work has landed on the team branch. The need's id is that of one such task.
+        Accept = "accept",
         /// A task is BLOCKED, and not on another agent or task.
         Blocked = "blocked",
         /// P0 or P1 mail to the human is unread.
@@ -161,7 +163,13 @@ fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
         let round = rounds.get(id);
         let awaits_human = task::approval::awaits(context, &Actor::human(), task, round)
             && !is_with_an_agent(context, task, round);
-        let (kind, command) = if awaits_human && !task.reviewer.is_user() {
+        let is_approved =
+            || round.is_some_and(|round| land::approver(context, task, round).is_some());
+        let (kind, command) = if task.is_landed() {
+            continue;
+        } else if task.status == Status::Review && land::is_in_use(context) && is_approved() {
+            (NeedKind::Confirm, format!("collab land {id}"))
+        } else if awaits_human && !task.reviewer.is_user() {
             (NeedKind::Review, format!("collab handoff show {id}"))
         } else if awaits_human && task.approvals.is_empty() {
             (NeedKind::Review, format!("collab task update {id} DONE"))
@@ -173,6 +181,18 @@ fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
             continue;
         };
         needs.push(Need::of_task(kind, task, command));
+    }
+    let landed: Vec<_> = unfinished.iter().filter(|task| task.is_landed()).collect();
+    let updated = |task: &Task| task.last_updated_at.as_ref().and_then(Time::instant);
+    if let Some(newest) = landed.iter().max_by_key(|task| updated(task)) {
+        let title = match landed.len() {
+            1 => format!("Landed: {}", newest.title),
+            count => format!("{count} tasks have landed"),
+        };
+        needs.push(Need {
+            title,
+            ..Need::of_task(NeedKind::Accept, newest, "collab accept".to_owned())
+        });
     }
     Ok(needs)
 }

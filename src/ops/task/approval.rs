@@ -62,7 +62,7 @@ pub(crate) fn approver(context: &Context, task: &Task) -> AgentId {
 
 /// Whether `task` waits for a verdict from `actor`. `round` is its round of review, if it has one.
 pub(crate) fn awaits(context: &Context, actor: &Actor, task: &Task, round: Option<&Round>) -> bool {
-    if task.status != Status::Review || is_own_work(task, &actor.id) {
+    if task.status != Status::Review || task.is_landed() || is_own_work(task, &actor.id) {
         return false;
     }
     if !task.approvals.is_empty() {

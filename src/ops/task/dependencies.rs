@@ -19,10 +19,16 @@ pub(super) fn resolve(context: &Context, queries: &[String]) -> Result<Vec<TaskI
     Ok(ids)
 }
 
-/// The tasks that no longer hold others up. A cancelled one never will finish, so it counts.
+/// Whether a task no longer holds others up. One that has landed counts, so that the team need not
+/// wait for the human, and so does a cancelled one, which never will finish.
+fn is_met(task: &Task) -> bool {
+    task.status.is_final() || task.is_landed()
+}
+
+/// The dependencies among `tasks` that are met.
 pub(crate) fn finished(tasks: &[Task]) -> HashSet<TaskId> {
     let wanted: HashSet<_> = tasks.iter().flat_map(|task| &task.depends_on).collect();
-    let finished = tasks.iter().filter(|task| task.status.is_final() && wanted.contains(&task.id));
+    let finished = tasks.iter().filter(|task| is_met(task) && wanted.contains(&task.id));
     finished.map(|task| task.id.clone()).collect()
 }
 
@@ -33,9 +39,8 @@ pub(crate) fn is_ready(task: &Task, finished: &HashSet<TaskId>) -> bool {
 
 /// The dependencies of one task that have not finished, found without listing all tasks.
 pub(crate) fn unfinished(context: &Context, task: &Task) -> Vec<String> {
-    let finished = |id: &&TaskId| {
-        super::find(context, id.as_str()).is_ok_and(|task| task.item.status.is_final())
-    };
+    let finished =
+        |id: &&TaskId| super::find(context, id.as_str()).is_ok_and(|task| is_met(&task.item));
     task.depends_on.iter().filter(|id| !finished(id)).map(ToString::to_string).collect()
 }
 

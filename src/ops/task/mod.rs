@@ -2,6 +2,7 @@
 
 pub(crate) mod approval;
 mod create;
+pub(crate) mod criteria;
 pub(crate) mod dependencies;
 mod edit;
 mod notice;
@@ -17,14 +18,14 @@ pub(crate) use create::create_with;
 pub use create::{Create, create};
 pub(crate) use edit::check_comment;
 pub use edit::{Edit, assign, comment, edit, link, unlink};
-pub(crate) use notice::{ask_approval, letter};
+pub(crate) use notice::{ask_approval, letter, tell_unblocked};
 pub(crate) use overview::{details, listed};
 pub use reopen::reopen;
 pub use take::claim;
 pub(crate) use take::{current_of, next_for};
 pub(crate) use unblock::{once_unblocked, unblock};
 pub use update::{Outcome, Update, Updated, change_status, update};
-pub(crate) use update::{note_presence, step, transition};
+pub(crate) use update::{after_move, send_back, step, transition};
 
 use super::{Context, project, roster};
 use crate::{

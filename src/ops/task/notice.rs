@@ -2,13 +2,13 @@
 
 use super::{
     approval::approver,
-    dependencies,
+    criteria, dependencies,
     offer::{self, IdleAgents},
 };
 use crate::{
     format::{inbox::Letter, text},
     model::{AgentId, MailStatus, MailType, Priority, Result, Status, Task},
-    ops::{Context, inbox},
+    ops::{Context, handoff, inbox, land},
     store::Tx,
 };
 
@@ -50,6 +50,14 @@ pub(super) fn unassigned(context: &Context, tx: &mut Tx, by: &AgentId, task: &Ta
     )
 }
 
+/// It comes from collab itself, since a check's log is nobody's word, least of all the human's.
+pub(super) fn sent_back(context: &Context, tx: &mut Tx, task: &Task, why: &str) -> Result<()> {
+    let Some(assignee) = &task.assignee else { return Ok(()) };
+    let next = format!("Resume with `collab task claim {}`, then hand it off again.", task.id);
+    let letter = letter(&AgentId::system(), assignee, task, "Rework", Some(why), &next);
+    inbox::notify(context, tx, Letter { kind: MailType::Task, ..letter })
+}
+
 pub(super) fn commented(
     context: &Context,
     tx: &mut Tx,
@@ -71,10 +79,13 @@ pub(super) fn approved(
     task: &Task,
     note: Option<&str>,
 ) -> Result<()> {
-    let next = format!(
-        "Confirm with `collab task update {0} DONE`, or return it with `collab task update {0} REWORK`.",
-        task.id
-    );
+    let id = &task.id;
+    let confirm = if land::is_in_use(context) {
+        format!("Merge it with `collab land {id}` and `collab accept`")
+    } else {
+        format!("Confirm with `collab task update {id} DONE`")
+    };
+    let next = format!("{confirm}, or return it with `collab task update {id} REWORK`.");
     let letter = letter(by, &AgentId::user(), task, "Confirm", note, &next);
     inbox::notify(context, tx, Letter { kind: MailType::Approval, ..letter })
 }
@@ -122,7 +133,11 @@ pub(super) fn moved(
     let id = &task.id;
     let to = task.status;
     let (word, kind, next) = match to {
-        Status::Review => return ask_approval(context, tx, by, task, note),
+        Status::Review => {
+            let dropped = criteria::notice(&handoff::dropped_criteria(context, id, None));
+            let notes: Vec<_> = note.into_iter().chain(dropped.as_deref()).collect();
+            return ask_approval(context, tx, by, task, Some(&notes.join("\n\n")));
+        }
         Status::Assigned => return assigned(context, tx, by, task),
         Status::Rework => (
             "Rework",
@@ -156,15 +171,20 @@ pub(super) fn moved(
         }
         inbox::notify(context, tx, letter)?;
     }
-    if to.is_final() { unblocked(context, tx, by, task, to) } else { Ok(()) }
+    // The dependants of a landed task were told when it landed.
+    if to.is_final() && task.landed.is_none() {
+        tell_unblocked(context, tx, by, task, &format!("is {to}"))?;
+    }
+    Ok(())
 }
 
-fn unblocked(
+/// Tells of the tasks that waited only for `closed`. `event` follows its id in a sentence.
+pub(crate) fn tell_unblocked(
     context: &Context,
     tx: &mut Tx,
     by: &AgentId,
     closed: &Task,
-    status: Status,
+    event: &str,
 ) -> Result<()> {
     let tasks = context.store().scan::<Task>(Task::FOLDER)?.items;
     let mut finished = dependencies::finished(&tasks);
@@ -184,7 +204,7 @@ fn unblocked(
             continue;
         }
         let Some(reader) = task.assignee.as_ref().or(task.created_by.as_ref()) else { continue };
-        let note = format!("{} is {status}, and nothing else holds this up.", closed.id);
+        let note = format!("{} {event}, and nothing else holds this up.", closed.id);
         let letter = letter(by, reader, task, "Unblocked", Some(&note), "");
         inbox::notify(context, tx, Letter { kind: MailType::Task, ..letter })?;
     }

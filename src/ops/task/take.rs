@@ -28,6 +28,7 @@ pub fn claim(context: &Context, id: Option<&str>, folder: Option<&Path>) -> Resu
         super::save(context, tx, task, &actor.id, &event)
     })?;
     presence::started(context, &actor.id, &task, folder);
+    super::update::after_start(context, &task);
     Ok(task)
 }
 

@@ -1,6 +1,6 @@
 //! Letting a BLOCKED task go on.
 
-use super::{note_presence, transition};
+use super::{after_move, transition};
 use crate::{
     model::{Code, Error, Permission, Result, Status, Task, WithBody},
     ops::Context,
@@ -23,6 +23,6 @@ pub(crate) fn unblock(context: &Context, id: &str, note: Option<&str>) -> Result
         let to = once_unblocked(&task.item);
         transition(context, tx, &actor, task, to, note)
     })?;
-    note_presence(context, &actor.id, &updated.task);
+    after_move(context, &actor.id, &updated.task);
     Ok(updated.task)
 }

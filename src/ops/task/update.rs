@@ -2,11 +2,15 @@
 
 use serde::Serialize;
 
-use super::{approval, dependencies, notice, offer, outdated};
+use super::{approval, criteria, dependencies, notice, offer, outdated};
 use crate::{
     format::task as file,
     model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody, keywords},
-    ops::{Actor, Context, claim, handoff::Round, inbox, presence},
+    ops::{
+        Actor, Context, claim,
+        handoff::{self, Round},
+        inbox, land, presence,
+    },
     store::{Open, Tx},
 };
 
@@ -76,12 +80,16 @@ pub fn change_status(context: &Context, request: &Update) -> Result<Updated> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let updated = context.store().write(&actor.id, |tx| {
         let task = tx.find::<Task>(Task::FOLDER, &request.id)?;
+        let id = &task.item.id;
         if let Some(seen) = &request.commit {
-            Round::of(context, &task.item.id)?.check_seen(&task.item.id, seen)?;
+            Round::of(context, id)?.check_seen(id, seen)?;
+        } else if request.status == Status::Done && task.item.status == Status::Review {
+            handoff::seen::check(context, &actor.id, id, &Round::of(context, id)?)?;
         }
         transition(context, tx, &actor, task, request.status, request.note.as_deref())
     })?;
-    note_presence(context, &actor.id, &updated.task);
+    after_move(context, &actor.id, &updated.task);
+    handoff::seen::forget(context, &actor.id, &updated.task.id);
     Ok(updated)
 }
 
@@ -96,8 +104,55 @@ pub fn update(
     Ok(change_status(context, &request)?.task)
 }
 
+/// What follows a move that `by` has made, outside the tree's lock.
+pub(crate) fn after_move(context: &Context, by: &AgentId, task: &Task) {
+    note_presence(context, by, task);
+    match task.status {
+        Status::InProgress => after_start(context, task),
+        Status::Done => {
+            handoff::start::forget(context, &task.id);
+            land::warn_if_unmerged(context, task);
+        }
+        Status::Cancelled | Status::Draft => handoff::start::forget(context, &task.id),
+        _ => {}
+    }
+}
+
+pub(super) fn after_start(context: &Context, task: &Task) {
+    handoff::start::note(context, &task.id);
+    land::prepare_start(context, task);
+}
+
+/// Returns a task to its author because its work failed the check, conflicts or was reverted.
+///
+/// That is a fact and nobody's verdict, so it takes no role, and it reopens a task that was closed
+/// before its work was merged. `why` is Markdown, whose first line goes into the log.
+pub(crate) fn send_back(
+    context: &Context,
+    tx: &mut Tx,
+    by: &AgentId,
+    mut task: Open<Task>,
+    why: &str,
+) -> Result<WithBody<Task>> {
+    let from = task.item.status;
+    task.item.status = Status::Rework;
+    task.document.set(Task::STATUS, Status::Rework.as_str());
+    withdraw_approvals(&mut task);
+    super::outdated::close_for(context, tx, &task.item)?;
+    notice::sent_back(context, tx, &task.item, why)?;
+    let event = with_note(&format!("{from} → {}", Status::Rework), why.lines().next());
+    super::save(context, tx, task, by, &event)
+}
+
+fn withdraw_approvals(task: &mut Open<Task>) {
+    if !task.item.approvals.is_empty() {
+        task.document.set(Task::APPROVALS, Vec::new());
+    }
+    task.document.remove(Task::APPROVED_COMMIT);
+}
+
 /// Brings the presence of a task's holder in line with the move that `by` has made.
-pub(crate) fn note_presence(context: &Context, by: &AgentId, task: &Task) {
+fn note_presence(context: &Context, by: &AgentId, task: &Task) {
     match &task.assignee {
         Some(holder) if task.status != Status::InProgress => {
             presence::finished(context, holder, &task.id);
@@ -136,6 +191,9 @@ pub(crate) fn transition(
             task.document
                 .set(Task::APPROVALS, approvals.map(AgentId::to_string).collect::<Vec<_>>());
         }
+        if let Some(commit) = Round::of(context, &task.item.id)?.commit() {
+            task.document.set(Task::APPROVED_COMMIT, commit);
+        }
         if approval::needs_human(context, &task.item) {
             let task = if is_first_approval {
                 notice::approved(context, tx, &actor.id, &task.item, note)?;
@@ -173,10 +231,14 @@ pub(crate) fn step(
 ) -> Result<()> {
     check_step(&task.item, to)?;
     check_mover(actor, &task.item, to)?;
-    let id = &task.item.id;
+    let id = task.item.id.clone();
     let from = task.item.status;
-    if to != Status::Done && !task.item.approvals.is_empty() {
-        task.document.set(Task::APPROVALS, Vec::new());
+    if to != Status::Done {
+        withdraw_approvals(task);
+    }
+    if to == Status::Review {
+        // What is in review now is new work, whatever has landed before.
+        task.document.remove(Task::LANDED);
     }
     match to {
         Status::InProgress if from != Status::Review => {
@@ -186,6 +248,10 @@ pub(crate) fn step(
             }
         }
         Status::Review => {
+            if let Some(notice) = criteria::notice(&criteria::dropped(context, task)) {
+                context.warn(format!("{id}: {notice}; the reviewer is told"));
+                super::log(context, task, &AgentId::system(), &notice);
+            }
             let open =
                 file::criteria(task.document.body()).iter().filter(|item| !item.checked).count();
             if open > 0 {
