@@ -11,6 +11,7 @@ mod claim;
 mod config;
 mod conflict;
 mod diff;
+mod digest;
 mod discover;
 mod doctor;
 mod file;
@@ -107,6 +108,7 @@ enum Command {
     #[command(hide = true)]
     Send(inbox::Send),
     Next(next::Args),
+    Digest(digest::Args),
     #[command(subcommand)]
     Shard(shard::Command),
     #[command(subcommand)]
@@ -190,6 +192,7 @@ impl Command {
             Self::Inbox(command) => command.run(app),
             Self::Send(command) => command.run(app),
             Self::Next(command) => command.run(app),
+            Self::Digest(command) => command.run(app),
             Self::Shard(command) => command.run(app),
             Self::Memory(command) => command.run(app),
             Self::Badge(command) => command.run(app),

@@ -18,6 +18,7 @@ mod context;
 pub(crate) mod delivery;
 pub(crate) mod device;
 pub(crate) mod diff;
+pub(crate) mod digest;
 pub mod doctor;
 pub(crate) mod document;
 pub mod file;

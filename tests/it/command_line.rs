@@ -2,6 +2,8 @@
 
 #[path = "budget.rs"]
 mod budget;
+#[path = "digest.rs"]
+mod digest;
 #[path = "next.rs"]
 mod next;
 

@@ -1,0 +1,45 @@
+//! `collab digest`
+
+use chrono::{DateTime, Utc};
+
+use super::App;
+use crate::{
+    agents,
+    model::{Result, Time, parse_duration},
+    ops::digest,
+};
+
+/// The lines that the sections share, so that with the rest they fit a terminal of 24.
+const SECTION_LINES: usize = 20;
+
+/// Show what happened while you were away
+#[derive(clap::Args)]
+#[command(after_help = "Example: collab digest --since 12h")]
+pub(super) struct Args {
+    /// A length of time such as 12h, or a date [default: your last absence, or else 24h]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<DateTime<Utc>>,
+}
+
+fn moment(text: &str) -> Result<DateTime<Utc>> {
+    match parse_duration(text) {
+        Ok(period) => Ok(Utc::now().checked_sub_signed(period).unwrap_or(DateTime::UNIX_EPOCH)),
+        Err(error) => Time::new(text).instant().ok_or(error),
+    }
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<()> {
+        let context = app.context()?;
+        agents::usage::catch_up(&context);
+        let digest = digest::digest(&context, self.since)?;
+        let rows = match app.globals.limit {
+            None => SECTION_LINES / digest.sections().len().max(1) - 1,
+            Some(0) => usize::MAX,
+            Some(rows) => rows,
+        };
+        app.out.one(&digest, |digest| digest.text(context.now(), rows));
+        digest::note_visit(&context);
+        Ok(())
+    }
+}
