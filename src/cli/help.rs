@@ -23,7 +23,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Several machines", &["node", "git", "a2a"]),
     ("Mending", &["doctor", "conflict", "log", "restore", "prune"]),
     ("For scripts and agent tools", &[
-        "listen", "heartbeat", "hook", "mcp", "statusline", "template",
+        "listen", "heartbeat", "hook", "mcp", "statusline", "template", "root",
     ]),
     ("About this program", &["help", "manual", "completions"]),
 ];

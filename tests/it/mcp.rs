@@ -338,7 +338,11 @@ fn a_task_is_commented_on_assigned_ticked_and_shown_whole() {
 #[test]
 fn a_tool_that_says_it_only_reads_changes_no_document() {
     let tree = TestTree::team();
-    tree.task("Paint --assignee eve");
+    tree.git("init -q");
+    tree.commit_file("a.rs");
+    let task = tree.started_task("Paint");
+    tree.commit_file("b.rs");
+    tree.ok(&format!("handoff create --task {task} --to carl --as eve"));
     let mut client = client_of(&tree, "eve");
     let before = tree.files();
     let reply = client.ask("tools/list", json!({}));
@@ -348,8 +352,12 @@ fn a_tool_that_says_it_only_reads_changes_no_document() {
     assert!(readers.len() >= 7 && tools.iter().all(|tool| tool["annotations"].is_object()));
     for tool in readers {
         let name = tool["name"].as_str().unwrap().trim_start_matches("collab_");
-        let query = if name == "search" { "paint" } else { "" };
-        client.call(name, json!({ "agent_id": "eve", "query": query })).unwrap();
+        let arguments = match name {
+            "search" => json!({ "query": "paint" }),
+            "diff" => json!({ "task_id": task }),
+            _ => json!({ "agent_id": "eve" }),
+        };
+        client.call(name, arguments).unwrap();
     }
     assert_eq!(tree.files(), before);
 }
