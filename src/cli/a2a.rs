@@ -59,7 +59,7 @@ impl Flags {
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Print a new bearer token, with which a client acts as this agent
     #[command(after_help = "Example: collab a2a add researcher")]
     Add {

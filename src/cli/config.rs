@@ -1,8 +1,7 @@
 //! `collab config`
 
-use super::App;
+use super::{App, output::table};
 use crate::{
-    cli::output::table,
     model::Result,
     ops::config::{self, Report, setting::Key},
 };

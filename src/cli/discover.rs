@@ -4,13 +4,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::App;
+use super::{App, app::current_folder, output::or_dash};
 use crate::{
     agents::{
         discover::{Found, found},
         install::{Site, is_installed},
     },
-    cli::{app::current_folder, output::or_dash},
     model::Result,
 };
 

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{App, node::log};
+use super::{App, arguments::text, node::log, output::or_dash};
 use crate::{
-    cli::{arguments::text, output::or_dash},
     format::file::amount,
     model::{AgentId, Result},
     node::Device,
@@ -16,7 +15,7 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Send a file of up to 1 GiB, and tell the recipient by mail
     #[command(after_help = "Example: collab file send trace.zip --to codex-01")]
     Send {

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{App, node::with_any_tree};
+use super::{App, app::current_folder, node::with_any_tree, output::count};
 use crate::{
-    cli::{app::current_folder, output::count},
     model::Result,
     node::Device,
     ops::doctor::git_merge,
@@ -13,7 +12,7 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub(in crate::cli) enum Command {
+pub(super) enum Command {
     /// Choose the git remote that carries this tree's changes
     #[command(after_help = "Example: collab git init --remote git@example.com:team/project.git")]
     Init {

@@ -7,13 +7,12 @@ use std::{
     process::ExitCode,
 };
 
-use super::App;
+use super::{App, app::variable};
 use crate::{
     agents::{
         hook::Call,
         tools::{TOOLS, Tool},
     },
-    cli::app::variable,
     model::{Error, Result},
 };
 

@@ -1,12 +1,11 @@
 //! `collab install` and `collab uninstall`
 
-use super::App;
+use super::{App, app::current_folder, output::table};
 use crate::{
     agents::{
         install::{self, Outcome, Request, Site},
         tools::Tool,
     },
-    cli::{app::current_folder, output::table},
     model::{Code, Error, Result},
 };
 

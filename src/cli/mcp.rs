@@ -18,7 +18,8 @@ pub(super) struct Args {}
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let (root, folder) = (app.named_root(), current_folder()?);
+        let root = app.named_root();
+        let folder = current_folder()?;
         mcp::serve(Origin { root, folder, caller: app.caller(None)?, env: variable })
     }
 }

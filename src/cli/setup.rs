@@ -10,17 +10,15 @@ use serde_json::json;
 
 use super::{
     App,
+    app::current_folder,
     install::{describe, steps},
+    output::{or_dash, role_name, table},
     wizard,
 };
 use crate::{
     agents::{
         install::{self, Site},
         tools::Tool,
-    },
-    cli::{
-        app::current_folder,
-        output::{or_dash, role_name, table},
     },
     model::{AgentId, Error, Lang, Result, same_id},
     ops::{

@@ -57,7 +57,8 @@ impl Args {
         let session = interactive::session_name(&context);
         let mut opened = Vec::new();
         for opening in openings {
-            let (agent_id, tool) = (opening.agent().clone(), opening.title());
+            let agent_id = opening.agent().clone();
+            let tool = opening.title();
             let path = worktree::add(app, &context, agent_id.as_str())?.project(&context);
             let command = opening.in_folder(&context, &path);
             if self.agents.len() == 1 {

@@ -1,13 +1,12 @@
 //! `collab wake`
 
-use super::App;
+use super::{App, arguments::duration_or_zero, output::table};
 use crate::{
     agents::{
         monitor,
         tools::Tool,
         wake::{self, Report, RouteKind, tmux},
     },
-    cli::{arguments::duration_or_zero, output::table},
     model::{AgentId, Badge, Error, Result},
     ops::{
         Context,

@@ -116,7 +116,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// The candidate that `name` is most likely a slip for. There is none if several are as likely, as
-/// `P0` to `P3` are for `P4`, and it is never one that `name` is the negation of.
+/// `P0` to `P3` are for `P5`, and it is never one that `name` is the negation of.
 pub(crate) fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let mut known: Vec<_> = known.into_iter().collect();
     let spellings: Vec<&str> = known.iter().map(AsRef::as_ref).collect();

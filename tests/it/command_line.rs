@@ -139,7 +139,7 @@ fn what_people_guess_works() {
 fn a_hint_never_points_the_wrong_way() {
     let tree = TestTree::team();
     for (line, wrong) in [
-        ("task add A --priority P4", "did you mean"),
+        ("task add A --priority P5", "did you mean"),
         ("badge issue new --role L5", "did you mean"),
         ("task list --status unblocked", "did you mean"),
         ("review submit T-1 --verdict disapproved", "did you mean"),

@@ -65,9 +65,10 @@ pub(super) fn commented(
     task: &Task,
     comment: &str,
 ) -> Result<()> {
-    let Some(assignee) = task.assignee.as_ref().filter(|_| !task.status.is_final()) else {
+    let Some(assignee) = &task.assignee else { return Ok(()) };
+    if task.status.is_final() {
         return Ok(());
-    };
+    }
     let letter = letter(by, assignee, task, "Comment on", Some(comment), "");
     inbox::notify(context, tx, Letter { priority: Priority::P3, ..letter })
 }

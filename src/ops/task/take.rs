@@ -71,7 +71,8 @@ fn next(context: &Context, agent: &AgentId) -> Result<String> {
 }
 
 fn check(context: &Context, agent: &AgentId, task: &Task) -> Result<()> {
-    let (id, status) = (&task.id, task.status);
+    let id = &task.id;
+    let status = task.status;
     let refuse = |code, why: String| {
         Err(Error::new(code, format!("{id} {why}"))
             .with_hint("take another with `collab task claim --next`"))
