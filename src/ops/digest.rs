@@ -57,6 +57,7 @@ pub(crate) struct Item {
     /// The task, message, conflict, room or topic.
     pub id: String,
     pub title: String,
+    /// Who did it. For a task that has landed or is done, whose work it is.
     pub by: Option<AgentId>,
     pub at: Option<Time>,
     /// Why, or what has become of it.
@@ -165,9 +166,9 @@ impl Digest {
         let landing = commit.and_then(|commit| log.iter().find(|row| row.text.ends_with(&commit)));
         if let Some(row) = landing {
             let note = if task.status == Status::Done { "accepted" } else { "" };
-            self.landed.push(item(row, note.to_owned()));
+            self.landed.push(Item { by: task.assignee.clone(), ..item(row, note.to_owned()) });
         } else if let (Some(row), Status::Done) = (last_move_to(Status::Done), task.status) {
-            self.done.push(item(row, String::new()));
+            self.done.push(Item { by: task.assignee.clone(), ..item(row, String::new()) });
         }
         for (status, items) in
             [(Status::Rework, &mut self.returned), (Status::Blocked, &mut self.blocked)]

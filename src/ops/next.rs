@@ -38,11 +38,11 @@ pub(crate) enum Work {
         more: usize,
     },
     Review {
-        items: [Review; 1],
+        items: [Box<Review>; 1],
     },
     /// The task is now the agent's, and IN_PROGRESS.
     Task {
-        items: [WithBody<Task>; 1],
+        items: [Box<WithBody<Task>>; 1],
         /// Whom to hand it to when it is finished.
         hand_to: AgentId,
     },
@@ -157,7 +157,7 @@ impl Finder {
             None => None,
         };
         let task = task::show(context, &first.path)?;
-        Ok(Some(Work::Review { items: [Review { task, handoff }] }))
+        Ok(Some(Work::Review { items: [Box::new(Review { task, handoff })] }))
     }
 
     fn take_task(&self, me: &Actor, tasks: &[Task]) -> Result<Option<Work>> {
@@ -167,7 +167,7 @@ impl Finder {
         match task::claim(&self.context, None, Some(&self.folder)) {
             Ok(task) => {
                 let hand_to = approval::approver(&self.context, &task);
-                Ok(Some(Work::Task { items: [task], hand_to }))
+                Ok(Some(Work::Task { items: [Box::new(task)], hand_to }))
             }
             // Another agent was quicker.
             Err(error) if error.code == Code::NotFound => Ok(None),

@@ -64,6 +64,17 @@ fn the_waiting_hook_exits_2_with_the_mail() {
 }
 
 #[test]
+fn a_ready_task_wakes_an_idle_agent() {
+    let tree = TestTree::team();
+    tree.ok("wake set eve --settle 0");
+    let eve = Session::of(&tree, "eve");
+    let waiting = wait_at_stop(&eve);
+    let id = tree.task("Paint");
+    let woke = finish(waiting);
+    assert!(woke.code == 2 && woke.err.contains(&format!("Ready {id}")), "{woke:?}");
+}
+
+#[test]
 fn a_waiting_hook_leaves_when_relieved_or_when_its_session_ends() {
     let tree = TestTree::team();
     let eve = Session::of(&tree, "eve");

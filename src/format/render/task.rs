@@ -24,6 +24,9 @@ pub(crate) fn short(task: &Task, now: DateTime<Utc>) -> Short<'_> {
     }
     if task.status == Status::Review {
         notes.extend(listed(&task.approvals).map(|agents| format!("approved by {agents}")));
+        if task.landed.is_some() {
+            notes.push("landed".to_owned());
+        }
     }
     Short { task, holder: task.assignee.as_ref(), notes }
 }
