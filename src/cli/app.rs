@@ -11,8 +11,7 @@ use super::output::Output;
 use crate::{
     agents,
     model::{AgentId, Error, Result},
-    ops::{Caller, Context, ToolSession, notify},
-    store::root,
+    ops::{Caller, Context, ToolSession, notify, tree},
 };
 
 #[derive(clap::Args, Default)]
@@ -80,22 +79,12 @@ impl App {
         })
     }
 
-    /// Where a command that may make a tree is to make it. A tree further up is used instead only
-    /// if it is in the same git repository, since an unrelated folder above may have one too.
+    /// Where a command that may make a tree is to make it.
     pub fn root_to_make(&self) -> Result<PathBuf> {
-        if let Some(root) = self.named_root() {
-            return Ok(root);
+        match self.named_root() {
+            Some(root) => Ok(root),
+            None => Ok(tree::place_from(&current_folder()?)),
         }
-        let folder = current_folder()?;
-        let main = root::in_main_checkout(&folder).unwrap_or_else(|| folder.clone());
-        let checkout = crate::git::checkout_around(&main);
-        let top = main.ancestors().position(|folder| Some(folder) == checkout).unwrap_or(0);
-        let existing = main
-            .ancestors()
-            .take(top + 1)
-            .map(|folder| folder.join(root::NAME))
-            .find(|place| place.exists());
-        Ok(existing.unwrap_or_else(|| root::place_for(&folder)))
     }
 
     /// Who is calling. `synonym` is a command's own way of naming the actor, such as `--by`.

@@ -1,6 +1,9 @@
 //! Making a tree.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use super::{Context, memory};
 use crate::{
@@ -15,6 +18,16 @@ use crate::{
     },
     store::{Store, replace_file, root},
 };
+
+/// Where the tree of the project around `folder` is, or is to be made. A tree further up counts only
+/// if it is in the same git repository, since an unrelated folder above may have one too.
+pub(crate) fn place_from(folder: &Path) -> PathBuf {
+    let main = root::in_main_checkout(folder).unwrap_or_else(|| folder.to_owned());
+    let top = crate::git::checkout_around(&main).unwrap_or(&main);
+    let within = main.ancestors().take_while(|folder| folder.starts_with(top));
+    let existing = within.map(|folder| folder.join(root::NAME)).find(|place| place.exists());
+    existing.unwrap_or_else(|| root::place_for(folder))
+}
 
 /// How to make a tree.
 #[derive(Clone, Debug, Default)]

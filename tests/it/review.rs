@@ -66,14 +66,14 @@ fn on_the_main_branch_a_handoff_covers_the_commits_since_the_task_began() {
 fn a_handoff_of_very_many_files_lists_the_first_and_counts_all() {
     let tree = TestTree::team();
     tree.git("init -q");
+    let task = tree.started_task("A");
     fs::create_dir(tree.project.join("many")).unwrap();
     for n in 0..700 {
         fs::write(tree.project.join(format!("many/{n:0100}")), "").unwrap();
     }
     tree.git("add many");
     tree.git("commit -qm many");
-    let shown =
-        tree.json(&format!("handoff show {}", tree.hand_off(&tree.started_task("A"), "rita")));
+    let shown = tree.json(&format!("handoff show {}", tree.hand_off(&task, "rita")));
     assert_eq!(shown["files_total"], 700);
     assert!((1..700).contains(&shown["files"].as_array().unwrap().len()));
 }
@@ -146,7 +146,7 @@ fn bad_handoffs_and_reviews_change_nothing() {
         (&handoff(&open, "--to rita --as carl"), "only its assignee"),
         (&handoff(&open, "--to ritta --as eve"), "rita"),
         (&handoff(&open, "--to otto --as eve"), "takes L2"),
-        (&handoff(&open, "--to rita --commit=--all --as eve"), "no commit"),
+        (&handoff(&open, "--to rita --commit=--all --as eve"), "not in a git repository"),
         (&handoff(&waiting, "--to rita --as carl"), "IN_PROGRESS"),
         (&handoff(&own, "--to rita --as rita"), "its own task"),
         (&review(&open, "approved --as rita"), "not in REVIEW"),

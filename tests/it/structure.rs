@@ -145,3 +145,14 @@ fn keys_and_folders_are_spelled_only_where_their_kind_is_declared() {
     }
     assert_eq!(found, [""; 0], "name these by their constants, such as Task::STATUS");
 }
+
+#[test]
+fn front_ends_reach_the_tree_only_through_operations() {
+    for layer in ["agents", "node", "ui", "cli"] {
+        for (file, code) in sources(layer) {
+            assert!(!imports(&code).contains(&"store".to_owned()), "{file} imports the store");
+            let reaches_it = code.contains(".store()") || code.contains("Context::store");
+            assert!(!reaches_it, "{file} uses the store; give it an operation instead");
+        }
+    }
+}

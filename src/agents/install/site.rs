@@ -106,8 +106,9 @@ impl Site {
             Ok(None) | Err(_) => return Ok(()),
         }
         for checkout in repository.checkouts()? {
-            // A checkout inside the tree is a scratch one, in which no agent works.
-            if !self.checkouts.contains(&checkout.path) && !checkout.path.starts_with(&self.tree) {
+            if !self.checkouts.contains(&checkout.path)
+                && !crate::ops::check::is_scratch(&checkout.path)
+            {
                 self.checkouts.push(checkout.path);
             }
         }

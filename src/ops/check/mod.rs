@@ -12,6 +12,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use scratch::is_scratch;
 use serde::Serialize;
 
 use super::{
@@ -24,7 +25,7 @@ use crate::{
     format::{handoff as handoff_file, outline, render::handoff::abbreviated, text},
     git::Repository,
     model::{CheckResult, Code, Error, Handoff, Permission, Result, Status, Task, TaskId},
-    platform::{Job, JobEnd, Process},
+    platform::{self, Job, JobEnd, Process},
     store::Tx,
 };
 
@@ -177,8 +178,10 @@ impl<'a> Checker<'a> {
 
         let here = context.store().here();
         // A check outlives a `collab` that is killed, and would write into the files of this one.
-        if let Some(Some(orphan)) = here.read_json::<Option<Process>>(RUNNING_FILE) {
-            orphan.kill_group();
+        if let Some(Some(orphan)) = here.read_json::<Option<Process>>(RUNNING_FILE)
+            && orphan.is_running() == Some(true)
+        {
+            platform::end_group_of(&orphan);
         }
         let path = scratch::check_out(&self.repository, commit)?;
         let preparation = worktree::Preparation {

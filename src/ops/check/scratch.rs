@@ -15,6 +15,11 @@ use crate::{
 /// No agent or task can have this name.
 const NAME: &str = "_check";
 
+/// Whether the checkout at `path` is the one for checks, in which no agent works.
+pub(crate) fn is_scratch(path: &Path) -> bool {
+    path.ends_with(NAME)
+}
+
 /// Makes the worktree hold exactly `commit`, and gives its path. The caller has the landing lock.
 pub(super) fn check_out(repository: &Repository, commit: &str) -> Result<PathBuf> {
     let path = worktree::place_for(repository, NAME);

@@ -59,7 +59,8 @@ pub(super) fn landed(
     context.store().write(by, |tx| {
         let mut task = tx.find::<Task>(Task::FOLDER, &task.path)?;
         if task.item.status == Status::Review && task.item.landed.is_none() {
-            task::tell_unblocked(context, tx, by, &task.item, "has landed")?;
+            // From collab itself, so that it also reaches the agent that ran `land`.
+            task::tell_unblocked(context, tx, &AgentId::system(), &task.item, "has landed")?;
         }
         task.document.set(Task::LANDED, commit);
         task::save(context, tx, task, by, &format!("{how} {}", abbreviated(commit))).map(drop)
@@ -90,7 +91,7 @@ pub(super) fn taken_out(
 pub(crate) fn reconcile(context: &Context, repository: &Repository) -> Result<()> {
     let branches = Branches::read(context, repository)?;
     let Branches { tip, target_commit, .. } = &branches;
-    // Written first, so that after any crash from here on `refresh` finds it, and finds it different.
+    // The caller may move a branch next and be killed, so `refresh` must look again in any case.
     note_agreed(context, "")?;
     let events = ledger::events(repository, tip, target_commit)?;
     let waiting = repository.git(&["rev-list", tip, "--not", target_commit, "--"]).lines()?;
@@ -120,7 +121,7 @@ pub(crate) fn reconcile(context: &Context, repository: &Repository) -> Result<()
             correct(context, repository, &branches, task, handoff)?;
         }
     }
-    note_agreed(context, &format!("{tip} {target_commit}"))
+    Ok(())
 }
 
 fn correct(
@@ -183,13 +184,13 @@ pub(crate) fn refresh(context: &Context) -> Result<()> {
     }
     let repository = branch::repository(context)?;
     let Branches { tip, target_commit, .. } = Branches::read(context, &repository)?;
-    if agreed == format!("{tip} {target_commit}") {
+    let state = format!("{tip} {target_commit}");
+    if agreed == state {
         return Ok(());
     }
-    match LandingLock::try_take(&repository)? {
-        Some(_lock) => reconcile(context, &repository),
-        None => Ok(()),
-    }
+    let Some(_lock) = LandingLock::try_take(&repository)? else { return Ok(()) };
+    reconcile(context, &repository)?;
+    note_agreed(context, &state)
 }
 
 /// Warns if the work of a task that has just become DONE is in this clone, but not in the target.

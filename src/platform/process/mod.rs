@@ -55,21 +55,6 @@ impl Process {
         Some(Self::with_id(self.id).as_ref() == Some(self))
     }
 
-    /// Ends it and all in the group that it leads, if it still runs.
-    pub fn kill_group(&self) {
-        if self.is_running() != Some(true) {
-            return;
-        }
-        #[cfg(unix)]
-        if let Some(group) = i32::try_from(self.id).ok().and_then(rustix::process::Pid::from_raw) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
-        #[cfg(windows)]
-        let _ = std::process::Command::new("taskkill")
-            .args(["/F", "/T", "/PID", &self.id.to_string()])
-            .output();
-    }
-
     /// Its command line, the program first.
     pub fn arguments(&self) -> Vec<String> {
         system::arguments(self.id)

@@ -32,7 +32,10 @@ fn accepting_stops_before_a_task_that_was_sent_back() {
         let [first, returned, last] = ["a", "b", "c"].map(|file| project.landed(&[(file, "")]));
         project.ok(&format!("task update {returned} REWORK"));
         project.refused(&format!("accept {last}"), "is now REWORK");
-        project.prints("accept", &[&first, &format!("Held back {returned}"), &format!("Held back {last}")]);
+        project.prints(
+            "accept",
+            &[&first, &format!("Held back {returned}"), &format!("Held back {last}")],
+        );
         assert!(project.has("main", "a") && !project.has("main", "b") && !project.has("main", "c"));
 
         if remedy == "mend" {
@@ -53,7 +56,9 @@ fn accepting_stops_before_a_task_that_was_sent_back() {
 fn a_target_that_has_moved_is_merged_and_checked_first() {
     let project = Project::new();
     let task = project.landed(&[("uses/old", ""), ("notes", "two\n")]);
-    for (files, refusal) in [([("names/old", "-")], "undefined: uses/old"), ([("notes", "three\n")], "conflicts")] {
+    for (files, refusal) in
+        [([("names/old", "-")], "undefined: uses/old"), ([("notes", "three\n")], "conflicts")]
+    {
         let moved = project.commit_in("", &files);
         let ran = project.run("accept");
         assert!(ran.code == 1 && ran.err.contains(refusal), "{ran:#?}");
@@ -114,7 +119,9 @@ fn closing_a_task_by_hand_warns_only_if_it_is_not_merged() {
     let merged = project.approved(&[("b", "")]);
     project.git(&format!("merge -q collab/work/{merged}"));
     assert_eq!(project.run(&format!("task update {merged} DONE")).err, "");
-    assert!(project.run(&format!("task update {unmerged} DONE")).err.contains("not merged into main"));
+    assert!(
+        project.run(&format!("task update {unmerged} DONE")).err.contains("not merged into main")
+    );
     assert_eq!(project.status_of(&unmerged), "DONE");
     project.land(&unmerged);
     project.ok("accept");

@@ -15,7 +15,10 @@ fn a_handoff_lists_neither_landed_work_nor_the_humans_commits() {
     project.git_in(&task, "merge -q main");
     assert_eq!(project.hand_off(&task, &task)["files"], json!(["mine"]));
     let patch = project.ok(&format!("diff {task}"));
-    assert!(patch.contains("+a line") && !patch.contains("peers") && !patch.contains("humans"), "{patch}");
+    assert!(
+        patch.contains("+a line") && !patch.contains("peers") && !patch.contains("humans"),
+        "{patch}"
+    );
 }
 
 #[test]
@@ -23,7 +26,8 @@ fn a_task_with_no_commit_lists_no_changes() {
     let project = Project::new();
     project.commit_in("", &[("humans", "")]);
     let in_checkout = project.started_task("Here");
-    let handed = project.run(&format!("handoff create --task {in_checkout} --to carl --as eve --json"));
+    let handed =
+        project.run(&format!("handoff create --task {in_checkout} --to carl --as eve --json"));
     assert!(handed.err.contains("no commit is this task's own"), "{handed:?}");
     assert_eq!(handed.json()["files"], json!([]));
 

@@ -13,7 +13,8 @@ fn landings_on_team(project: &Project) -> usize {
 fn several_lands_at_once_land_each_task_once() {
     let project = Project::new();
     let tasks = ["a", "b", "c"].map(|file| project.approved(&[(file, "")]));
-    let lines = ["land --json".to_owned(), "land --json".to_owned(), format!("land --json {}", tasks[2])];
+    let lines =
+        ["land --json".to_owned(), "land --json".to_owned(), format!("land --json {}", tasks[2])];
     for child in lines.map(|line| project.spawn(&line)) {
         let ran: Ran = child.wait_with_output().unwrap().into();
         assert!(outcomes(&ran).iter().all(|outcome| outcome == "landed"));
@@ -37,7 +38,8 @@ fn a_land_that_is_interrupted_or_killed_in_its_check_blames_nobody() {
         project.set_check("true");
         assert_eq!(project.land(""), ["landed"]);
         eventually("the first check has ended", || {
-            let state = Ran::of(project.program("ps").args(["-o", "stat=", "-p", check.trim()])).out;
+            let state =
+                Ran::of(project.program("ps").args(["-o", "stat=", "-p", check.trim()])).out;
             state.trim().is_empty() || state.trim().starts_with('Z')
         });
     }
@@ -132,7 +134,7 @@ fn what_changes_during_the_check_is_not_overrun() {
     let project = Project::new();
     project.landed(&[("a", "")]);
     project.approved(&[("b", "")]);
-    let by_hand = project.start("By hand");
+    let by_hand = project.start("Manual");
     let commit = project.commit_in(&by_hand, &[("c", "")]);
     let landing = project.spawn_paused("land --json");
     project.git(&format!("branch -f {TEAM} {commit}"));

@@ -54,7 +54,11 @@ fn nothing_lands_without_an_approval_of_the_very_commit() {
     let seen = project.commit_in(&task, &[("a", "")]);
     let handoff = project.hand_off(&task, &task);
     assert!(project.land("").is_empty());
-    assert_eq!(project.run(&format!("land {task}")).code, 1, "running it is not the human's approval");
+    assert_eq!(
+        project.run(&format!("land {task}")).code,
+        1,
+        "running it is not the human's approval"
+    );
 
     project.ok(&format!("task update {task} DONE --as rita"));
     project.approve(&task);
@@ -164,11 +168,11 @@ fn an_agent_can_see_check_and_land_over_mcp() {
     let project = Project::new();
     let task = project.approved(&[("notes", "two\n")]);
     let mut client = crate::mcp::Client::start(&project, "test");
-    let diff = client.call("collab_diff", json!({"task_id": task, "agent_id": "eve"})).unwrap();
+    let diff = client.call("diff", json!({"task_id": task, "agent_id": "eve"})).unwrap();
     assert!(diff.contains("-one\n+two"), "{diff}");
-    let checked = client.call("collab_land", json!({"task_id": task, "verify": true, "agent_id": "eve"}));
+    let checked = client.call("land", json!({"task_id": task, "verify": true, "agent_id": "eve"}));
     assert!(checked.unwrap().contains("passed"));
     assert_eq!(project.landed_as(&task), None);
-    assert!(client.call("collab_land", json!({"agent_id": "eve"})).unwrap().contains("landed"));
+    assert!(client.call("land", json!({"agent_id": "eve"})).unwrap().contains("landed"));
     assert_eq!(project.landed_as(&task), Some(project.tip(TEAM)));
 }

@@ -70,7 +70,11 @@ impl Project {
 
     /// Gives a task a worktree, cut from the team branch if there is one.
     pub fn add_worktree(&self, task: &str) {
-        let start = if self.git_in("", &format!("branch --list {TEAM}")).is_empty() { "main" } else { TEAM };
+        let start = if self.git_in("", &format!("branch --list {TEAM}")).is_empty() {
+            "main"
+        } else {
+            TEAM
+        };
         let folder = self.folder(task);
         self.git(&format!("worktree add -q -b collab/work/{task} '{}' {start}", folder.display()));
     }
@@ -84,7 +88,8 @@ impl Project {
 
     /// Hands `task` to `carl` from the worktree of `place`.
     pub fn hand_off(&self, place: &str, task: &str) -> Value {
-        self.run_in(place, &format!("handoff create --task {task} --to carl --as eve --json")).json()
+        self.run_in(place, &format!("handoff create --task {task} --to carl --as eve --json"))
+            .json()
     }
 
     pub fn approve(&self, task: &str) {
@@ -145,7 +150,9 @@ impl Project {
     pub fn spawn_paused(&self, line: &str) -> Child {
         self.set_check(r#"echo $$ > "$HOME/begun"; while ! test -e "$HOME/go"; do test -d "$HOME" || exit 1; sleep 0.05; done"#);
         let child = self.spawn(line);
-        eventually("the check begins", || fs::read(self.home().join("begun")).is_ok_and(|id| !id.is_empty()));
+        eventually("the check begins", || {
+            fs::read(self.home().join("begun")).is_ok_and(|id| !id.is_empty())
+        });
         child
     }
 
@@ -156,8 +163,10 @@ impl Project {
 }
 
 pub fn outcomes(ran: &Ran) -> Vec<String> {
-    let landings: Vec<Value> = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{ran:#?}"));
-    let outcomes: Vec<_> = landings.iter().map(|l| l["outcome"].as_str().unwrap().to_owned()).collect();
+    let landings: Vec<Value> =
+        serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{ran:#?}"));
+    let outcomes: Vec<_> =
+        landings.iter().map(|l| l["outcome"].as_str().unwrap().to_owned()).collect();
     let is_success = outcomes.iter().all(|outcome| outcome == "landed" || outcome == "reverted");
     assert_eq!(ran.code, i32::from(!is_success), "{ran:#?}");
     outcomes

@@ -12,7 +12,11 @@ fn a_failed_check_is_rework_with_the_end_of_its_log() {
     project.set_check("seq 5000; test ! -e broken");
     let ran = project.run(&format!("verify {task} --as eve --json"));
     let verified: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
-    assert_eq!((ran.code, &verified["passed"]), (1, &false.into()), "the commit counts, not the files");
+    assert_eq!(
+        (ran.code, &verified["passed"]),
+        (1, &false.into()),
+        "the commit counts, not the files"
+    );
     assert!(ran.err.contains("\n17\n"), "progress is shown");
     assert_eq!(project.status_of(&task), "REWORK");
     let mail = project.mail_of("eve");

@@ -3,6 +3,10 @@
 mod claims;
 mod files;
 mod joining;
+#[path = "../land/mod.rs"]
+pub mod land;
+#[cfg(unix)]
+mod landing;
 pub mod machine;
 mod members;
 mod operating;

@@ -1,0 +1,97 @@
+//! Reviewing and landing between clones that share no remote.
+
+use std::fs;
+
+use super::*;
+use crate::tree::Ran;
+
+impl Machine {
+    #[track_caller]
+    fn git(&self, line: &str) -> String {
+        let mut git = self.program("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]);
+        Ran::of(git.args(shlex::split(line).unwrap())).ok().trim().to_owned()
+    }
+
+    fn commit(&self, file: &str) {
+        fs::write(self.project().join(file), format!("the text of {file}\n")).unwrap();
+        self.git(&format!("add {file}"));
+        self.git("commit -qm change");
+    }
+
+    /// Has `eve` hand off a new file from a branch of its own, and gives the task.
+    fn hand_off(&self, file: &str) -> String {
+        let task = self.json("task create Work --as eve")["id"].as_str().unwrap().to_owned();
+        self.git(&format!("switch -qc {file} main"));
+        self.run(&format!("task claim {task} --as eve"));
+        self.commit(file);
+        self.run(&format!("handoff create --task {task} --to chief --as eve"));
+        self.git("switch -q main");
+        task
+    }
+}
+
+/// Two linked machines, each with a clone of the same history.
+fn clones() -> (Machine, Machine) {
+    let a = Machine::founder();
+    a.run("badge issue eve --role L1");
+    a.run("config check 'test ! -e broken'");
+    a.git("init -qb main");
+    a.commit("first");
+    let b = a.admit("b");
+    b.git("init -qb main");
+    b.git(&format!("pull -q '{}' main", a.project().display()));
+    a.flush_to(&b);
+    (a, b)
+}
+
+#[test]
+fn a_reviewer_sees_the_changes_even_with_no_clone() {
+    let (a, b) = clones();
+    let bare = a.admit("bare");
+    let task = b.hand_off("feature");
+    for machine in [&a, &bare] {
+        converge(&[&b, machine]);
+        assert!(machine.run(&format!("diff {task}")).contains("+the text of feature"));
+    }
+    assert_eq!(a.json(&format!("verify {task}"))["passed"], true);
+}
+
+#[test]
+fn another_device_lands_through_the_home_and_gets_the_team_branch() {
+    let (a, b) = clones();
+    a.run("land --here");
+    let tasks = ["feature", "broken"].map(|file| b.hand_off(file));
+    for task in &tasks {
+        b.run(&format!("review submit {task} --verdict approved --as chief"));
+    }
+    converge(&[&a, &b]);
+
+    let ran = Ran::of(&mut b.command("land --json --as eve"));
+    assert_eq!(crate::node::land::project::outcomes(&ran), ["landed", "failed"], "{}", a.log());
+    assert_eq!(b.json(&format!("task show {}", tasks[1]))["status"], "REWORK");
+    let landed = a.git("rev-parse collab/team");
+    eventually("the branch reaches the other clone", || {
+        b.git("for-each-ref --format=%(objectname) refs/heads/collab/team") == landed
+    });
+
+    assert!(b.fail("accept").contains("the team branch is kept on"));
+    a.run("accept");
+    assert!(a.project().join("feature").exists());
+}
+
+#[test]
+fn a_request_waits_for_a_home_that_is_offline() {
+    let (mut a, b) = clones();
+    a.run("land --here");
+    converge(&[&a, &b]);
+    let port = a.status()["port"].clone();
+    a.kill();
+    let task = b.hand_off("feature");
+    b.run(&format!("review submit {task} --verdict approved --as chief"));
+    let ran = Ran::of(&mut b.command("land --json --timeout 1"));
+    assert_eq!(crate::node::land::project::outcomes(&ran), ["requested"]);
+
+    a.start_with(&format!("{PRIVATE} --port {port}"));
+    eventually("it lands", || b.json(&format!("task show {task}"))["landed"].is_string());
+}
