@@ -30,6 +30,10 @@ fn a_land_that_is_interrupted_or_killed_in_its_check_blames_nobody() {
         let task = project.approved(&[("a", "")]);
         let mut landing = project.spawn_paused("land");
         let check = fs::read_to_string(project.home().join("begun")).unwrap();
+        eventually("the check's process is on record", || {
+            let files = walkdir::WalkDir::new(project.path(".local")).into_iter();
+            files.flatten().any(|file| file.file_name() == "check-process")
+        });
         project.program("kill").args([signal, &landing.id().to_string()]).status().unwrap();
         assert!(!landing.wait().unwrap().success());
         assert_eq!((project.status_of(&task).as_str(), project.landed_as(&task)), ("REVIEW", None));

@@ -3,6 +3,7 @@
 mod claims;
 mod files;
 mod joining;
+#[cfg(unix)]
 #[path = "../land/mod.rs"]
 pub mod land;
 #[cfg(unix)]
