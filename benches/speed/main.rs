@@ -2,18 +2,20 @@
 //! the tables of `docs/performance.md`. Linux only.
 //!
 //! `cargo bench --profile dist --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `rooms`,
-//! `views`, `sync` or `context`.
+//! `views`, `sync`, `context`, `overlap` or `runner`.
 
 mod calls;
 mod context;
 mod floors;
 mod lists;
 mod load;
+mod overlap;
 mod place;
 mod race;
 mod report;
 mod rivals;
 mod rooms;
+mod runner;
 mod sync;
 mod syncthing;
 mod team;
@@ -60,6 +62,8 @@ fn main() -> Result<ExitCode> {
         ("views", views::run),
         ("sync", sync::run),
         ("context", context::run),
+        ("overlap", overlap::run),
+        ("runner", runner::run),
     ] {
         if wanted(part) {
             run()?;

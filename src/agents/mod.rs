@@ -7,6 +7,7 @@ pub(crate) mod launch;
 pub(crate) mod mcp;
 pub(crate) mod monitor;
 mod observe;
+pub(crate) mod run;
 pub(crate) mod statusline;
 pub(crate) mod template;
 pub(crate) mod tools;

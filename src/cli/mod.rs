@@ -10,6 +10,7 @@ mod batch;
 mod claim;
 mod config;
 mod conflict;
+mod demo;
 mod diff;
 mod digest;
 mod discover;
@@ -42,6 +43,7 @@ mod remind;
 mod review;
 mod room;
 mod root;
+mod run;
 mod search;
 mod setup;
 mod shard;
@@ -126,6 +128,7 @@ enum Command {
     Worktree(worktree::Command),
     Overlap(overlap::Args),
     Start(start::Args),
+    Run(run::Args),
     #[command(subcommand)]
     Agent(agent::Command),
     #[command(subcommand)]
@@ -203,6 +206,7 @@ impl Command {
             Self::Worktree(command) => command.run(app),
             Self::Overlap(command) => command.run(app),
             Self::Start(command) => command.run(app),
+            Self::Run(command) => command.run(app),
             Self::Agent(command) => command.run(app),
             Self::Handoff(command) => command.run(app),
             Self::Review(command) => command.run(app),

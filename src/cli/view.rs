@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use serde_json::{Value, json};
 
-use super::{App, app::variable};
+use super::{App, app::variable, demo};
 use crate::{
     model::Result,
     node::Device,
@@ -29,19 +29,25 @@ pub(super) enum Command {
         #[arg(long)]
         port: Option<u16>,
     },
-    /// Watch a scripted team at work in a temporary tree
-    #[command(after_help = "Example: collab demo --dashboard")]
+    /// See scripted agents take a plan to the main line, in a temporary repository
+    #[command(after_help = "Example: collab demo")]
     Demo {
-        /// Show it in a browser
+        /// Show a scripted team in the terminal view instead
+        #[arg(long, conflicts_with_all = ["dashboard", "plain"])]
+        watch: bool,
+        /// Be one of the demo's agents, or its check
+        #[arg(long, hide = true)]
+        part: Option<demo::Part>,
+        /// Show that team in a browser
         #[arg(long)]
         dashboard: bool,
         /// The dashboard's port on 127.0.0.1 [default: a free one]
         #[arg(long, requires = "dashboard")]
         port: Option<u16>,
-        /// Print a line for each change, and exit when the script ends
+        /// Go on to that team, with a line for each change, as happens in a pipe
         #[arg(long, conflicts_with = "dashboard")]
         plain: bool,
-        /// Play the script without its pauses
+        /// Play that team's script without its pauses
         #[arg(long)]
         fast: bool,
     },
@@ -98,9 +104,16 @@ impl Command {
                 View::Browser(Server::bind_as_before(&app.context()?)?).show(app, &own_team()?)
             }
             Self::Dashboard { port } => View::browser(port)?.show(app, &own_team()?),
-            Self::Demo { dashboard, port, plain, fast } => {
+            Self::Demo { part: Some(part), .. } => part.play(app),
+            Self::Demo { watch, dashboard, port, plain, fast, .. } => {
                 let view = if dashboard { View::browser(port)? } else { View::text(app, plain) };
                 let ends = matches!(view, View::Plain);
+                if !watch && !dashboard && !app.out.json {
+                    let has_finished = demo::play(app)?;
+                    if !has_finished || !ends {
+                        return Ok(());
+                    }
+                }
                 Demo::new()?.play(fast, ends, |live| view.show(app, live))
             }
         }

@@ -54,6 +54,12 @@ pub(crate) fn posix_shell(line: &str) -> Command {
     }
 }
 
+/// The path of a program, as one word of a line for [`shell`].
+pub(crate) fn quoted_for_shell(program: &std::path::Path) -> String {
+    let text = program.to_string_lossy();
+    if cfg!(windows) { format!("\"{text}\"") } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// A program to run in a process group of its own.
 pub(crate) struct Job {
     command: Command,

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, env, fs, path::PathBuf, process::Command};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    agents::{tools::Dialect, wake},
+    agents::{
+        tools::{AGENT_COMMANDS, Dialect},
+        wake,
+    },
     git::checkout_around,
     model::{AgentId, Error, Result},
     ops::{
@@ -14,17 +17,9 @@ use crate::{
     },
 };
 
-/// What every agent may run, besides the team's check.
-const READING_COMMANDS: [&str; 8] = [
-    "collab",
-    "git status",
-    "git diff",
-    "git log",
-    "git show",
-    "git blame",
-    "git ls-files",
-    "git rev-parse",
-];
+/// What every agent may run, besides its `collab` commands and the team's check.
+const READING_COMMANDS: [&str; 7] =
+    ["git status", "git diff", "git log", "git show", "git blame", "git ls-files", "git rev-parse"];
 
 /// What an agent may do, from `agent.ID.permissions`.
 #[derive(Clone)]
@@ -56,7 +51,8 @@ impl Permissions {
         let commands = READING_COMMANDS.into_iter().chain(steps).chain(granted.split([',', '\n']));
         let commands =
             commands.map(str::trim).filter(|command| command.contains(char::is_alphabetic));
-        Ok(Self::Commands(commands.map(str::to_owned).collect()))
+        let ours = AGENT_COMMANDS.iter().map(|name| format!("collab {name}"));
+        Ok(Self::Commands(ours.chain(commands.map(str::to_owned)).collect()))
     }
 
     pub fn in_words(&self, dialect: Option<Dialect>) -> String {
@@ -70,7 +66,8 @@ impl Permissions {
                 "any command, in a sandbox that writes to its folder and .shared".into()
             }
             (Self::Commands(commands), _) => {
-                format!("edit its folder; run {}", commands.join(", "))
+                let others = commands.get(AGENT_COMMANDS.len()..).unwrap_or_default().join(", ");
+                format!("edit its folder; run an agent's collab commands, {others}")
             }
         }
     }

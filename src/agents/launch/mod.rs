@@ -127,7 +127,7 @@ impl Launcher {
         self
     }
 
-    fn tool(&self) -> Option<&'static Tool> {
+    pub fn tool(&self) -> Option<&'static Tool> {
         match self.program {
             Program::Command(_) => None,
             Program::Tool { tool, .. } => Some(tool),

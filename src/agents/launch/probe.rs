@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{End, Launcher, Request};
 use crate::{
-    model::{AgentId, Result},
+    model::{AgentId, Code, Error, Result},
     ops::{Context, session},
 };
 
@@ -44,13 +44,17 @@ impl Launcher {
     /// Asks the agent to write one file, which is then removed. `request` has all but the prompt.
     pub fn probe(&self, context: &Context, request: Request) -> Result<Probe> {
         let agent = &self.agent;
-        let name = format!("collab-test-{}.txt", std::process::id());
+        let name = "collab-test.txt";
+        if request.folder.join(name).exists() {
+            return Err(Error::new(Code::Exists, format!("{name} is in the way of the test"))
+                .with_hint("move or delete it"));
+        }
         let prompt = format!(
             "This is a test of your setup. Create the file {name} in the current folder, with the word ok in it. Do nothing else."
         );
         let before = last_session(context, agent);
         let turn = self.run(context, &Request { prompt: &prompt, ..request }, |_| {})?;
-        let was_written = fs::remove_file(request.folder.join(&name)).is_ok();
+        let was_written = fs::remove_file(request.folder.join(name)).is_ok();
 
         let mut probe = Probe {
             agent_id: agent.clone(),

@@ -106,7 +106,7 @@ impl Candidate {
 }
 
 /// With the human gate off, landing is the last step, so it takes someone who may close a task.
-fn needed_to_approve(context: &Context) -> Permission {
+pub(crate) fn needed_to_approve(context: &Context) -> Permission {
     if context.manifest().human_gate { Permission::SubmitReview } else { Permission::ReviewTasks }
 }
 

@@ -9,7 +9,7 @@ mod request;
 mod revert;
 
 use candidate::Candidate;
-pub(crate) use candidate::{approver, is_approved};
+pub(crate) use candidate::{approver, is_approved, needed_to_approve};
 pub(crate) use merge::{ATTEMPTS, keeps_moving};
 pub(crate) use record::{Branches, reconcile, refresh, warn_if_unmerged};
 pub(crate) use request::serve;

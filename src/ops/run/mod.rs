@@ -3,8 +3,18 @@
 //! A run keeps no state of its own. Whose a task is and how often it has failed are rows of its
 //! progress log, and its work is its branch. So a run that was killed goes on where it was.
 
+mod board;
+mod history;
+mod moves;
 mod process;
+pub(crate) mod prompt;
 
+pub(crate) use board::{Hold, Item, Step, awaiting_review, board, sweep};
+pub(crate) use history::History;
+pub(crate) use moves::{
+    block, fail, hand_off, has_dependencies_here, has_new_work, note, outside_reviewer, park,
+    start, take_back, take_review,
+};
 pub(crate) use process::{begin, note_turn, open_log};
 
 use super::{Context, presence, roster, session};

@@ -16,6 +16,11 @@ fn the_whole_script_plays_and_leaves_nothing_behind() {
     let played = Ran::of(demo.env("COLLAB_SHARED", tree.path("")).env("COLLAB_AGENT", "otto")).ok();
 
     for part in [
+        "failed the check, and goes back",
+        "asks for changes",
+        "Kept both lines",
+        "3 tasks landed and 0 left",
+        "$ collab accept",
         "(demo: a scripted team)",
         "confirm: Cart API",
         "confirm: Tax by region",

@@ -218,7 +218,7 @@ fn every_way_out_gives_the_terminal_back() {
 #[ignore = "needs tmux"]
 fn closing_the_window_ends_the_demo_and_removes_its_tree() {
     let tree = TestTree::empty();
-    let tmux = Tmux::start(&tree, "demo");
+    let tmux = Tmux::start(&tree, "demo --watch");
     tmux.shows("DEMO");
     let trees = || fs::read_dir(tree.home()).unwrap().count();
     assert!(trees() == 1 && test_kill_process(tmux.pid()).is_ok());

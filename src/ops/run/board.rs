@@ -1,0 +1,227 @@
+//! The next step of each task that is open and has not landed.
+
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
+
+use super::history::{Driver, History};
+use crate::{
+    format::text,
+    model::{AgentId, Handoff, Result, Status, Task, TaskId, Time, limits::SILENCE},
+    ops::{Context, check, handoff::Round, inbox, land, peers, presence, task, worktree},
+};
+
+/// How often a task may be sent back before it is blocked.
+const REWORKS: usize = 5;
+
+pub(crate) enum Step {
+    /// A turn of work.
+    Work,
+    /// It has been sent back too often.
+    GiveUp,
+    /// The team's check, on what was handed off.
+    Check,
+    /// A review of this handoff.
+    Review(Handoff),
+    Land,
+    Hold(Hold),
+}
+
+/// Why a run can do nothing for a task now.
+#[derive(Clone)]
+pub(crate) struct Hold {
+    pub why: String,
+    /// Whether that is expected to pass, so that the run stays for it.
+    pub is_passing: bool,
+}
+
+impl Hold {
+    pub fn lasting(why: impl Into<String>) -> Self {
+        Self { why: why.into(), is_passing: false }
+    }
+
+    pub fn passing(why: impl Into<String>) -> Self {
+        Self { why: why.into(), is_passing: true }
+    }
+}
+
+pub(crate) struct Item {
+    pub task: Task,
+    pub step: Step,
+    pub history: History,
+}
+
+/// The open tasks but those that are `busy`, in the order in which to serve them. `crew` are the
+/// agents that this run starts.
+pub(crate) fn board(
+    context: &Context,
+    crew: &[AgentId],
+    busy: impl Fn(&Task) -> bool,
+) -> Result<Vec<Item>> {
+    let tasks = task::all(context)?;
+    let finished = task::dependencies::finished(&tasks);
+    let chains = chain_lengths(&tasks);
+    let mut items = Vec::new();
+    for task in tasks {
+        if busy(&task) || task.status.is_final() || task.is_landed() {
+            continue;
+        }
+        let history = match task.status {
+            Status::Draft | Status::Assigned => History::default(),
+            _ => History::of(context, task::find(context, &task.path)?.document.body()),
+        };
+        let step = next_step(context, crew, &task, &history, &finished)?;
+        items.push(Item { task, step, history });
+    }
+    // Runners on two machines see the same board at the same moment, so each has an order of its own
+    // among equals, and they seldom reach for one task.
+    let device = peers::device_name(context);
+    items.sort_by_cached_key(|Item { task, step, .. }| {
+        let is_new = matches!(task.status, Status::Draft | Status::Assigned);
+        let shuffled = device.as_ref().map(|device| text::serial_of(&[device, task.id.as_str()]));
+        let created = task.created_at.as_ref().and_then(Time::instant);
+        let chain = Reverse(chains.get(&task.id).copied());
+        (matches!(step, Step::Work), is_new, task.priority, chain, shuffled, created)
+    });
+    Ok(items)
+}
+
+/// For each task, the length of the longest chain of tasks that wait for it. Starting the longest
+/// first keeps agents from standing idle at the end.
+fn chain_lengths(tasks: &[Task]) -> HashMap<TaskId, usize> {
+    let needs: HashMap<_, _> = tasks.iter().map(|task| (&task.id, &task.depends_on)).collect();
+    let mut dependants: HashMap<&TaskId, usize> = HashMap::new();
+    for id in tasks.iter().flat_map(|task| &task.depends_on) {
+        *dependants.entry(id).or_default() += 1;
+    }
+    let mut ends: Vec<_> =
+        needs.keys().copied().filter(|id| !dependants.contains_key(id)).collect();
+    let mut lengths: HashMap<TaskId, usize> = HashMap::new();
+    while let Some(id) = ends.pop() {
+        let length = lengths.get(id).copied().unwrap_or(0) + 1;
+        for needed in needs.get(id).copied().into_iter().flatten() {
+            let known = lengths.entry(needed.clone()).or_default();
+            *known = length.max(*known);
+            let left = dependants.entry(needed).or_default();
+            *left = left.saturating_sub(1);
+            if *left == 0 {
+                ends.push(needed);
+            }
+        }
+    }
+    lengths
+}
+
+fn next_step(
+    context: &Context,
+    crew: &[AgentId],
+    task: &Task,
+    history: &History,
+    finished: &HashSet<TaskId>,
+) -> Result<Step> {
+    let lasting = |why: String| Ok(Step::Hold(Hold::lasting(why)));
+    let holder = task.assignee.as_ref().map_or("nobody", AgentId::as_str);
+    let is_crews = task.assignee.as_ref().is_none_or(|agent| crew.contains(agent));
+    let is_ours =
+        history.driver == Driver::ThisRunner && (is_crews || task.assignee == history.worker);
+    match task.status {
+        Status::Draft | Status::Assigned if !is_crews => {
+            lasting(format!("is assigned to {holder}"))
+        }
+        Status::Draft | Status::Assigned if task::dependencies::is_ready(task, finished) => {
+            Ok(Step::Work)
+        }
+        Status::Draft | Status::Assigned => {
+            let open = task.depends_on.iter().filter(|id| !finished.contains(id));
+            lasting(format!(
+                "waits for {}",
+                open.map(TaskId::as_str).collect::<Vec<_>>().join(", ")
+            ))
+        }
+        Status::Blocked => match &history.question {
+            Some(question) if is_ours && is_answered(context, question)? => Ok(Step::Work),
+            Some(question) => {
+                let why = format!("waits for your answer: collab inbox reply {question} TEXT");
+                Ok(Step::Hold(Hold::passing(why)))
+            }
+            None if history.note.is_empty() => lasting("is blocked".to_owned()),
+            None => lasting(format!("is blocked: {}", history.note)),
+        },
+        Status::Review if is_ours => review_step(context, crew, task, true),
+        Status::Review if history.driver == Driver::OtherRunner => {
+            review_step(context, crew, task, false)
+        }
+        Status::Rework if is_ours && history.reworks >= REWORKS => Ok(Step::GiveUp),
+        _ if is_ours => Ok(Step::Work),
+        _ if history.driver == Driver::OtherRunner => {
+            Ok(elsewhere(context, task.assignee.as_ref()))
+        }
+        status => lasting(format!("is {status} with {holder}, outside this run")),
+    }
+}
+
+fn is_answered(context: &Context, question: &str) -> Result<bool> {
+    let open = inbox::unanswered(&inbox::everything(context)?);
+    Ok(open.iter().all(|message| message.id != question))
+}
+
+/// Whether the agent is on another machine, and has shown life there of late.
+fn is_active_elsewhere(context: &Context, agent: &AgentId) -> bool {
+    let seen = presence::of(context, agent);
+    let is_recent = |seconds| seconds < SILENCE.num_seconds().unsigned_abs();
+    !seen.local && seen.age_seconds.is_some_and(is_recent)
+}
+
+/// The task is with another machine's runner, which is waited for while its agent shows life.
+fn elsewhere(context: &Context, agent: Option<&AgentId>) -> Step {
+    let name = agent.map_or("nobody", AgentId::as_str);
+    let is_passing = agent.is_some_and(|agent| is_active_elsewhere(context, agent));
+    Step::Hold(Hold { why: format!("is with {name} on another machine"), is_passing })
+}
+
+/// The hold of a task that no agent of this run may review.
+pub(crate) fn awaiting_review(context: &Context, task: &Task, reviewer: &AgentId) -> Hold {
+    if reviewer.is_user() {
+        return Hold::lasting(format!("waits for your review: collab diff {}", task.id));
+    }
+    Hold {
+        why: format!("waits for a review by {reviewer}"),
+        is_passing: is_active_elsewhere(context, reviewer),
+    }
+}
+
+/// Another machine's task is checked there, but may be reviewed and landed here.
+fn review_step(context: &Context, crew: &[AgentId], task: &Task, is_ours: bool) -> Result<Step> {
+    let round = Round::of(context, &task.id)?;
+    let Some(handoff) = round.handoff_of(&task::find(context, &task.path)?) else {
+        return Ok(if is_ours { Step::Work } else { elsewhere(context, task.assignee.as_ref()) });
+    };
+    if handoff.check.is_none() && check::is_set(context)? {
+        return Ok(if is_ours { Step::Check } else { elsewhere(context, task.assignee.as_ref()) });
+    }
+    if land::is_approved(context, task)? {
+        return Ok(Step::Land);
+    }
+    if is_ours || crew.contains(&handoff.to) {
+        return Ok(Step::Review(handoff.clone()));
+    }
+    Ok(elsewhere(context, Some(&handoff.to)))
+}
+
+/// Removes the worktrees that a runner made for tasks which have since landed or been closed.
+pub(crate) fn sweep(context: &Context, busy: impl Fn(&TaskId) -> bool) -> Result<()> {
+    for worktree in worktree::list(context)? {
+        let Ok(task) = task::find(context, &worktree.name) else { continue };
+        let is_over = task.item.status.is_final() || task.item.is_landed();
+        if !is_over || task.item.id.as_str() != worktree.name || busy(&task.item.id) {
+            continue;
+        }
+        if History::of(context, task.document.body()).driver != Driver::Nobody
+            && let Err(error) = worktree::remove(context, &worktree.name)
+        {
+            context.warn(format!("the worktree of {} stays: {error}", worktree.name));
+        }
+    }
+    Ok(())
+}
