@@ -46,7 +46,8 @@ impl Actor {
         if self.may(permission) {
             return Ok(());
         }
-        let (id, needed) = (&self.id, permission.least_role());
+        let id = &self.id;
+        let needed = permission.least_role();
         Err(Error::denied(format!("{id} is {}, and {permission} takes {needed}", self.role))
             .with_hint(format!(
                 "ask someone who may, or ask for the role: collab badge issue {id} --role {needed}"

@@ -34,8 +34,9 @@ pub(super) fn append(
             format!("{}/{date}-{part}.md", ArchiveFile::FOLDER)
         };
         let usable = match tx.read_bytes(&path)? {
+            Some(bytes) if bytes.len() + text.len() >= FULL => None,
             // A broken file is left for someone to mend.
-            Some(bytes) => Document::parse(&bytes).ok().filter(|_| bytes.len() + text.len() < FULL),
+            Some(bytes) => Document::parse(&bytes).ok(),
             None => {
                 let mut new = Document::new(&format!(
                     "\n# {} {date}\n",
@@ -55,7 +56,7 @@ pub(super) fn append(
 
 /// Archives what `split` took from the document at `path`, and leaves it the rest. The caller puts
 /// the document afterwards, so that a crash can only leave an entry in both places.
-pub(super) fn shed(
+pub(super) fn move_overflow(
     context: &Context,
     tx: &mut Tx,
     by: &AgentId,

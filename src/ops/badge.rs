@@ -217,10 +217,10 @@ pub(super) fn move_to(context: &Context, agent: &AgentId, device: &str) -> Resul
 pub(crate) fn end_session_loan(context: &Context, agent: &AgentId) -> Result<()> {
     context.store().write(AgentId::system(), |tx| {
         let Some(mut badge) = tx.open::<Badge>(&path_of(agent))? else { return Ok(()) };
-        let for_session = badge.item.is_lent_for_session();
-        let Some(standing) = badge.item.standing_role.filter(|_| for_session) else {
+        if !badge.item.is_lent_for_session() {
             return Ok(());
-        };
+        }
+        let Some(standing) = badge.item.standing_role else { return Ok(()) };
         badge.document.set(Badge::ROLE, standing.as_str());
         badge.document.set(Badge::EXPIRES_AT, None::<&str>);
         badge.document.remove(Badge::STANDING_ROLE);

@@ -130,7 +130,7 @@ pub fn add(context: &Context, topic: &str, text: &str) -> Result<WithBody<Note>>
         let title = archive::entry_title(context, &actor.id);
         document.set_body(&outline::append_section(document.body(), &title, &text));
         if let Some(split) = overflow::of_topic(document.body()) {
-            archive::shed(context, tx, &actor.id, &path, &mut document, &split)?;
+            archive::move_overflow(context, tx, &actor.id, &path, &mut document, &split)?;
         }
         tx.put(&path, &mut document)?;
         Ok(Note::with_body(&path, &document))
@@ -172,7 +172,7 @@ pub fn archive(context: &Context, date: NaiveDate, text: &str) -> Result<Note> {
 /// How full Shard::PATH and each topic are, and which archives there are.
 pub fn stats(context: &Context) -> Result<Stats> {
     context.may_read()?;
-    let shard = shard::glance(context).map(|shard| Note::of(Shard::PATH, &shard.body));
+    let shard = shard::read_if_intact(context).map(|shard| Note::of(Shard::PATH, &shard.body));
     Ok(Stats { shard, memory: topics(context), archive: paths(context, ArchiveFile::FOLDER) })
 }
 
@@ -193,7 +193,7 @@ fn topics(context: &Context) -> Vec<Note> {
 
 /// Shard::PATH and the topics that are over their limit.
 pub(super) fn overlong(context: &Context) -> Vec<Note> {
-    let shard = shard::glance(context).map(|shard| Note::of(Shard::PATH, &shard.body));
+    let shard = shard::read_if_intact(context).map(|shard| Note::of(Shard::PATH, &shard.body));
     shard.into_iter().chain(topics(context)).filter(Note::is_overlong).collect()
 }
 
@@ -202,7 +202,8 @@ pub(super) fn overlong(context: &Context) -> Vec<Note> {
 pub fn compact(context: &Context) -> Result<Vec<Compacted>> {
     let actor = context.allowed(Permission::WriteMemory)?;
     let topics = topics(context).into_iter().filter(Note::is_overlong).map(|note| note.path);
-    let paths = shard::glance(context).map(|shard| shard.item.path).into_iter().chain(topics);
+    let paths =
+        shard::read_if_intact(context).map(|shard| shard.item.path).into_iter().chain(topics);
     paths.filter_map(|path| shorten(context, &actor.id, &path, true).transpose()).collect()
 }
 
@@ -220,7 +221,7 @@ pub(super) fn shorten(
             _ => overflow::of_topic(document.body()),
         };
         let Some(split) = split else { return Ok(None) };
-        let archive = archive::shed(context, tx, by, path, &mut document, &split)?;
+        let archive = archive::move_overflow(context, tx, by, path, &mut document, &split)?;
         match path {
             Shard::PATH => drop(shard::save(
                 context,

@@ -25,20 +25,36 @@ pub(super) fn breach(
     })
 }
 
-/// If a direct edit made the task DONE, the status that it had when last seen before.
-fn status_before_direct_edit(context: &Context, task: &Task) -> Option<Option<Status>> {
+/// How a task came to be DONE, as far as this machine's history shows.
+enum Closing {
+    ByCommand,
+    /// A direct edit changed it from this status.
+    ByEdit(Status),
+    /// It was DONE when this machine first saw it.
+    Unseen,
+}
+
+fn closing(context: &Context, task: &Task) -> Closing {
     let history = context.store().history_of(&task.path);
-    let mut direct = true;
+    // Going back in time, this ends up describing the oldest of the texts that say DONE.
+    let mut is_direct = true;
+    let mut before = None;
     for record in history.records.iter().rev().filter(|record| record.event.is_accepted()) {
         let old = history
             .text(record)
             .and_then(|text| Task::of(&task.path, &Document::parse(&text).ok()?).ok());
-        match old.map(|old| old.status) {
-            Some(Status::Done) => direct = record.event == Event::Seen || record.by == "merge",
-            before => return direct.then_some(before),
+        let status = old.map(|old| old.status);
+        if status != Some(Status::Done) {
+            before = status;
+            break;
         }
+        is_direct = record.event == Event::Seen || record.by == "merge";
     }
-    direct.then_some(None)
+    match before {
+        _ if !is_direct => Closing::ByCommand,
+        Some(status) => Closing::ByEdit(status),
+        None => Closing::Unseen,
+    }
 }
 
 fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String> {
@@ -53,19 +69,21 @@ fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String
     let reviewed = match steps.first() {
         Some((_, (from, Status::Done))) => *from == Status::Review,
         Some((_, (_, to))) if *to == Status::Review => true,
-        // With no log and no past, nothing is known against it.
-        _ => status_before_direct_edit(context, task)
-            .is_none_or(|before| before.map_or(log.is_empty(), |status| status == Status::Review)),
+        _ => match closing(context, task) {
+            Closing::ByCommand => true,
+            Closing::ByEdit(before) => before == Status::Review,
+            // With no log and no past, nothing is known against it.
+            Closing::Unseen => log.is_empty(),
+        },
     };
     if !reviewed {
         return Some(format!("{id} is DONE but skipped REVIEW; set `status: REVIEW` in it"));
     }
     // The Node `collab-cli` let anyone close a task, and what it closed stays closed.
     document.field(Key::REV)?;
+    let was_edited = || matches!(closing(context, task), Closing::ByEdit(_));
     let Some((row, _)) = steps.first().filter(|(_, (_, to))| *to == Status::Done) else {
-        let unsigned =
-            status_before_direct_edit(context, task).is_some_and(|before| before.is_some());
-        return unsigned.then(|| {
+        return was_edited().then(|| {
             format!("{id} was made DONE by a direct edit, and its log does not say who approved it")
         });
     };
@@ -74,9 +92,7 @@ fn of_task(context: &Context, task: &Task, document: &Document) -> Option<String
         None
     } else if approval::is_own_work(task, by) {
         Some(format!("{id} was approved by its own assignee, {by}; set `status: REVIEW` in it"))
-    } else if task.approvals.contains(by)
-        && status_before_direct_edit(context, task).is_none_or(|before| before.is_none())
-    {
+    } else if task.approvals.contains(by) && !was_edited() {
         None
     } else if approval::needs_human(context, task) {
         Some(format!(

@@ -48,7 +48,7 @@ pub fn show(context: &Context) -> Result<WithBody<Shard>> {
 }
 
 /// SHARD for an overview, which a missing or broken one must not stop.
-pub(super) fn glance(context: &Context) -> Option<WithBody<Shard>> {
+pub(super) fn read_if_intact(context: &Context) -> Option<WithBody<Shard>> {
     context.store().read_or_warn(Shard::PATH, |document| {
         Ok(Open { item: Shard::of(Shard::PATH, &document)?, document }.with_body())
     })
@@ -91,8 +91,14 @@ pub fn set(context: &Context, request: &Set) -> Result<WithBody<Shard>> {
         }
         shard.document.set_body(&body);
         if let Some(split) = split {
-            let archive =
-                archive::shed(context, tx, &actor.id, Shard::PATH, &mut shard.document, &split)?;
+            let archive = archive::move_overflow(
+                context,
+                tx,
+                &actor.id,
+                Shard::PATH,
+                &mut shard.document,
+                &split,
+            )?;
             context.warn(format!(
                 "SHARD was over {} lines, so its oldest entries moved to {archive}",
                 limits::SHARD_LINES

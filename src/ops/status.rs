@@ -107,7 +107,7 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
     let facts = needs::Facts { tasks, mail: &mail, claims: &claims, conflicts: &conflicts };
     let needs = needs::among(context, &facts)?;
 
-    let shard = shard::glance(context);
+    let shard = shard::read_if_intact(context);
     let focus = shard.as_ref().and_then(|shard| FOCUS.content(&shard.body));
     Ok(Overview {
         project: project_name(context, &settings.project),

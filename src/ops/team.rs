@@ -42,10 +42,10 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
     for (device, node) in devices.iter().zip(&nodes) {
         for (id, kind) in &device.agents {
             let old = roster::look_up(&context, id)?;
-            let homeless = |old: &Badge| {
+            let needs_a_device = |old: &Badge| {
                 several && old.device.is_none() && !old.revoked && old.standing_role.is_none()
             };
-            if old.as_ref().is_some_and(|old| !homeless(old)) {
+            if old.as_ref().is_some_and(|old| !needs_a_device(old)) {
                 continue;
             }
             let chief = !roster::active(&context)?.iter().any(|badge| badge.role == Role::L4);
@@ -57,8 +57,9 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
             issue.device = several.then(|| node.name.clone());
             context.store().write(&actor.id, |tx| {
                 let badge = badge::grant(&context, tx, &actor.id, &issue)?.item;
-                if let Some(mut settings) =
-                    tx.read(Manifest::PATH)?.filter(|_| chief && badge.role == Role::L4)
+                if chief
+                    && badge.role == Role::L4
+                    && let Some(mut settings) = tx.read(Manifest::PATH)?
                 {
                     settings.set(Manifest::CHIEF_ENGINEER, id.as_str());
                     tx.put(Manifest::PATH, &mut settings)?;
@@ -107,7 +108,9 @@ fn check(devices: &[Device]) -> Result<Vec<Node>> {
 }
 
 fn add_devices(context: &Context, nodes: Vec<Node>) -> Result<Peers> {
-    if let Some(own) = nodes.first().filter(|_| peers::device_name(context).is_none()) {
+    if let Some(own) = nodes.first()
+        && peers::device_name(context).is_none()
+    {
         peers::set_device_name(context, &own.name)?;
     }
     let token = peers::new_token()?;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(super) fn state(context: &Context) -> Option<Part> {
-    let shard = shard::glance(context)?;
+    let shard = shard::read_if_intact(context)?;
     let title = format!("State (SHARD version {})", shard.version);
     Some(Part::text(title, lines(&shard.body).into_iter(), "shard show").with_share(2))
 }

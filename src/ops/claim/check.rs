@@ -47,7 +47,7 @@ pub(super) fn obstacle(
             "" => String::new(),
             reason => format!(": {}", text::line(reason, 200)),
         };
-        let (holder, intent) = (&claim.agent, claim.intent);
+        let Claim { agent: holder, intent, .. } = claim;
         let left = ledger::time_left(context, claim);
         let message =
             format!("{path} is claimed by {holder}{through} ({intent}{task}, {left} left){reason}");
@@ -62,7 +62,8 @@ pub(super) fn obstacle(
 
 /// What keeps `actor` from editing one file, named relative to the project.
 pub(crate) fn may_edit(context: &Context, actor: &Actor, path: &str) -> Result<Option<Obstacle>> {
-    let (file, claims) = (Pattern::file(path), context.store().scan::<Claim>(Claim::FOLDER)?.items);
+    let file = Pattern::file(path);
+    let claims = context.store().scan::<Claim>(Claim::FOLDER)?.items;
     // Usually no claim names the file at all, and then no task or badge needs reading.
     let others = claims.iter().filter(|claim| claim.agent != actor.id);
     let mut patterns = others.flat_map(|claim| &claim.paths).map(|p| place::pattern(context, p));
@@ -83,10 +84,11 @@ fn asker(context: &Context) -> Result<Actor> {
 
 /// What keeps the actor from these paths or globs, as seen from `folder`.
 pub fn check(context: &Context, folder: &Path, paths: &[String]) -> Result<Vec<Obstacle>> {
-    let (actor, ledger) = (asker(context)?, Ledger::read(context, None)?);
+    let actor = asker(context)?;
+    let ledger = Ledger::read(context, None)?;
     let mut found = Vec::new();
     for path in paths {
-        let path = place::spell(context, folder, path)?;
+        let path = place::project_path(context, folder, path)?;
         found.extend(obstacle(context, &ledger, &actor, &path, &place::pattern(context, &path)?));
     }
     Ok(found)
@@ -99,7 +101,8 @@ pub fn check_staged(context: &Context, folder: &Path) -> Result<Vec<Obstacle>> {
             .with_hint("run this in a git checkout, or name the paths")
     })?;
     let files = repository.staged()?;
-    let (actor, ledger) = (asker(context)?, Ledger::read(context, None)?);
+    let actor = asker(context)?;
+    let ledger = Ledger::read(context, None)?;
     let paths = files.iter().filter_map(|file| place::relative(context, folder, file));
     let obstacle = |path: String| obstacle(context, &ledger, &actor, &path, &Pattern::file(&path));
     Ok(paths.filter_map(obstacle).collect())

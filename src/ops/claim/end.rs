@@ -29,7 +29,7 @@ fn named(context: &Context, folder: &Path, claims: &[Claim], target: &str) -> Re
     if let Some(claim) = claims.iter().find(|claim| same_id(&claim.id, target)) {
         return Ok(vec![claim.clone()]);
     }
-    let bounds = [place::pattern(context, &place::spell(context, folder, target)?)?];
+    let bounds = [place::pattern(context, &place::project_path(context, folder, target)?)?];
     let within = |path: &String| place::pattern(context, path).is_ok_and(|p| p.is_within(&bounds));
     let mut parts = claims.to_vec();
     parts.iter_mut().for_each(|claim| claim.paths.retain(within));

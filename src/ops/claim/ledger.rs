@@ -81,19 +81,22 @@ impl Ledger {
                 };
                 known.entry(id).or_insert_with_key(look_up).as_ref()
             });
-            let over = claim.released || task.is_some_and(|task| !admits(task, &claim.agent));
+            let over =
+                claim.released || task.is_some_and(|task| !may_claim_for(task, &claim.agent));
             let end = expiry(context, &claim);
             claim.expires_at = Some(Time::at(end));
-            match clock.filter(|_| !over) {
+            match clock {
+                _ if over => ledger.ended.push(claim),
                 None => ledger.ended.push(claim),
                 Some(now) if end <= now => ledger.expired.push(claim),
-                Some(_) => ledger.admit(context, claim),
+                Some(_) => ledger.add_if_unopposed(context, claim),
             }
         }
         ledger
     }
 
-    fn admit(&mut self, context: &Context, claim: Claim) {
+    /// Puts in force the paths of `claim` that no claim of a better rank holds.
+    fn add_if_unopposed(&mut self, context: &Context, claim: Claim) {
         let mut kept = Vec::new();
         for path in &claim.paths {
             let Ok(pattern) = place::pattern(context, path) else { continue };
@@ -121,7 +124,7 @@ impl Ledger {
 }
 
 /// Whether `agent` can hold files for `task`.
-pub(super) fn admits(task: &Task, agent: &AgentId) -> bool {
+pub(super) fn may_claim_for(task: &Task, agent: &AgentId) -> bool {
     !task.status.is_final() && task.assignee.as_ref().is_none_or(|assignee| assignee == agent)
 }
 

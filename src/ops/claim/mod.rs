@@ -3,8 +3,8 @@
 mod check;
 mod end;
 mod ledger;
+mod lost;
 mod place;
-mod settle;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -15,8 +15,8 @@ pub use end::{Clear, clear, release};
 pub(super) use end::{end_with, renew};
 pub(super) use ledger::Ledger;
 pub(crate) use ledger::time_left;
-pub(super) use place::{relative, resolved, spell};
-pub(crate) use settle::settle;
+pub(crate) use lost::tell_losers as settle;
+pub(super) use place::{project_path, relative, resolved};
 
 use super::{Actor, Context, presence, task};
 use crate::{
@@ -97,7 +97,7 @@ pub fn add(context: &Context, request: &Add) -> Result<WithBody<Claim>> {
     }
     let mut wanted: Vec<(String, Pattern)> = Vec::new();
     for path in &request.paths {
-        let path = spell(context, &folder, path)?;
+        let path = project_path(context, &folder, path)?;
         if place::is_in_tree(&path) {
             return Err(Error::invalid(format!(
                 "{path} is part of the tree, and cannot be claimed"
@@ -157,7 +157,7 @@ pub fn add(context: &Context, request: &Add) -> Result<WithBody<Claim>> {
 fn own_task(context: &Context, actor: &Actor, id: &str) -> Result<Task> {
     let task = task::find(context, id)?.item;
     let (code, why) = match &task.assignee {
-        _ if ledger::admits(&task, &actor.id) => return Ok(task),
+        _ if ledger::may_claim_for(&task, &actor.id) => return Ok(task),
         Some(holder) if !task.status.is_final() => (Code::Held, format!("is held by {holder}")),
         _ => (Code::InvalidTransition, format!("is {}", task.status)),
     };

@@ -71,7 +71,7 @@ pub(super) fn pattern(context: &Context, text: &str) -> Result<Pattern> {
 }
 
 /// A caller's path or glob as a claim holds it: a folder ends in `/`.
-pub(crate) fn spell(context: &Context, folder: &Path, text: &str) -> Result<String> {
+pub(crate) fn project_path(context: &Context, folder: &Path, text: &str) -> Result<String> {
     let text = text.replace('\\', "/");
     if text.trim().is_empty() {
         return Err(Error::invalid("a path is empty").with_hint("name a file, folder or glob"));

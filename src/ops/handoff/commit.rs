@@ -102,20 +102,32 @@ fn branch_with(repository: &Repository, commit: &str) -> Result<Option<String>> 
     Ok(repository.branch()?.filter(|own| all.contains(own)).or(all.into_iter().next()))
 }
 
-/// The commits of the target and the usual trunks, but for those that hold `commit`.
+/// The commits of the target and the usual trunks. `filter` is for `git for-each-ref`.
+pub(crate) fn trunks(
+    context: &Context,
+    repository: &Repository,
+    filter: &[&str],
+) -> Result<Vec<String>> {
+    // A repository with no default branch can still hand work off.
+    let target = branch::target(context, repository).ok().map(|name| format!("refs/heads/{name}"));
+    let list = repository.git(&["for-each-ref", "--format=%(objectname)"]).args(filter);
+    list.args(TRUNKS).args(target).lines()
+}
+
 pub(super) fn trunks_without(
     context: &Context,
     repository: &Repository,
     commit: &str,
 ) -> Result<Vec<String>> {
-    // A repository with no default branch can still hand work off.
-    let target = branch::target(context, repository).ok().map(|name| format!("refs/heads/{name}"));
-    let list = ["for-each-ref", "--format=%(objectname)", "--no-contains", commit];
-    repository.git(&list).args(TRUNKS).args(target).lines()
+    trunks(context, repository, &["--no-contains", commit])
+}
+
+fn is_on_trunk(context: &Context, repository: &Repository, commit: &str) -> Result<bool> {
+    Ok(!trunks(context, repository, &["--contains", commit])?.is_empty())
 }
 
 /// Whether the branch of this linked worktree is still at the commit where it was made.
-fn is_untouched_worktree(repository: &Repository) -> Result<bool> {
+fn is_untouched_worktree(context: &Context, repository: &Repository) -> Result<bool> {
     if !repository.folder().join(".git").is_file() {
         return Ok(false);
     }
@@ -123,8 +135,7 @@ fn is_untouched_worktree(repository: &Repository) -> Result<bool> {
     let moves = ["reflog", "show", "--format=%gs", &format!("refs/heads/{name}"), "--"];
     let moves = repository.git(&moves).lines()?;
     let is_only_made = matches!(moves.as_slice(), [only] if only.starts_with("branch: Created"));
-    let trunks = ["for-each-ref", "--contains", "HEAD"];
-    Ok(is_only_made && !repository.git(&trunks).args(TRUNKS).text()?.is_empty())
+    Ok(is_only_made && is_on_trunk(context, repository, "HEAD")?)
 }
 
 /// Commits that the work comes after: neither they nor their ancestors are the task's.
@@ -137,11 +148,9 @@ fn bounds(
     let mut bounds = trunks_without(context, repository, commit)?;
     let start = start::of(context, task);
     let noted = start.commit.map(|noted| repository.resolve(&noted)).transpose()?.flatten();
-    let is_on_trunk = bounds.is_empty()
-        || !repository.git(&["for-each-ref", "--contains", commit]).args(TRUNKS).text()?.is_empty();
     if let Some(noted) = noted {
         bounds.push(noted);
-    } else if is_on_trunk {
+    } else if bounds.is_empty() || is_on_trunk(context, repository, commit)? {
         // Only the clock can tell. A commit in the very second of the start counts as work.
         let earlier = match start.time {
             Some(time) => {
@@ -266,7 +275,7 @@ pub(super) fn describe(
         let all =
             Changes { repository, base: Some(&base), commit: &commit, commits: &[] }.between()?;
         (Some(base), all)
-    } else if named.is_none() && is_untouched_worktree(repository)? {
+    } else if named.is_none() && is_untouched_worktree(context, repository)? {
         (Some(commit.clone()), Vec::new())
     } else {
         let mut bounds = bounds(context, repository, task, &commit)?;

@@ -8,7 +8,7 @@ mod travel;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use commit::{Changes, absence};
+pub(super) use commit::{Changes, absence, trunks};
 pub(super) use rounds::{Round, Step};
 use serde::Serialize;
 pub(super) use travel::obtain;

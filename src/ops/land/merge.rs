@@ -6,13 +6,13 @@ use super::{
     record,
 };
 use crate::{
-    format::text,
+    format::{render::handoff::abbreviated, text},
     git::{Merged, Repository},
     model::{AgentId, Code, Error, Result, Task},
     ops::{
         Context,
         check::{self, Checker, Run},
-        task,
+        handoff, task,
     },
 };
 
@@ -70,6 +70,13 @@ fn attempt(
         Place::Absent => repository.merge_commits(tip, &lead.work)?,
         Place::Reverted(revert) => merge_after_revert(repository, tip, &revert, &lead.work)?,
     };
+    if let Some(commit) = first_unshown(context, repository, &branches, lead, group)? {
+        let commit = abbreviated(&commit);
+        let why = format!(
+            "it would bring in commit {commit}, which its handoff does not show; hand it off again with --base {commit}^"
+        );
+        return Ok(Some(Landing::not_made(id, Outcome::Waiting, why)));
+    }
     let tree = match merged {
         Merged::Clean(tree) => tree,
         Merged::Conflicts(files) => {
@@ -119,6 +126,31 @@ fn attempt(
         context.store().write(by, |tx| check::record(context, tx, handoff, &run, &subject))?;
     }
     Ok(Some(Landing::made(id, Outcome::Landed, &commit)))
+}
+
+/// The oldest commit that would land although no reviewer was shown it. A handoff leaves out what
+/// looks like someone else's, but a merge takes all of the branch.
+fn first_unshown(
+    context: &Context,
+    repository: &Repository,
+    branches: &Branches,
+    lead: &Ready,
+    group: &[Ready],
+) -> Result<Option<String>> {
+    let list =
+        |from: &str| repository.git(&["rev-list", "--no-merges", "--topo-order", from, "--not"]);
+    let trunks = handoff::trunks(context, repository, &[])?;
+    let mut incoming = list(&lead.work).arg(&branches.tip).args(trunks).arg("--").lines()?;
+    for Ready { candidate: Candidate { handoff, .. }, work } in group {
+        if handoff.commits.is_empty() {
+            let base = handoff.base.as_ref().map(|base| repository.resolve(base)).transpose()?;
+            let shown = list(work).args(base.flatten()).arg("--").lines()?;
+            incoming.retain(|commit| !shown.contains(commit));
+        } else {
+            incoming.retain(|commit| !handoff.includes(commit));
+        }
+    }
+    Ok(incoming.pop())
 }
 
 /// Git counts reverted commits as merged, and would bring only what was added since. So the revert

@@ -175,14 +175,14 @@ fn read(checkout: &Path, file: &str, stored: Option<&[u8]>) -> Option<Vec<u8>> {
     {
         return Some(bytes);
     }
-    let mut unix = Vec::with_capacity(bytes.len());
+    let mut converted = Vec::with_capacity(bytes.len());
     for line in hunk::lines(&bytes) {
         match line.strip_suffix(b"\r\n") {
-            Some(line) => unix.extend([line, b"\n"].concat()),
-            None => unix.extend(line),
+            Some(line) => converted.extend([line, b"\n"].concat()),
+            None => converted.extend(line),
         }
     }
-    Some(unix)
+    Some(converted)
 }
 
 impl<'a> Look<'a> {

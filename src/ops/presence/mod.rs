@@ -148,7 +148,7 @@ pub fn working(context: &Context, folder: &Path, text: &str, files: &[String]) -
         return Err(Error::invalid("the objective is empty")
             .with_hint("say what you are doing, or run `collab idle`"));
     }
-    let files = files.iter().map(|file| claim::spell(context, folder, file));
+    let files = files.iter().map(|file| claim::project_path(context, folder, file));
     let files = files.collect::<Result<_>>()?;
     let branch = branch(folder);
     say(context, &actor.id, |said| {
@@ -220,7 +220,7 @@ pub(crate) fn finished(context: &Context, agent: &AgentId, task: &TaskId) {
 pub(crate) fn claimed(context: &Context, folder: &Path, claim: &Claim) {
     let branch = branch(folder);
     let _ = say(context, &claim.agent, |said| {
-        let current = said.objective.take().filter(|_| said.working == Some(true));
+        let current = if said.working == Some(true) { said.objective.take() } else { None };
         said.objective = current.or(Some(claim.title.clone()).filter(|title| !title.is_empty()));
         said.task = said.task.take().or(claim.task.as_ref().map(TaskId::to_string));
         said.files.retain(|file| !claim.paths.contains(file));

@@ -38,7 +38,8 @@ pub(super) fn put(tx: &mut Tx, path: &str, document: &mut Document) -> Result<()
 
 /// Shortens a room that direct appends have made far too long. Nothing is lost, so it takes no role.
 pub(super) fn catch_up(context: &Context, path: &str) -> Result<()> {
-    let (store, room) = (context.store(), stem(path));
+    let store = context.store();
+    let room = stem(path);
     if store.stat(path).is_none_or(|stat| stat.size <= 4 * segment::MOST_BYTES as u64) {
         return Ok(());
     }
@@ -69,7 +70,7 @@ pub(super) fn entries_at(context: &Context, room: &str, path: &str) -> Option<Ve
 }
 
 /// Puts entries in order, each once: machines that were apart may both have archived one.
-pub(super) fn settle(entries: &mut Vec<Entry>) {
+pub(super) fn sort_and_dedup(entries: &mut Vec<Entry>) {
     format::sort(entries, |entry| entry);
     let shared = entries.chunk_by(|a, b| a.n == b.n).filter(|run| run.len() > 1);
     let shared: HashSet<_> = shared.flatten().map(|entry| entry.n).collect();
@@ -94,7 +95,7 @@ pub(super) fn select(
     entries.retain(|entry| wanted(entry.n));
     while let Some((numbers, name)) = unread.last() {
         if let Some(limit) = request.limit {
-            settle(&mut entries);
+            sort_and_dedup(&mut entries);
             let nearer = |entry: &&Entry| {
                 if forward { entry.n < *numbers.start() } else { entry.n > *numbers.end() }
             };
@@ -106,7 +107,7 @@ pub(super) fn select(
         entries.extend(found.into_iter().flatten().filter(|entry| wanted(entry.n)));
         unread.pop();
     }
-    settle(&mut entries);
+    sort_and_dedup(&mut entries);
     let extra = request.limit.map_or(0, |limit| entries.len().saturating_sub(limit));
     entries.drain(if forward { entries.len() - extra..entries.len() } else { 0..extra });
     let more = unread.iter().fold(extra as u64, |more, (numbers, _)| {

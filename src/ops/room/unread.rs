@@ -98,15 +98,18 @@ impl<'a> Reader<'a> {
 
     /// The unread mentions in a room's archive. Once there are none, that costs one stat.
     fn archived(&self, room: &str, marks: &Marks) -> Vec<Entry> {
-        let (store, folder, now) =
-            (self.context.store(), segment::folder_of(room), SystemTime::now());
+        let store = self.context.store();
+        let folder = segment::folder_of(room);
+        let now = SystemTime::now();
+        // A file or the folder is marked by its size and times, so any change unmarks it.
         let key = |stat: &Stat| xxh3_64(&stat.to_bytes());
         let Some(whole) = store.stat(&folder).filter(|stat| !marks.has(key(stat))) else {
             return Vec::new();
         };
         let Ok(files) = store.walk_folder(&folder) else { return Vec::new() };
-        let (mut found, mut cleared, mut all_clear) =
-            (Vec::new(), Vec::new(), whole.is_settled(now));
+        let mut found = Vec::new();
+        let mut cleared = Vec::new();
+        let mut all_clear = whole.is_settled(now);
         for (path, stat) in files {
             if !is_markdown(&path) || marks.has(key(&stat)) {
                 continue;
@@ -122,7 +125,9 @@ impl<'a> Reader<'a> {
             }
             found.extend(entries.into_iter().flatten());
         }
-        cleared.extend(all_clear.then(|| key(&whole)));
+        if all_clear {
+            cleared.push(key(&whole));
+        }
         Marks::add(self.context, self.agent, room, &cleared);
         found
     }
@@ -132,7 +137,7 @@ impl<'a> Reader<'a> {
         let marks = Marks::load(self.context, self.agent, room);
         entries.retain(|entry| self.is_new(entry, &marks) && (all || self.is_called(entry)));
         entries.extend(self.archived(room, &marks));
-        archive::settle(&mut entries);
+        archive::sort_and_dedup(&mut entries);
         entries
     }
 }

@@ -61,7 +61,9 @@ fn line(text: &[u8], index: usize) -> &str {
 impl<'a> Page<'a> {
     pub fn unpack(packed: &'a [u8]) -> Option<Self> {
         let mut packed = Packed(packed);
-        let (title, folded_title, body) = (packed.bytes()?, packed.bytes()?, packed.bytes()?);
+        let title = packed.bytes()?;
+        let folded_title = packed.bytes()?;
+        let body = packed.bytes()?;
         Some(Self {
             title,
             folded_title,

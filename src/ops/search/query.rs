@@ -44,9 +44,11 @@ fn is_spaced_before(text: &[u8], at: usize) -> bool {
 
 /// An English word without its ending, where enough is left to mean the same.
 fn stem(word: &str) -> &str {
-    let stems = ["ies", "ing", "ed", "es", "s"].iter().filter_map(|end| word.strip_suffix(end));
-    let mut stems = stems.filter(|stem| stem.len() >= 4);
-    stems.next().filter(|_| word.bytes().all(|b| b.is_ascii_alphabetic())).unwrap_or(word)
+    if !word.bytes().all(|b| b.is_ascii_alphabetic()) {
+        return word;
+    }
+    let mut stems = ["ies", "ing", "ed", "es", "s"].iter().filter_map(|end| word.strip_suffix(end));
+    stems.find(|stem| stem.len() >= 4).unwrap_or(word)
 }
 
 struct Word {
@@ -65,12 +67,15 @@ fn finder(text: &str) -> Finder<'static> {
 impl Word {
     fn new(text: &str) -> Self {
         let chars: Vec<_> = text.chars().collect();
-        let pairs = chars.windows(2).filter(|_| chars.len() > 2 && text.starts_with(is_cjk));
+        let mut pairs = Vec::new();
+        if chars.len() > 2 && text.starts_with(is_cjk) {
+            pairs.extend(chars.windows(2).map(|pair| finder(&String::from_iter(pair))));
+        }
         Self {
             text: text.to_owned(),
             stem: finder(stem(text)),
             anchored: text.starts_with(is_spaced),
-            pairs: pairs.map(|pair| finder(&String::from_iter(pair))).collect(),
+            pairs,
         }
     }
 

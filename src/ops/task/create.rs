@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::{dependencies, edit::check_reviewer, notice, offer};
+use super::{approval::check_reviewer, dependencies, notice, offer};
 use crate::{
     format::{
         document::{Document, Patch, Scalar},

@@ -7,6 +7,9 @@ use crate::{
     ops::Context,
 };
 
+/// How many tasks are named at each end of a long cycle.
+const CYCLE_ENDS: usize = 5;
+
 /// The full ids of the tasks that `queries` name, each once.
 pub(super) fn resolve(context: &Context, queries: &[String]) -> Result<Vec<TaskId>> {
     let mut ids = Vec::new();
@@ -47,28 +50,40 @@ pub(crate) fn unfinished(context: &Context, task: &Task) -> Vec<String> {
 /// Refuses to let `id` depend on `new` if any of those waits for `id`.
 pub(super) fn check_acyclic(tasks: &[Task], id: &TaskId, new: &[TaskId]) -> Result<()> {
     let edges: HashMap<_, _> = tasks.iter().map(|task| (&task.id, &task.depends_on)).collect();
+    // A search by breadth from the new dependencies, which notes the way to each task that it reaches.
     let mut reached_from: HashMap<&TaskId, &TaskId> = new.iter().map(|next| (next, id)).collect();
     let mut queue: VecDeque<_> = new.iter().collect();
-    while let Some(current) = queue.pop_front().filter(|_| !reached_from.contains_key(id)) {
+    while let Some(current) = queue.pop_front() {
         for next in edges.get(current).copied().into_iter().flatten() {
-            reached_from.entry(next).or_insert_with(|| {
+            if !reached_from.contains_key(next) {
+                reached_from.insert(next, current);
                 queue.push_back(next);
-                current
-            });
+            }
         }
     }
-    let Some(last) = reached_from.get(id).copied() else { return Ok(()) };
-    let back = std::iter::successors(Some(last), |step| {
-        reached_from.get(step).copied().filter(|_| *step != id)
-    });
-    let mut cycle: Vec<_> = [id].into_iter().chain(back).map(TaskId::as_str).collect();
+    if !reached_from.contains_key(id) {
+        return Ok(());
+    }
+    let mut cycle = vec![id.as_str()];
+    let mut step = id;
+    while let Some(before) = reached_from.get(step) {
+        cycle.push(before.as_str());
+        if *before == id {
+            break;
+        }
+        step = before;
+    }
     cycle.reverse();
+    if cycle.len() > 2 * CYCLE_ENDS {
+        cycle.splice(CYCLE_ENDS..cycle.len() - CYCLE_ENDS, ["…"]);
+    }
     Err(Error::invalid(format!("that would make a cycle of dependencies: {}", cycle.join(" → ")))
         .with_hint("remove one of these dependencies with `collab task edit ID --depends-on …`"))
 }
 
 /// The tasks that lie on a cycle of dependencies, or wait for one.
 pub(crate) fn stuck(tasks: &[Task]) -> Vec<&Task> {
+    // Takes away each task that waits for nothing, until only those are left that always will.
     let known: HashSet<_> = tasks.iter().map(|task| &task.id).collect();
     let mut waiting: Vec<_> = tasks
         .iter()
@@ -88,7 +103,9 @@ pub(crate) fn stuck(tasks: &[Task]) -> Vec<&Task> {
         for position in dependents.remove(&task.id).unwrap_or_default() {
             if let Some(count) = waiting.get_mut(position) {
                 *count = count.saturating_sub(1);
-                free.extend(tasks.get(position).filter(|_| *count == 0));
+                if *count == 0 {
+                    free.extend(tasks.get(position));
+                }
             }
         }
     }

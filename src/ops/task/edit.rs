@@ -1,7 +1,6 @@
 //! Changing a task other than by moving it: its holder, details and log.
 
-pub(super) use super::approval::check_reviewer;
-use super::{dependencies, notice, offer, outdated};
+use super::{approval::check_reviewer, dependencies, notice, offer, outdated};
 use crate::{
     format::{task as file, text},
     model::{
@@ -185,7 +184,8 @@ pub fn assign(context: &Context, id: &str, agent: Option<&AgentId>) -> Result<Wi
     let task = context.store().write(&actor.id, |tx| {
         let mut task = tx.find::<Task>(Task::FOLDER, id)?;
         relieved = task.item.assignee.clone().filter(|holder| Some(holder) != agent.as_ref());
-        let (id, from) = (&task.item.id, task.item.status);
+        let id = &task.item.id;
+        let from = task.item.status;
         if task.item.assignee.is_some() || agent.as_ref() != Some(&actor.id) {
             actor.require(Permission::AssignTasks)?;
         }
@@ -256,7 +256,8 @@ fn set_link(context: &Context, id: &str, url: &str, wanted: bool) -> Result<With
     context.store().write(&actor.id, |tx| {
         let mut task = tx.find::<Task>(Task::FOLDER, id)?;
         check_editor(&actor, &task.item)?;
-        let (id, mut links) = (&task.item.id, task.item.pull_requests.clone());
+        let id = &task.item.id;
+        let mut links = task.item.pull_requests.clone();
         match (links.iter().any(|link| link == url), wanted) {
             (true, true) => return Ok(task.with_body()),
             (false, true) => links.push(url.to_owned()),

@@ -123,6 +123,21 @@ fn a_task_cannot_carry_anothers_unreviewed_commits_in() {
 }
 
 #[test]
+fn a_commit_that_the_reviewer_was_not_shown_does_not_land() {
+    let project = Project::new();
+    let task = project.start("Work");
+    project.commit_in(&task, &[("unseen", "")]);
+    project.git_in(&task, "commit -q --amend --no-edit --author 'rita <rita@example.invalid>'");
+    project.deliver(&task, &[("seen", "")]);
+    assert_eq!(project.land(""), ["waiting"]);
+
+    let handoff = format!("handoff create --task {task} --to carl --base main --as eve --json");
+    assert_eq!(project.run_in(&task, &handoff).json()["files"], json!(["seen", "unseen"]));
+    project.approve(&task);
+    assert_eq!(project.land(""), ["landed"]);
+}
+
+#[test]
 fn a_reverted_task_goes_back_and_lands_whole_once_mended() {
     let project = Project::new();
     let task = project.landed(&[("feature", "")]);

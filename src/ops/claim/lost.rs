@@ -11,8 +11,9 @@ use crate::{
     ops::{Context, conflict::side, inbox, presence, roster},
 };
 
-/// Settles what the files at `changed`, which have just come from another machine, put in dispute.
-pub(crate) fn settle(context: &Context, changed: &[impl AsRef<str>]) -> Result<()> {
+/// Tells whoever has lost a task or a path through the files at `changed`, which have just come from
+/// another machine.
+pub(crate) fn tell_losers(context: &Context, changed: &[impl AsRef<str>]) -> Result<()> {
     let within = |folder: &'static str| {
         let paths = changed.iter().map(AsRef::as_ref).filter(|path| is_markdown(path));
         paths.filter(move |path| path.split_once('/').is_some_and(|(top, _)| top == folder))
@@ -31,7 +32,7 @@ pub(crate) fn settle(context: &Context, changed: &[impl AsRef<str>]) -> Result<(
             presence::finished(context, &loser, &task.id);
         }
     }
-    if within(Claim::FOLDER).next().is_some() { settle_paths(context) } else { Ok(()) }
+    if within(Claim::FOLDER).next().is_some() { withdraw_lost_paths(context) } else { Ok(()) }
 }
 
 fn warning(to: &AgentId, title: String) -> Letter {
@@ -52,12 +53,13 @@ fn contested_task(context: &Context, path: &str) -> Option<(Task, AgentId, Agent
     let agent = |lines: &str| {
         roster::member(context, &AgentId::written(side(lines)?.text(Task::ASSIGNEE)?)).ok()
     };
-    let (loser, winner) = (agent(&dispute.other)?, agent(&dispute.kept)?);
+    let loser = agent(&dispute.other)?;
+    let winner = agent(&dispute.kept)?;
     let task = context.store().open::<Task>(file).ok()??.item;
     (loser != winner && !task.is_held_by(&loser)).then_some((task, loser, winner))
 }
 
-fn settle_paths(context: &Context) -> Result<()> {
+fn withdraw_lost_paths(context: &Context) -> Result<()> {
     let _lock = context.store().lock()?;
     let ledger = Ledger::of(context, context.store().scan::<Claim>(Claim::FOLDER)?.items, None);
     for losses in ledger.lost.chunk_by(|a, b| a.claim.path == b.claim.path) {
