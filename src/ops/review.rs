@@ -253,7 +253,7 @@ pub fn submit(context: &Context, request: &Submit) -> Result<Details> {
         check_open(&actor, &task.item, named.as_ref(), &round)?;
         let names_the_work = request.commit.is_some() || named.is_some();
         if request.verdict == Verdict::Approved && !names_the_work {
-            handoff::seen::check(context, &actor.id, &task.item.id, &round)?;
+            handoff::seen::check(context, &actor.id, &task.item.id)?;
         }
         let id = context.store().fresh_id(Review::FOLDER, Review::KIND.prefix)?;
         let handoff = round.handoff();

@@ -20,17 +20,11 @@ pub(crate) fn note(context: &Context, handoff: &Handoff) {
 }
 
 /// Refuses an approval if the commit in review is not the one that `reader` last looked at.
-pub(crate) fn check(
-    context: &Context,
-    reader: &AgentId,
-    task: &TaskId,
-    round: &Round,
-) -> Result<()> {
+pub(crate) fn check(context: &Context, reader: &AgentId, task: &TaskId) -> Result<()> {
     let seen: Option<String> = context.store().local().read_json(&name_of(reader, task));
-    match seen {
-        Some(seen) if round.commit().is_some() => round.check_seen(task, &seen),
-        _ => Ok(()),
-    }
+    let Some(seen) = seen else { return Ok(()) };
+    let round = Round::of(context, task)?;
+    if round.commit().is_some() { round.check_seen(task, &seen) } else { Ok(()) }
 }
 
 /// After a verdict, what its giver saw before says nothing of the next one.

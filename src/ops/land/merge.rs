@@ -8,7 +8,7 @@ use super::{
 use crate::{
     format::{render::handoff::abbreviated, text},
     git::{Merged, Repository},
-    model::{AgentId, Code, Error, Result, Task},
+    model::{AgentId, Code, Error, Handoff, Result, Task},
     ops::{
         Context,
         check::{self, Checker, Run},
@@ -24,11 +24,17 @@ pub(crate) fn keeps_moving(branch: &str) -> Error {
         .with_hint("nothing was changed: run this again once it rests")
 }
 
-/// Lands the first of `group`, and with it the others, whose commits it holds.
-pub(super) fn land_group(checker: &Checker, by: &AgentId, group: &[Ready]) -> Result<Vec<Landing>> {
+/// Lands the first of `group`, and with it the others, whose commits it holds. `judged` are the
+/// handoffs of the tasks that have landed or are DONE.
+pub(super) fn land_group(
+    checker: &Checker,
+    by: &AgentId,
+    group: &[Ready],
+    judged: &[Handoff],
+) -> Result<Vec<Landing>> {
     let Some((lead, others)) = group.split_first() else { return Ok(Vec::new()) };
     for _ in 0..ATTEMPTS {
-        let Some(landing) = attempt(checker, by, lead, group)? else { continue };
+        let Some(landing) = attempt(checker, by, lead, group, judged)? else { continue };
         let with_lead = |other: &Ready| match &landing.commit {
             Some(commit) => Landing::made(other.id(), Outcome::Landed, commit),
             None => Landing::not_made(
@@ -50,6 +56,7 @@ fn attempt(
     by: &AgentId,
     lead: &Ready,
     group: &[Ready],
+    judged: &[Handoff],
 ) -> Result<Option<Landing>> {
     let Checker { context, repository, .. } = checker;
     let branches = Branches::read(context, repository)?;
@@ -70,7 +77,7 @@ fn attempt(
         Place::Absent => repository.merge_commits(tip, &lead.work)?,
         Place::Reverted(revert) => merge_after_revert(repository, tip, &revert, &lead.work)?,
     };
-    if let Some(commit) = first_unshown(context, repository, &branches, lead, group)? {
+    if let Some(commit) = first_unshown(context, repository, &branches, lead, group, judged)? {
         let commit = abbreviated(&commit);
         let why = format!(
             "it would bring in commit {commit}, which its handoff does not show; hand it off again with --base {commit}^"
@@ -136,6 +143,7 @@ fn first_unshown(
     branches: &Branches,
     lead: &Ready,
     group: &[Ready],
+    judged: &[Handoff],
 ) -> Result<Option<String>> {
     let list =
         |from: &str| repository.git(&["rev-list", "--no-merges", "--topo-order", from, "--not"]);
@@ -150,6 +158,7 @@ fn first_unshown(
             incoming.retain(|commit| !handoff.includes(commit));
         }
     }
+    incoming.retain(|commit| !judged.iter().any(|handoff| handoff.includes(commit)));
     Ok(incoming.pop())
 }
 

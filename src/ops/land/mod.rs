@@ -8,6 +8,8 @@ mod record;
 mod request;
 mod revert;
 
+use std::collections::HashSet;
+
 use candidate::Candidate;
 pub(crate) use candidate::{approver, is_approved, needed_to_approve};
 pub(crate) use merge::{ATTEMPTS, keeps_moving};
@@ -130,10 +132,10 @@ fn land_here(
         match handoff::obtain(context, &checker.repository, &candidate.handoff, control) {
             Ok(work) => queue.push(Ready { candidate, work }),
             Err(error) => {
-                let why = format!(
-                    "{error}{}",
-                    error.hint.as_ref().map_or(String::new(), |hint| format!("; {hint}"))
-                );
+                let why = match &error.hint {
+                    Some(hint) => format!("{error}; {hint}"),
+                    None => error.message,
+                };
                 landings.push(Landing::not_made(&candidate.task.id, Outcome::Waiting, why));
             }
         }
@@ -141,15 +143,7 @@ fn land_here(
     if !has_check && !queue.is_empty() {
         context.warn("the team has no check, so nothing was tested; see `collab config check`");
     }
-    let handoffs = context.store().list::<Handoff>(Handoff::FOLDER)?;
-    while !queue.is_empty() {
-        control.check_stop()?;
-        let tip = Branches::read(context, &checker.repository)?.tip;
-        match take_next(&checker, &handoffs, &tip, &mut queue)? {
-            Ok(group) => landings.extend(merge::land_group(&checker, by, &group)?),
-            Err(waiting) => landings.extend(waiting),
-        }
-    }
+    let finished = work_through(&checker, by, queue, &mut landings);
     home::publish(context, &checker.repository, by);
     let landed: Vec<_> = landings
         .iter()
@@ -157,10 +151,47 @@ fn land_here(
         .map(|landing| &landing.task)
         .collect();
     update_dependants(context, &checker.repository, &landed)?;
+    if let Err(error) = finished {
+        // The caller gets no list, and must still hear of what was done.
+        landings.iter().for_each(|landing| context.warn(landing.describe()));
+        return Err(error);
+    }
     if !context.manifest().human_gate {
         accept::without_human(&checker);
     }
     Ok(landings)
+}
+
+fn work_through(
+    checker: &Checker,
+    by: &AgentId,
+    mut queue: Vec<Ready>,
+    landings: &mut Vec<Landing>,
+) -> Result<()> {
+    if queue.is_empty() {
+        return Ok(());
+    }
+    let Checker { context, repository, control, .. } = checker;
+    // A task that was squashed or rebased into a branch leaves its first commits outside it, and
+    // later work may lie on top of those. They have been judged, and hold nothing up.
+    let tasks = task::all(context)?;
+    let is_judged = |task: &&Task| {
+        let is_queued = queue.iter().any(|ready| *ready.id() == task.id);
+        (task.is_landed() || task.status == Status::Done) && !is_queued
+    };
+    let judged: HashSet<_> = tasks.iter().filter(is_judged).map(|task| &task.id).collect();
+    let handoffs = context.store().list::<Handoff>(Handoff::FOLDER)?;
+    let (judged, open): (Vec<_>, Vec<_>) =
+        handoffs.into_iter().partition(|handoff| judged.contains(&handoff.task));
+    while !queue.is_empty() {
+        control.check_stop()?;
+        let tip = Branches::read(context, repository)?.tip;
+        match take_next(checker, &open, &tip, &mut queue)? {
+            Ok(group) => landings.extend(merge::land_group(checker, by, &group, &judged)?),
+            Err(waiting) => landings.extend(waiting),
+        }
+    }
+    Ok(())
 }
 
 /// The candidates among `named`, or all: the most urgent first, and then in the order of their

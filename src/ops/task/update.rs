@@ -84,7 +84,7 @@ pub fn change_status(context: &Context, request: &Update) -> Result<Updated> {
         if let Some(seen) = &request.commit {
             Round::of(context, id)?.check_seen(id, seen)?;
         } else if request.status == Status::Done && task.item.status == Status::Review {
-            handoff::seen::check(context, &actor.id, id, &Round::of(context, id)?)?;
+            handoff::seen::check(context, &actor.id, id)?;
         }
         transition(context, tx, &actor, task, request.status, request.note.as_deref())
     })?;

@@ -104,6 +104,19 @@ fn work_that_was_merged_squashed_or_rebased_by_hand_is_noticed() {
 }
 
 #[test]
+fn work_on_top_of_a_task_that_was_squashed_by_hand_still_lands() {
+    let project = Project::new();
+    let lower = project.approved(&[("lower", "1")]);
+    project.git(&format!("merge -q --squash collab/work/{lower}"));
+    project.git("commit -qm squashed");
+    let upper = project.started_task("Upper");
+    project.commit_in(&lower, &[("upper", "")]);
+    assert_eq!(project.hand_off(&lower, &upper)["files"], serde_json::json!(["upper"]));
+    project.approve(&upper);
+    assert_eq!(project.land(""), ["landed"]);
+}
+
+#[test]
 fn unreviewed_work_that_was_merged_by_hand_is_named_as_such() {
     let project = Project::new();
     project.landed(&[("a", "")]);
