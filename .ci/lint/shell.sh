@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-shellcheck .ci/run .ci/install/*.sh .ci/lint/*.sh
+shellcheck .ci/run .ci/install/*.sh .ci/lint/*.sh packaging/*.sh

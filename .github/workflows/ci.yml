@@ -5,6 +5,7 @@ on:
     branches: [main]
     tags: ["v*"]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -17,7 +18,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.95.0
         with:
           components: clippy, rustfmt
@@ -29,55 +30,55 @@ jobs:
   licences:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
           command: check licenses
 
-  archive:
-    if: startsWith(github.ref, 'refs/tags/')
-    needs: [test, licences]
+  packages:
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
     strategy:
+      fail-fast: false
+      # Each system builds its own packages, so that it can also run them.
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+          - { system: linux-x64, os: ubuntu-24.04 }
+          - { system: linux-arm64, os: ubuntu-24.04-arm }
+          - { system: macos-x64, os: macos-15-intel }
+          - { system: macos-arm64, os: macos-15 }
+          - { system: windows-x64, os: windows-2025 }
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
-    env:
-      NAME: collab-${{ github.ref_name }}-${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.95.0
-      - run: cargo install --locked --path . --root "$NAME" --no-track
-      - name: Add the manual and pack
-        run: |
-          "$NAME/bin/collab" manual --man "$NAME/share/man/man1"
-          cp -r LICENSE README*.md docs "$NAME"
-          mkdir dist
-          if [ "$RUNNER_OS" = Windows ]; then
-            7z a "dist/$NAME.zip" "$NAME"
-          else
-            tar czf "dist/$NAME.tar.gz" "$NAME"
-          fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/setup-node@v7
         with:
-          name: ${{ matrix.target }}
-          path: dist
+          node-version: 24
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python3 -m pip install 'maturin>=1.9,<2'
+      - run: packaging/build.sh packages
+      - run: packaging/try.sh packages
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ matrix.system }}
+          path: packages
 
   release:
-    needs: archive
+    if: github.ref_type == 'tag'
+    needs: [test, licences, packages]
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
-          path: dist
+          path: packages
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --repo "$GITHUB_REPOSITORY" --generate-notes
+      - run: gh release create "$GITHUB_REF_NAME" packages/* --draft --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
