@@ -3,12 +3,16 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::Context;
-use crate::model::{is_markdown, same_id, stem};
+use crate::{
+    format::copy::original_of,
+    model::{is_markdown, same_id, stem},
+};
 
-/// The Markdown files in `folder`.
+/// The Markdown files in `folder`, without other sync tools' conflict copies.
 pub(super) fn paths(context: &Context, folder: &str) -> Vec<String> {
     let names = context.store().names(folder).into_iter().filter(|name| is_markdown(name));
-    names.map(|name| format!("{folder}/{name}")).collect()
+    let paths = names.map(|name| format!("{folder}/{name}"));
+    paths.filter(|path| original_of(path).is_none()).collect()
 }
 
 /// A name as someone gives it, without `.md` and in composed Unicode.

@@ -8,7 +8,7 @@ use super::{
     join,
 };
 use crate::{
-    format::document::Document,
+    format::{copy::original_of, document::Document},
     model::{Fault, Warning, is_document, is_markdown},
     platform,
 };
@@ -67,6 +67,15 @@ impl Store {
             let entry = entry?;
             match entry.file_name().into_string() {
                 Ok(name) if is_markdown(&name) && is_document(&name) && wanted(&name) => {
+                    if original_of(&name).is_some()
+                        && let Some(original) = original_of(&join(folder, &name))
+                    {
+                        let message = format!(
+                            "is left out as a sync tool's conflict copy of {original}; `collab doctor --fix` merges it"
+                        );
+                        self.warn(Warning::about(&join(folder, &name), message));
+                        continue;
+                    }
                     names.push(name);
                     files.push(entry);
                 }

@@ -19,8 +19,8 @@ use super::{
     replica::{Edit, MANIFEST, Replica},
 };
 use crate::{
-    model::{Claim, Code, Conflict, Error, Result, Warning},
-    ops::{Context, claim, tree::is_untouched_template},
+    model::{ArchiveFile, Claim, Code, Conflict, Error, Result, Room, TopicFile, Warning},
+    ops::{Context, claim, tree::is_untouched_template, twins},
     platform,
     store::{self, git::GitView},
 };
@@ -64,6 +64,9 @@ pub(crate) struct Folder {
     is_refilling: bool,
     /// Claims and conflict records that have arrived, and may have a loser to be told.
     contested: Vec<String>,
+    /// Files that have arrived and may have a twin, and those that could not be written.
+    arrived: Vec<String>,
+    unwritten: Vec<String>,
     warnings: Vec<Warning>,
     _exclusive: Exclusive,
 }
@@ -94,6 +97,8 @@ impl Folder {
             moved: HashMap::new(),
             is_refilling: false,
             contested: Vec::new(),
+            arrived: Vec::new(),
+            unwritten: Vec::new(),
             warnings,
             _exclusive: exclusive,
         })
@@ -389,13 +394,19 @@ impl Folder {
             match outcome {
                 Outcome::Written => {
                     self.held.remove(path);
+                    if twins::may_have_twin(path) {
+                        self.arrived.push(path.clone());
+                    }
                     if may_be_contested(path) {
                         self.contested.push(path.clone());
                     }
                     written.push(write);
                     continue;
                 }
-                Outcome::Failed(error) => self.hold(path, error.message),
+                Outcome::Failed(error) => {
+                    self.unwritten.push(path.clone());
+                    self.hold(path, error.message);
+                }
                 Outcome::Changed if self.pending.contains(path) => {}
                 Outcome::Changed => self.pending.touch(path.clone(), false, Instant::now()),
             }
@@ -413,20 +424,51 @@ impl Folder {
     pub fn recheck_claims(&mut self) {
         let paths = self.replica.files().filter(|path| may_be_contested(path));
         self.contested = paths.map(str::to_owned).collect();
+        // One file of each kind is enough to have every twin looked for.
+        let last = |folder| {
+            self.replica
+                .files()
+                .filter(|path| path.rsplit_once('/').is_some_and(|(own, _)| own == folder))
+                .max()
+        };
+        self.arrived = [Room::FOLDER, TopicFile::FOLDER, ArchiveFile::FOLDER]
+            .into_iter()
+            .filter_map(last)
+            .map(str::to_owned)
+            .collect();
     }
 
     /// Once all that arrived is on disk, settles the tasks and paths that were claimed twice while
-    /// apart. Says whether it may have edited the tree.
+    /// apart, and joins what was doubled or split. Says whether it may have edited the tree.
     pub fn resolve_claims(&mut self) -> bool {
         let is_coming = |path: &String| self.pending.contains(path);
-        if self.contested.is_empty() || self.backlog() > 0 || self.blocked.iter().any(is_coming) {
+        if self.backlog() > 0 || self.blocked.iter().any(is_coming) {
             return false;
         }
-        if let Err(error) = claim::settle(self.disk.context(), &std::mem::take(&mut self.contested))
-        {
-            self.warnings.push(Warning::new(format!("cannot settle claims made apart: {error}")));
+        let context = self.disk.context();
+        let contested = std::mem::take(&mut self.contested);
+        let mut outcomes = vec![twins::reconcile(context, &std::mem::take(&mut self.arrived))];
+        if !contested.is_empty() {
+            outcomes.push(claim::settle(context, &contested).map(|_| true));
         }
-        true
+        let mut has_made_way = false;
+        for path in std::mem::take(&mut self.unwritten) {
+            let made = twins::make_way_for(context, &path);
+            has_made_way |= made.as_ref().is_ok_and(|made| *made);
+            outcomes.push(made);
+        }
+        if has_made_way {
+            self.unblock();
+        }
+        let mut has_edited = false;
+        for outcome in outcomes {
+            has_edited |= outcome.unwrap_or_else(|error| {
+                self.warnings
+                    .push(Warning::new(format!("cannot join what was done apart: {error}")));
+                true
+            });
+        }
+        has_edited
     }
 
     /// Fails if the tree, or its `.local/`, has been removed from under this process.

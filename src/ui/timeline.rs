@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use super::rooms;
 use crate::{
-    format::{inbox, room, task, text},
+    format::{copy::original_of, inbox, room, task, text},
     model::{AgentId, Message, Room, Status, Task, Time, WithBody, is_markdown, keywords, stem},
     ops::{Context, document, watch::Stat},
 };
@@ -171,7 +171,7 @@ fn of_mail(message: &WithBody<Message>) -> Option<Line> {
 }
 
 fn channel_of(path: &str) -> Option<Channel> {
-    if !is_markdown(path) {
+    if !is_markdown(path) || original_of(path).is_some() {
         return None;
     }
     let (folder, name) = path.split_once('/')?;

@@ -15,14 +15,14 @@ fn git(folder: &Path, line: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn remote() -> TempDir {
+pub fn remote() -> TempDir {
     let remote = tempfile::tempdir().unwrap();
     git(remote.path(), "init --bare");
     remote
 }
 
 impl Machine {
-    fn using(self, remote: &TempDir) -> Self {
+    pub fn using(self, remote: &TempDir) -> Self {
         self.run(&format!("git init --remote '{}'", remote.path().display()));
         self.run("git sync");
         self

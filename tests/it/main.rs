@@ -47,6 +47,7 @@ mod tracked;
 #[cfg(unix)]
 mod transcripts;
 mod tree;
+mod twins;
 mod views;
 mod wait;
 #[cfg(unix)]
