@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -82,7 +82,9 @@ impl Dialer {
                 Some(sighting) = sightings.recv() => self.sighted(sighting),
                 Some(Ok((address, outcome))) = self.dials.join_next() => self.dialled(address, outcome),
             }
-            self.dial();
+            if !self.connections.local.is_paused.load(Ordering::Relaxed) {
+                self.dial();
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use std::{
     io,
     net::{IpAddr, SocketAddr},
+    sync::atomic::AtomicBool,
     time::{Duration, Instant},
 };
 
@@ -136,6 +137,8 @@ pub(super) struct LocalNode {
     /// The only address that it uses, if it is confined to one.
     pub bind: Option<IpAddr>,
     pub tls: Tls,
+    /// While the disk takes no writes, the node neither dials nor answers.
+    pub is_paused: AtomicBool,
     guesses: Throttle,
 }
 
@@ -153,6 +156,7 @@ impl LocalNode {
             run: u64::from_le_bytes(crate::sync::random()?),
             guesses: Throttle::new(15, Duration::from_secs(4)),
             profile: profile.tidied(),
+            is_paused: AtomicBool::new(false),
             device,
             port,
             bind,

@@ -3,7 +3,7 @@
 use std::{
     io,
     net::SocketAddr,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -54,6 +54,9 @@ pub(super) async fn accept(listener: TcpListener, connections: Arc<Connections>)
     let unproven = Arc::new(Semaphore::new(UNPROVEN_CONNECTIONS));
     loop {
         let (tcp, remote) = next(&listener).await;
+        if connections.local.is_paused.load(Ordering::Relaxed) {
+            continue;
+        }
         if !rate.take(remote.ip(), Instant::now()) {
             continue;
         }

@@ -22,6 +22,7 @@ mod join;
 mod link;
 mod listener;
 mod pairing;
+mod pause;
 mod reporter;
 mod roster;
 mod serve;

@@ -101,6 +101,16 @@ impl Reporter {
         self.status.last_error = Some(LastError { at: status::now(), message: error.to_string() });
     }
 
+    /// The node has let go of the tree and its peers, until the disk takes writes again.
+    pub fn paused(&mut self, local: &LocalNode, cause: &Error) {
+        self.problem(
+            Error::new(cause.code, format!("sync is paused: {}", cause.message))
+                .with_hint("it goes on by itself once the tree can be written"),
+        );
+        self.status.paused = true;
+        self.save(local, &local.device.roster().unwrap_or_default(), None);
+    }
+
     pub fn linked(&mut self, peer: &Peer) {
         self.unpaired.remove(&peer.channel.peer);
         self.complaints.remove(&peer.address.to_string());
@@ -167,6 +177,7 @@ impl Reporter {
         self.status.unpaired = self.unpaired.values().cloned().collect();
         if let Some((folder, exchange)) = state {
             self.status.ready = true;
+            self.status.paused = false;
             self.status.files = Some(folder.files());
             self.status.pending = Some(folder.backlog());
             let held =
@@ -186,8 +197,6 @@ impl Reporter {
             return;
         }
         // A failure to write the status is not worth stopping for; it is tried again at the next change.
-        if local.device.save_status(&self.status).is_ok() {
-            self.saved = Some(self.status.clone());
-        }
+        self.saved = local.device.save_status(&self.status).ok().map(|()| self.status.clone());
     }
 }

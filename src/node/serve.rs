@@ -14,18 +14,17 @@ use super::{
     device::Device,
     dialer::Dialer,
     discovery::{DISCOVERY_PORT, Discovery, Sighting},
-    engine::{Engine, Event},
+    engine::Event,
     handshake::LocalNode,
     identity::Identity,
     invite::Address,
-    listener,
+    listener, pause,
     reporter::{Log, Reporter},
 };
 use crate::{
     model::{Code, Error, Result},
     ops::watch,
     platform,
-    sync::Folder,
 };
 
 /// How a device uses the network. What is `None` comes from `peers.yaml`.
@@ -105,10 +104,7 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
         let _ = events.send(Event::Stop);
     });
 
-    let outcome = with_network(&runtime, || {
-        Engine::new(Arc::clone(&local), Folder::open(local.device.context())?, &mut reporter)?
-            .serve(&inbox)
-    });
+    let outcome = with_network(&runtime, || pause::serve(&local, &mut reporter, &inbox));
     match &outcome {
         Ok(()) => reporter.say("stopped".to_owned()),
         Err(error) => reporter.keep_error(error),

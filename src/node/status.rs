@@ -10,6 +10,8 @@ pub(crate) struct Status {
     pub running: bool,
     /// Whether it has read the tree and is ready for peers.
     pub ready: bool,
+    /// Whether it waits for the disk to take writes again.
+    pub paused: bool,
     pub name: String,
     pub id: Option<DeviceId>,
     pub agents: Vec<String>,

@@ -46,6 +46,7 @@ pub mod search;
 pub(crate) mod session;
 pub mod shard;
 pub mod status;
+pub(crate) mod storage;
 pub mod task;
 pub(crate) mod team;
 mod transfer;

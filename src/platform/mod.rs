@@ -1,5 +1,6 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+mod access;
 mod files;
 mod folders;
 mod job;
@@ -15,6 +16,8 @@ mod sockets;
 mod terminal;
 mod writers;
 
-pub(crate) use self::{files::*, folders::*, job::*, process::*, programs::*, writers::*};
+pub(crate) use self::{
+    access::*, files::*, folders::*, job::*, process::*, programs::*, writers::*,
+};
 #[cfg(feature = "cli")]
 pub(crate) use self::{memory::*, signals::*, sockets::*, terminal::*};

@@ -66,6 +66,9 @@ impl Staged {
             _ => {}
         }
         file.write_all(bytes)?;
+        if let Some(temp) = &staged.temp {
+            platform::give_to_folder_owner(temp);
+        }
         if durability.is_durable() {
             platform::flush(&file)?;
         }
@@ -119,7 +122,11 @@ pub(super) fn make_folders(folder: &Path) -> io::Result<()> {
     make_folders(folder_of(folder))?;
     match fs::create_dir(folder) {
         Err(_) if folder.is_dir() => Ok(()),
-        made => made.and_then(|()| platform::flush_folder(folder_of(folder))),
+        made => {
+            made?;
+            platform::give_to_folder_owner(folder);
+            platform::flush_folder(folder_of(folder))
+        }
     }
 }
 

@@ -86,12 +86,16 @@ impl Local<'_> {
                 Ok(_) => drop(fs::remove_file(&place)),
                 Err(_) => {}
             }
-            match fs::create_dir(&place) {
+            let made = fs::create_dir(&place);
+            platform::give_to_folder_owner(&place);
+            match made {
                 Err(error) if !fs::symlink_metadata(&place).is_ok_and(|m| m.is_dir()) => {
                     return Err(error);
                 }
                 // Whatever the project's own ignore rules say, this is never committed.
-                Ok(()) if name == FOLDER => drop(fs::write(place.join(".gitignore"), "*\n")),
+                Ok(()) if name == FOLDER => {
+                    drop(replace_with(&place.join(".gitignore"), b"*\n", Durability::Unflushed))
+                }
                 Ok(()) if name.starts_with(HERE) => drop_inherited(&place),
                 _ => {}
             }
@@ -113,16 +117,21 @@ impl Local<'_> {
         let open = || {
             platform::open_plain(&place, OpenOptions::new().read(true).append(true).create(true))
         };
-        match open() {
+        let file = match open() {
             Err(_) if place.is_dir() => {
                 fs::remove_dir_all(&place)?;
-                open()
+                open()?
             }
-            opened => opened,
-        }
+            opened => opened?,
+        };
+        platform::give_to_folder_owner(&place);
+        Ok(file)
     }
 
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        if let Some(kept) = self.store.kept(&self.relative(name)) {
+            return kept;
+        }
         let mut bytes = Vec::new();
         self.open(name).ok()?.read_to_end(&mut bytes).ok()?;
         Some(bytes)
@@ -130,7 +139,9 @@ impl Local<'_> {
 
     /// Replaces a file atomically, but does not wait for the disk.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        replace_with(&self.path(name)?, bytes, Durability::Unflushed)
+        let written =
+            self.path(name).and_then(|place| replace_with(&place, bytes, Durability::Unflushed));
+        self.store.saved_or_kept(&self.relative(name), Some(bytes), written)
     }
 
     /// The value in a file; `None` if it is missing or damaged.
@@ -143,10 +154,13 @@ impl Local<'_> {
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {
-        match fs::remove_file(self.store.locate(&self.relative(name))?) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        let path = self.relative(name);
+        let removed = match fs::remove_file(self.store.locate(&path)?) {
+            // A read-only disk refuses even to remove what is not there.
+            Err(_) if self.stat(name).is_none() => Ok(()),
             result => result,
-        }
+        };
+        self.store.saved_or_kept(&path, None, removed)
     }
 
     pub fn stat(&self, name: &str) -> Option<Stat> {
@@ -155,7 +169,10 @@ impl Local<'_> {
 
     /// The names in a folder, sorted, without hidden ones.
     pub fn names(&self, folder: &str) -> Vec<String> {
-        self.store.names(&self.relative(folder))
+        let folder = self.relative(folder);
+        let mut names = self.store.names(&folder);
+        self.store.apply_kept(&folder, &mut names);
+        names
     }
 }
 

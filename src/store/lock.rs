@@ -37,7 +37,16 @@ impl Store {
             _ => Error::io(format!("write in {}", self.root.display()), &error),
         };
         for _ in 0..100 {
-            let file = self.local().open_to_append(NAME).and_then(acquire).map_err(failed)?;
+            let file = match self.open_lock() {
+                Ok(file) => acquire(file).map_err(failed)?,
+                // With no file to lock, nobody has ever written here, and this process cannot either.
+                Err(error) if self.local().stat(NAME).is_none() => {
+                    let path = format!("{}/{NAME}", local::FOLDER);
+                    self.saved_or_kept(&path, None, Err(error)).map_err(failed)?;
+                    return Ok(Lock { store: self, file: None });
+                }
+                Err(error) => return Err(failed(error)),
+            };
             // If `.local/` was deleted during the wait, others now queue on a new file.
             let current = std::fs::symlink_metadata(self.root.join(local::FOLDER).join(NAME));
             let held = platform::identity(&file.metadata().map_err(failed)?);
@@ -47,6 +56,12 @@ impl Store {
             }
         }
         Err(failed(io::Error::other("its lock file keeps being replaced")))
+    }
+
+    /// A lock needs no right to write, so it works on a read-only tree, and on another user's file.
+    fn open_lock(&self) -> io::Result<File> {
+        let local = self.local();
+        local.open_to_append(NAME).or_else(|error| local.open(NAME).map_err(|_| error))
     }
 
     pub(super) fn is_locked(&self) -> bool {

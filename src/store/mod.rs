@@ -25,6 +25,7 @@ mod stale;
 mod survey;
 mod tx;
 mod unfinished;
+mod unwritable;
 mod walk;
 mod watch;
 
@@ -63,6 +64,8 @@ pub(crate) struct Store {
     warnings: Mutex<Vec<Warning>>,
     /// The thread that holds the tree's lock through this store, which may take it again.
     holder: Mutex<Option<ThreadId>>,
+    /// `None` unless failed writes to `.local/` are to be kept in memory.
+    unsaved: Mutex<Option<unwritable::Unsaved>>,
 }
 
 impl Store {
@@ -72,7 +75,13 @@ impl Store {
     }
 
     pub fn with_clock(root: PathBuf, clock: Clock) -> Self {
-        Self { root, clock, warnings: Mutex::default(), holder: Mutex::default() }
+        Self {
+            root,
+            clock,
+            warnings: Mutex::default(),
+            holder: Mutex::default(),
+            unsaved: Mutex::default(),
+        }
     }
 
     pub fn root(&self) -> &Path {

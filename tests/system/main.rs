@@ -10,4 +10,5 @@ mod soak;
 #[allow(dead_code)]
 #[path = "../it/tree.rs"]
 mod tree;
+mod unwritable;
 mod views;

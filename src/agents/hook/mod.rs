@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     format::document::decode,
-    model::{AgentId, Result},
+    model::{AgentId, Code, Result},
     ops::{
         Caller, Context, ToolSession,
         delivery::{
@@ -36,7 +36,7 @@ use crate::{
         },
         overlap,
         session::{self, Arrival, Condition, Phase},
-        worktree,
+        storage, worktree,
     },
     platform::Process,
 };
@@ -110,12 +110,16 @@ impl Call<'_> {
         if moment != Moment::Start {
             hook.note_usage(&text);
         }
+        // A waiter that could not note what it has told would wake its session without end.
+        if !self.wait {
+            storage::tolerate_unwritable(&hook.context);
+        }
         let reply = hook.reply();
         if moment == Moment::Start {
             hook.note_usage(&text);
         }
         record(&event.name, reply.as_ref().err().map(|error| error.message.as_str()));
-        reply.unwrap_or(Reply::Nothing).spoken(hooks.dialect, &event.name)
+        hook.with_trouble(reply).spoken(hooks.dialect, &event.name)
     }
 
     fn var(&self, name: &str) -> Option<String> {
@@ -205,6 +209,35 @@ impl Hook<'_> {
                 session::end(&self.context, &self.session, cause == "clear")?;
                 Ok(Reply::Nothing)
             }
+        }
+    }
+
+    /// Adds to `reply` what does not work, if the tree cannot be written. Then the log of hooks cannot
+    /// be written either, so the agent is the only one who can be told.
+    fn with_trouble(&self, reply: Result<Reply>) -> Reply {
+        let (reply, trouble) = match reply {
+            Ok(reply) => (reply, storage::notice(&self.context)),
+            Err(error) if error.code == Code::Io => (
+                Reply::Nothing,
+                Some(format!(
+                    "{}. This session gets no briefing or mail until that is mended.",
+                    error.message
+                )),
+            ),
+            Err(_) => (Reply::Nothing, None),
+        };
+        let Some(trouble) = trouble else { return reply };
+        let notice = format!("[collab] Tell the user: {trouble}\n");
+        // With nothing else to say, it is said once a turn, not after every tool.
+        let is_turn_start =
+            matches!(self.moment, Moment::Start | Moment::Prompt) && !self.call.wait;
+        match reply {
+            Reply::Context(text) => Reply::Context(text + &notice),
+            Reply::Continue(text) => Reply::Continue(text + &notice),
+            Reply::Nothing if is_turn_start && is_heard(self.dialect, self.moment) => {
+                Reply::Context(notice)
+            }
+            other => other,
         }
     }
 
@@ -448,8 +481,15 @@ impl Hook<'_> {
         {
             return Ok(Reply::Nothing);
         }
+        let agent = match self.agent() {
+            Err(error) if error.code == Code::Io => {
+                let refusal = guard::refusal_of_stranger(&self.context, &self.cwd, &places)?;
+                return Ok(refusal.map_or(Reply::Nothing, Reply::Deny));
+            }
+            agent => agent?,
+        };
         // A conversation that its window has left gets no news, but is kept off claimed files.
-        if self.agent()?.is_none() && session::find(&self.context, &self.session).is_none() {
+        if agent.is_none() && session::find(&self.context, &self.session).is_none() {
             return Ok(Reply::Nothing);
         }
         if let Some(refusal) = guard::refusal(&self.context, &self.cwd, &places)? {

@@ -21,6 +21,9 @@ impl Args {
 }
 
 pub(super) fn headline(status: &Status) -> String {
+    if status.paused {
+        return "The node is paused, and goes on once the tree can be written.".to_owned();
+    }
     let Some((bind, port)) = status.bind.as_ref().zip(status.port) else {
         return match status.running {
             true => "The node is starting.".to_owned(),

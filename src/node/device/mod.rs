@@ -16,14 +16,14 @@ use super::{
     invite::Address,
     reporter::{Log, Note},
     roster::{Profile, Roster, Standing},
-    status::Status,
+    status::{self, LastError, Status},
 };
 use crate::{
     model::{Code, Error, PeersFile, Result},
     ops::{
         Context, device,
         peers::{self, DEFAULT_PORT},
-        roster,
+        roster, storage,
     },
     sync::{Exclusive, Folder, Trader, own_folder, private_file},
 };
@@ -253,7 +253,15 @@ impl Device {
         let bytes = fs::read(self.folder.join(STATUS)).unwrap_or_default();
         let saved: Status = serde_json::from_slice(&bytes).unwrap_or_default();
         if self.control().is_running() {
-            return Ok(Status { running: true, ..saved });
+            let mut status = Status { running: true, ..saved };
+            // A node that cannot write its status cannot say that it is paused, either.
+            if bytes.is_empty()
+                && let Err(error) = storage::check(&self.context)
+            {
+                status.paused = true;
+                status.last_error = Some(LastError { at: status::now(), message: error.message });
+            }
+            return Ok(status);
         }
         let Profile { name, agents } = self.profile(None, None)?;
         let mut status = Status { name, agents, id: self.id(), ..saved.stopped() };
@@ -262,7 +270,12 @@ impl Device {
     }
 
     pub(super) fn save_status(&self, status: &Status) -> Result<()> {
-        private_file::replace(&self.folder.join(STATUS), &json(status))
+        let file = self.folder.join(STATUS);
+        // An old status would be a false one. Removing it may also make room for the new.
+        private_file::replace(&file, &json(status)).or_else(|error| {
+            fs::remove_file(&file).map_err(|_| error)?;
+            private_file::replace(&file, &json(status))
+        })
     }
 }
 

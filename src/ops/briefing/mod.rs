@@ -55,7 +55,13 @@ pub fn handshake(context: &Context, agent: Option<&AgentId>) -> Result<Briefing>
             .with_hint("run `collab handshake ID`; the human's overview is `collab status`"));
     }
     let id = roster::member(context, &id)?;
-    session::bind(context, &id)?;
+    match session::bind(context, &id) {
+        Err(error) if error.code == Code::Io => context.warn(format!(
+            "{}; until that is mended, add --as {id} to each command",
+            error.message
+        )),
+        bound => bound?,
+    }
     for note in memory::overlong(context) {
         if let Err(error) = memory::shorten(context, &id, &note.path, false) {
             context.warn(format!("{} is overlong and could not be shortened: {error}", note.path));

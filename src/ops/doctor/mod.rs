@@ -17,7 +17,7 @@ mod task;
 pub use encoding::{Convert, convert};
 use serde::Serialize;
 
-use super::{Context, memory, roster};
+use super::{Context, memory, roster, storage, twins};
 use crate::model::{AgentId, Permission, Result, Task, Warning, id_in_name, keywords, nearest};
 
 keywords! {
@@ -37,6 +37,10 @@ keywords! {
         Overlong = "overlong",
         /// `collab` reads the frontmatter, but a strict YAML parser would fail or misread it.
         LooseYaml = "loose_yaml",
+        /// A file belongs in another: it is a sync tool's conflict copy, or its name differs only in case.
+        Twin = "twin",
+        /// Part of the tree cannot be written.
+        Unwritable = "unwritable",
     }
 }
 
@@ -121,6 +125,18 @@ pub fn check(context: &Context) -> Result<Vec<Finding>> {
         let message = format!("has {} lines, over the limit of {limit}", note.lines);
         findings.add_fixable(Problem::Overlong, &note.path, message);
     }
+    for twin in twins::all(context)? {
+        // What else is amiss with a twin goes when it is merged.
+        findings.0.retain(|finding| finding.path != twin.path);
+        findings.add_fixable(
+            Problem::Twin,
+            &twin.path,
+            format!("is another copy of {}, and is not read", twin.of),
+        );
+    }
+    for (path, message) in storage::faults(context) {
+        findings.add(Problem::Unwritable, &path, message);
+    }
     // What the readers warned of on the way is a finding too, unless it is one already.
     for warning in context.take_warnings() {
         if findings.0.iter().any(|finding| Some(&finding.path) == warning.path.as_ref()) {
@@ -144,10 +160,16 @@ pub fn fix(context: &Context) -> Result<Vec<Finding>> {
     let actor = context.allowed(Permission::ManageManifest)?;
     git_merge::install_driver(context)?;
     let mut findings = check(context)?;
+    let twins = twins::all(context)?;
     for finding in findings.iter_mut().filter(|finding| finding.fixable) {
         let (kind, path) = (finding.kind, finding.path.as_str());
         if finding.message == git::MARKERS {
             finding.fixed = git_merge::resolve_markers(context, &actor.id, path)?;
+            continue;
+        }
+        if let Some(twin) = twins.iter().find(|twin| twin.path == path) {
+            twins::join(context, &actor.id, twin)?;
+            finding.fixed = true;
             continue;
         }
         if kind == Problem::Overlong {

@@ -276,7 +276,16 @@ fn mark(context: &Context, id: &str, status: MailStatus) -> Result<WithBody<Mess
 
 /// Gives a message in the actor's own inbox, and marks it read.
 pub fn read(context: &Context, id: &str) -> Result<WithBody<Message>> {
-    mark(context, id, MailStatus::Read)
+    match mark(context, id, MailStatus::Read) {
+        // A tree that cannot be written can still be read.
+        Err(error) if error.code == Code::Io => {
+            let folder = inbox::folder_of(&context.actor()?.id);
+            let message = look_up(id, |id| context.store().find::<Message>(&folder, id))?;
+            context.warn(format!("it stays unread: {}", error.message));
+            Ok(message.with_body())
+        }
+        marked => marked,
+    }
 }
 
 /// Marks a message in the actor's own inbox as dealt with.

@@ -15,8 +15,8 @@ use super::{
 use crate::{
     format::{badge, text},
     model::{
-        Claim, Code, Conflict, Entity, Error, Kind, Message, Pattern, Permission, Result, Task,
-        same_id,
+        AgentId, Claim, Code, Conflict, Entity, Error, Kind, Message, Pattern, Permission, Result,
+        Task, same_id,
     },
     ops::{
         Actor, Context, ToolSession,
@@ -71,6 +71,10 @@ pub(crate) fn refusal(
     let _lock = context.store().lock()?;
     let checked = actor_for_edits(context)
         .and_then(|me| places.iter().try_for_each(|place| check(context, &me, folder, place)));
+    as_refusal(checked)
+}
+
+fn as_refusal(checked: Result<()>) -> Result<Option<String>> {
     match checked {
         Ok(()) => Ok(None),
         Err(Error { code: Code::Denied | Code::Held, message, hint, .. }) => {
@@ -90,6 +94,17 @@ pub(crate) fn announce_patch(context: &Context, places: &[PathBuf]) {
             context.warn(error.message);
         }
     }
+}
+
+/// As [`refusal`], for a session that could not be given an agent. It holds no claims, so it is
+/// kept off all that others have claimed.
+pub(crate) fn refusal_of_stranger(
+    context: &Context,
+    folder: &Path,
+    places: &[PathBuf],
+) -> Result<Option<String>> {
+    let stranger = Actor { id: AgentId::system(), ..Actor::human() };
+    as_refusal(places.iter().try_for_each(|place| check(context, &stranger, folder, place)))
 }
 
 /// The actor. On the way it caches what lets [`surely_allowed`] answer for the session's next edits.
