@@ -246,6 +246,7 @@ impl Command {
 
 /// Runs the `collab` program.
 pub fn main() -> ExitCode {
+    crate::platform::use_built_in_resolver();
     let args: Vec<_> = std::env::args_os().collect();
     if let Some(code) = hook::fast_hook(&args) {
         return code;

@@ -9,6 +9,8 @@ mod memory;
 mod process;
 mod programs;
 #[cfg(feature = "cli")]
+mod resolver;
+#[cfg(feature = "cli")]
 mod signals;
 #[cfg(feature = "cli")]
 mod sockets;
@@ -20,4 +22,4 @@ pub(crate) use self::{
     access::*, files::*, folders::*, job::*, process::*, programs::*, writers::*,
 };
 #[cfg(feature = "cli")]
-pub(crate) use self::{memory::*, signals::*, sockets::*, terminal::*};
+pub(crate) use self::{memory::*, resolver::*, signals::*, sockets::*, terminal::*};
