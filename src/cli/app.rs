@@ -10,7 +10,7 @@ use std::{
 use super::output::Output;
 use crate::{
     agents,
-    model::{AgentId, Error, Result},
+    model::{AgentId, Code, Error, Result},
     ops::{Caller, Context, ToolSession, notify, tree},
 };
 
@@ -117,12 +117,25 @@ impl App {
     /// The tree, for a command with its own way of naming the actor.
     pub fn context_as(&self, synonym: Option<AgentId>) -> Result<Context> {
         let context = match self.named_root() {
-            Some(root) => Context::open(root)?,
+            Some(root) => {
+                let context = Context::open(root)?;
+                // A tree that is named needs no current folder, which may have been deleted.
+                current_folder()
+                    .map_or_else(|_| context.clone(), |folder| context.seen_from(&folder))
+            }
             None => Context::discover(current_folder()?)?,
         };
         let context = self.adopt(&context).with_caller(self.caller(synonym)?);
         start_notifying(&context);
         Ok(context)
+    }
+
+    /// As [`App::context_as`], for a command that also works where there is no tree.
+    pub fn context_if_any(&self, synonym: Option<AgentId>) -> Result<Option<Context>> {
+        match self.context_as(synonym) {
+            Err(error) if error.code == Code::NoTree && self.named_root().is_none() => Ok(None),
+            context => context.map(Some),
+        }
     }
 
     /// Sees that the warnings of a tree that was opened in another way get shown.

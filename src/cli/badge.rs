@@ -28,22 +28,25 @@ pub(super) enum Command {
         /// The agent
         id: AgentId,
         /// L0 Observer, L1 Executor, L2 Contributor, L3 Reviewer or L4 Chief Engineer
-        #[arg(long)]
-        role: Role,
+        #[arg(long, required_unless_present = "about")]
+        role: Option<Role>,
+        /// What it owns and when it should speak up, in one line; '' removes that
+        #[arg(long, value_name = "TEXT")]
+        about: Option<String>,
         /// Globs of the paths it may claim and edit, separated by commas
-        #[arg(long, value_name = "GLOBS", num_args = 1..)]
+        #[arg(long, value_name = "GLOBS", num_args = 1.., requires = "role")]
         scope: Option<Vec<String>>,
         /// Lend the role until the agent's session ends
-        #[arg(long, conflicts_with = "ttl")]
+        #[arg(long, conflicts_with = "ttl", requires = "role")]
         session: bool,
         /// Lend the role for this long, such as 30m or 2h
-        #[arg(long, value_name = "D", value_parser = duration)]
+        #[arg(long, value_name = "D", value_parser = duration, requires = "role")]
         ttl: Option<Duration>,
         /// The tool it runs in [default: guessed from the id]
-        #[arg(long = "type", value_name = "TOOL")]
+        #[arg(long = "type", value_name = "TOOL", requires = "role")]
         kind: Option<String>,
         /// The device it lives on
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", requires = "role")]
         device: Option<String>,
         /// The same as --as
         #[arg(long, value_name = "ID")]
@@ -89,6 +92,7 @@ fn cells(badge: &Badge) -> [String; 3] {
     if badge.scope != ["**"] {
         notes.push(format!("scope {}", badge.scope.join(", ")));
     }
+    notes.extend(badge.about.clone());
     [badge.agent_id.to_string(), role_name(badge.role), notes.join("; ")]
 }
 
@@ -129,7 +133,22 @@ fn revoke(app: &App, agent: &AgentId) -> Result<()> {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Issue { id, role, scope, session, ttl, kind, device, assigned_by } => {
+            Self::Issue { id, role: None, about, assigned_by, .. } => {
+                let context = app.context_as(assigned_by)?;
+                let badge = badge::describe(&context, &id, &about.unwrap_or_default())?;
+                app.out.one(&badge, |badge| line(badge));
+            }
+            Self::Issue {
+                id,
+                role: Some(role),
+                about,
+                scope,
+                session,
+                ttl,
+                kind,
+                device,
+                assigned_by,
+            } => {
                 let term = match ttl {
                     Some(ttl) => Term::For(ttl),
                     None if session => Term::Session,
@@ -142,6 +161,7 @@ impl Command {
                     scope: scope.as_deref().map(items),
                     kind,
                     device,
+                    about,
                 };
                 app.out.one(&badge::issue(&app.context_as(assigned_by)?, &request)?, |badge| {
                     line(badge)

@@ -7,7 +7,7 @@ use std::fmt::Write;
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[&str])] = &[
     ("For you, every day", &[
-        "status", "digest", "task", "inbox", "room", "who", "watch", "dashboard", "search",
+        "status", "digest", "task", "inbox", "room", "who", "watch", "dashboard", "search", "pair",
     ]),
     ("For you, to run the team and take its work", &[
         "start", "run", "agent", "diff", "verify", "land", "accept", "usage", "compact", "new",
@@ -18,7 +18,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ]),
     ("Setting up", &[
         "setup", "demo", "config", "badge", "worktree", "import", "wake", "remind", "project",
-        "batch", "install", "uninstall", "discover", "init",
+        "batch", "repo", "install", "uninstall", "discover", "init",
     ]),
     ("Several machines", &["node", "git", "a2a"]),
     ("Mending", &["doctor", "conflict", "log", "restore", "prune"]),

@@ -1,9 +1,17 @@
 //! `collab memory`
 
-use super::{App, arguments::text, output::table};
+use super::{
+    App,
+    app::current_folder,
+    arguments::{items, text},
+    output::table,
+};
 use crate::{
     model::{AgentId, ArchiveFile, Error, Result, Time},
-    ops::memory::{self, Note},
+    ops::{
+        memory::{self, NewEntry, Note},
+        personal,
+    },
 };
 
 /// Keep and recall what the team has learned
@@ -18,12 +26,27 @@ pub(super) enum Command {
         /// The entry, in Markdown
         #[arg(value_parser = text)]
         text: String,
+        /// Keep it outside the tree, for all your clones of this repository; it never syncs
+        #[arg(long)]
+        personal: bool,
+        /// A word to find the topic by; repeat it, or separate several by commas
+        #[arg(long, value_name = "T")]
+        tag: Vec<String>,
         #[command(flatten)]
         by: By,
     },
     /// Print a topic
     #[command(after_help = "Example: collab memory show decisions")]
     Show {
+        /// The topic
+        topic: String,
+        /// One of your personal topics
+        #[arg(long)]
+        personal: bool,
+    },
+    /// Copy a personal topic into the team's memory. Takes the human
+    #[command(after_help = "Example: collab memory share gotchas")]
+    Share {
         /// The topic
         topic: String,
     },
@@ -81,12 +104,27 @@ fn added(note: &Note) -> String {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Add { topic, text, by } => {
-                let note = memory::add(&app.context_as(by.agent)?, &topic, &text)?;
+            Self::Add { topic, text, personal, tag, by } => {
+                let entry = NewEntry::new(&topic, &text, &items(&tag))?;
+                let note = if personal {
+                    let team = app.context_if_any(by.agent)?;
+                    personal::add(team.as_ref(), &current_folder()?, &entry)?
+                } else {
+                    memory::add_entry(&app.context_as(by.agent)?, &entry)?
+                };
                 app.out.one(&note, |note| added(note));
             }
-            Self::Show { topic } => {
-                app.out.one(&memory::show(&app.context()?, &topic)?, |note| note.body.clone())
+            Self::Show { topic, personal } => {
+                let note = if personal {
+                    personal::show(&current_folder()?, &topic)?
+                } else {
+                    memory::show(&app.context()?, &topic)?
+                };
+                app.out.one(&note, |note| note.body.clone());
+            }
+            Self::Share { topic } => {
+                let note = personal::share(&app.context()?, &current_folder()?, &topic)?;
+                app.out.one(&note, |note| added(note));
             }
             Self::Used { topic } => app.out.one(&memory::used(&app.context()?, &topic)?, |note| {
                 format!("Noted use {} of {}.", note.uses, note.path)

@@ -36,10 +36,12 @@ mod next;
 mod node;
 mod output;
 mod overlap;
+mod pair;
 mod parse;
 mod presence;
 mod project;
 mod remind;
+mod repo;
 mod review;
 mod room;
 mod root;
@@ -147,6 +149,7 @@ enum Command {
     Project(project::Command),
     #[command(subcommand)]
     Room(room::Command),
+    Pair(pair::Args),
     Wait(wait::Wait),
     Listen(wait::Listen),
     Search(search::Args),
@@ -154,6 +157,8 @@ enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
     Config(config::Args),
+    #[command(subcommand)]
+    Repo(repo::Command),
     Root(root::Args),
     Usage(usage::Args),
     Discover(discover::Args),
@@ -218,6 +223,7 @@ impl Command {
             Self::Batch(command) => command.run(app),
             Self::Project(command) => command.run(app),
             Self::Room(command) => command.run(app),
+            Self::Pair(command) => command.run(app),
             Self::Wait(command) => command.run(app),
             Self::Listen(command) => command.run(app),
             Self::Search(command) => command.run(app),
@@ -225,6 +231,7 @@ impl Command {
             Self::Install(command) => command.run(app),
             Self::Uninstall(command) => command.run(app),
             Self::Config(command) => command.run(app),
+            Self::Repo(command) => command.run(app),
             Self::Root(command) => command.run(app),
             Self::Usage(command) => command.run(app),
             Self::Discover(command) => command.run(app),

@@ -208,6 +208,9 @@ pub(super) struct Create {
     /// The larger task that it is a part of
     #[arg(long, value_name = "ID")]
     parent: Option<String>,
+    /// The team's repository that its work is in [default: this one]
+    #[arg(long, value_name = "NAME")]
+    repo: Option<String>,
     /// The same as --as
     #[arg(long, value_name = "ID")]
     by: Option<AgentId>,
@@ -244,6 +247,9 @@ pub(super) struct Edit {
     /// The larger task that it is a part of, or `none`
     #[arg(long, value_name = "ID")]
     parent: Option<String>,
+    /// The team's repository that its work is in
+    #[arg(long, value_name = "NAME")]
+    repo: Option<String>,
     /// Acceptance criteria to add, separated by |
     #[arg(long, value_name = "TEXT", value_parser = text)]
     acceptance: Vec<String>,
@@ -317,6 +323,7 @@ impl Command {
                     project: args.project,
                     labels: items(&args.label),
                     parent: args.parent,
+                    repository: args.repo,
                     ..task::Create::new(args.title)
                 };
                 changed(app, &task::create(&app.context_as(args.by)?, &request)?);
@@ -369,6 +376,7 @@ impl Command {
                     project: args.project.map(|name| Some(name).filter(|name| name != "none")),
                     labels: args.label.as_deref().map(items),
                     parent: args.parent.map(|id| Some(id).filter(|id| id != "none")),
+                    repository: args.repo,
                     check: args.check,
                     uncheck: args.uncheck,
                 };

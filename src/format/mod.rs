@@ -19,6 +19,7 @@ pub(crate) mod overflow;
 pub(crate) mod peers;
 pub(crate) mod render;
 pub(crate) mod repeats;
+pub(crate) mod repository;
 pub(crate) mod review;
 pub(crate) mod room;
 pub(crate) mod shard;

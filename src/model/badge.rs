@@ -22,6 +22,8 @@ entity! {
         pub kind: Option<String> = TYPE("type") as Word,
         /// The device that the agent lives on.
         pub device: Option<String> = DEVICE("device"),
+        /// What the agent owns, and when it should speak up.
+        pub about: Option<String> = ABOUT("about") as Prose,
         /// Who issued it.
         pub assigned_by: Option<AgentId> = ASSIGNED_BY("assigned_by"),
         /// Globs of the project's paths that the agent may claim and edit.

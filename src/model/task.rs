@@ -57,6 +57,8 @@ entity! {
         pub parent: Option<TaskId> = PARENT("parent" | "parent_id" | "parent_task_id"),
         /// Where it was imported from, such as `beads:bd-a1b2`.
         pub source: Option<String> = SOURCE("source"),
+        /// The joined repository that its work is in; `None` for the one that holds the tree.
+        pub repository: Option<String> = REPOSITORY("repository"),
     }
     other keys {
         /// The `contextId` that an A2A client created it with.

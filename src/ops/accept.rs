@@ -73,11 +73,11 @@ pub(crate) fn require_human(context: &Context) -> Result<Actor> {
 /// What [`accept`] would do with all that has landed, or with what has landed up to one task.
 pub(crate) fn plan(context: &Context, up_to: Option<&str>, control: &Control) -> Result<Plan> {
     context.may_read()?;
-    let up_to = up_to.map(|id| task::find(context, id)).transpose()?;
+    let up_to = up_to.map(|id| super::repository::find_task(context, id)).transpose()?;
     land::home::require(context)?;
     let checker = Checker::new(context, control)?;
     land::reconcile(context, &checker.repository)?;
-    make_plan(context, &checker.repository, up_to.as_ref().map(|task| &task.item.id), None)
+    make_plan(context, &checker.repository, up_to.as_ref().map(|task| &task.id), None)
 }
 
 /// The team branch's own commits that the target lacks, the oldest first, and what each did to tasks.
@@ -145,7 +145,8 @@ fn make_plan(
     limit: Option<&str>,
 ) -> Result<Plan> {
     let branches = Branches::read(context, repository)?;
-    let tasks = task::all(context)?;
+    let mut tasks = task::all(context)?;
+    tasks.retain(|task| super::repository::has(context, task));
     let waiting = Waiting::read(repository, &branches, &tasks)?;
     let objections = waiting.objections(&tasks);
     let position = |commit: &str| waiting.commits.iter().position(|other| other == commit);

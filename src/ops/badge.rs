@@ -8,7 +8,8 @@ use super::{Actor, Context, roster};
 use crate::{
     format::{badge::path_of, document::Document, inbox, manifest},
     model::{
-        AgentId, Badge, Error, Manifest, Pattern, Permission, Result, Role, Time, WithBody, limits,
+        AgentId, Badge, Error, Manifest, Pattern, Permission, Result, Role, Time, WithBody,
+        check_line, limits,
     },
     store::{Open, Tx},
 };
@@ -42,12 +43,22 @@ pub struct Issue {
     pub kind: Option<String>,
     /// The device it lives on. `None` leaves that as it is.
     pub device: Option<String>,
+    /// What it owns and when it should speak up, in one line. Empty removes that, and `None` leaves it.
+    pub about: Option<String>,
 }
 
 impl Issue {
     /// A standing role.
     pub fn new(agent: AgentId, role: Role) -> Self {
-        Self { agent, role, term: Term::Standing, scope: None, kind: None, device: None }
+        Self {
+            agent,
+            role,
+            term: Term::Standing,
+            scope: None,
+            kind: None,
+            device: None,
+            about: None,
+        }
     }
 }
 
@@ -124,6 +135,9 @@ pub(crate) fn grant(
             document.set(key, value.as_str());
         }
     }
+    if let Some(about) = &request.about {
+        set_about(&mut document, about)?;
+    }
     document.set(Badge::ASSIGNED_BY, by.as_str());
     let scope = request.scope.clone().filter(|scope| !scope.is_empty());
     document.set(
@@ -144,6 +158,31 @@ pub(crate) fn grant(
     let kind = badge.kind.as_deref().unwrap_or("Agent");
     edit_registry(tx, |body| manifest::register(body, id, kind, standing, settings.lang))?;
     Ok(badge)
+}
+
+fn set_about(document: &mut Document, about: &str) -> Result<()> {
+    if about.trim().is_empty() {
+        document.remove(Badge::ABOUT);
+    } else {
+        document.set(Badge::ABOUT, check_line("--about", about)?);
+    }
+    Ok(())
+}
+
+/// Says what an agent is for, and leaves its role and any loan as they are. Takes L4.
+pub(crate) fn describe(context: &Context, agent: &AgentId, about: &str) -> Result<WithBody<Badge>> {
+    let actor = context.administrator(Permission::ManageBadges)?;
+    context.store().write(&actor.id, |tx| {
+        let old = roster::badge(context, agent)?;
+        let Some(mut badge) = tx.open::<Badge>(&path_of(&old.agent_id))? else {
+            // Only the registry names it so far.
+            let issue =
+                Issue { about: Some(about.to_owned()), ..Issue::new(old.agent_id, old.role) };
+            return grant(context, tx, &actor.id, &issue);
+        };
+        set_about(&mut badge.document, about)?;
+        badge.save(tx)
+    })
 }
 
 /// The Node `collab-cli` repeated the role in keys and bullets that nothing reads. Left there, they

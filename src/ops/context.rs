@@ -3,12 +3,12 @@
 use std::{
     fmt,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use chrono::{DateTime, Utc};
 
-use super::Caller;
+use super::{Caller, claim};
 use crate::{
     format::manifest,
     model::{AgentId, Code, Error, Manifest, Result, Time, Warning, limits},
@@ -20,6 +20,15 @@ use crate::{
 pub struct Context {
     store: Arc<Store>,
     pub(crate) caller: Caller,
+    /// `None` stands for the folder that holds the tree.
+    workplace: Option<Arc<Workplace>>,
+}
+
+/// Where the caller works, which matters in a team of several repositories.
+struct Workplace {
+    folder: PathBuf,
+    /// Looked up when it is first needed, which for most commands and hooks is never.
+    joined: OnceLock<Option<root::Joined>>,
 }
 
 impl Context {
@@ -40,7 +49,7 @@ impl Context {
             )
             .with_hint("run `collab setup` in the project, or name the folder with --shared")
         })?;
-        Self::unchecked(Store::new(root)).checked()
+        Self::unchecked(Store::new(root)).seen_from(&folder).checked()
     }
 
     /// The tree that is `named`, or else the nearest to one of `folders`, if there is one. As with
@@ -50,12 +59,13 @@ impl Context {
             Some(named) => root::resolve(named).ok()?,
             None => folders.iter().find_map(|folder| root::nearest(folder).ok()?)?,
         };
-        Some(Self::unchecked(Store::new(root)))
+        let context = Self::unchecked(Store::new(root));
+        Some(folders.first().map_or_else(|| context.clone(), |folder| context.seen_from(folder)))
     }
 
     /// Reads nothing, so it does not notice a newer format: call [`Context::checked`] before writing.
     pub(crate) fn unchecked(store: Store) -> Self {
-        Self { store: Arc::new(store), caller: Caller::default() }
+        Self { store: Arc::new(store), caller: Caller::default(), workplace: None }
     }
 
     /// Refuses a tree in a newer format.
@@ -86,7 +96,24 @@ impl Context {
     }
 
     pub(crate) fn with_caller(&self, caller: Caller) -> Self {
-        Self { store: Arc::clone(&self.store), caller }
+        Self { caller, ..self.clone() }
+    }
+
+    /// The same tree, for a caller who works in `folder`.
+    pub(crate) fn seen_from(&self, folder: &Path) -> Self {
+        let workplace = Workplace { folder: folder.to_owned(), joined: OnceLock::new() };
+        Self { workplace: Some(Arc::new(workplace)), ..self.clone() }
+    }
+
+    /// The same tree, for work in the repository that holds it.
+    pub(crate) fn at_home(&self) -> Self {
+        Self { workplace: None, ..self.clone() }
+    }
+
+    /// The repository that the caller works in, unless that is the one which holds the tree.
+    pub(super) fn joined(&self) -> Option<&root::Joined> {
+        let Workplace { folder, joined } = self.workplace.as_deref()?;
+        joined.get_or_init(|| root::joined(&claim::in_main_checkout(folder), self.root())).as_ref()
     }
 
     /// The `.shared/` folder.
@@ -94,8 +121,13 @@ impl Context {
         self.store.root()
     }
 
-    /// The folder that holds the tree.
+    /// The folder of the project that the caller works in: a joined repository, or else the home.
     pub(crate) fn project_root(&self) -> PathBuf {
+        self.joined().map_or_else(|| self.home_root(), |joined| joined.top.clone())
+    }
+
+    /// The folder that holds the tree.
+    pub(crate) fn home_root(&self) -> PathBuf {
         self.root().parent().unwrap_or(self.root()).to_owned()
     }
 

@@ -49,7 +49,7 @@ pub(crate) fn show(context: &Context, id: &str, control: &Control) -> Result<Dif
 }
 
 fn from_clone(context: &Context, handoff: &Handoff) -> Result<Vec<u8>> {
-    let repository = &branch::repository(context)?;
+    let repository = &branch::repository(&super::repository::of_task(context, &handoff.task)?)?;
     let Some(commit) = repository.resolve(handoff.commit_id()?)? else {
         let message = handoff::absence(repository.folder(), handoff).unwrap_or_default();
         return Err(Error::new(Code::NotFound, message));

@@ -1,4 +1,4 @@
-//! Long-term memory: topics of at most 50 lines, and the archive behind them and Shard::PATH.
+//! Long-term memory: topics of at most 50 lines, and the archive behind them and SHARD.
 
 use chrono::NaiveDate;
 use serde::Serialize;
@@ -10,14 +10,14 @@ use super::{
 };
 use crate::{
     format::{
-        document::Document,
+        document::{Document, Value},
         markdown,
-        outline::{self, line_count},
+        outline::{self, line_count, slice},
         overflow,
     },
     model::{
-        AgentId, ArchiveFile, Error, Permission, Result, Shard, TopicFile, WithBody, check_name,
-        limits, stem,
+        AgentId, ArchiveFile, Error, Key, Permission, Result, Shard, TopicFile, WithBody,
+        check_name, limits, same_id, stem,
     },
 };
 
@@ -35,6 +35,8 @@ pub struct Note {
     pub limit: Option<usize>,
     /// How often someone has said that it helped.
     pub uses: u64,
+    /// Words to find it by.
+    pub tags: Vec<String>,
     /// Its file, relative to `.shared/`.
     pub path: String,
 }
@@ -44,16 +46,37 @@ pub(super) fn uses(document: &Document) -> u64 {
     document.text(TopicFile::USES).and_then(|uses| uses.trim().parse().ok()).unwrap_or(0)
 }
 
+/// The tags that a document has under `key`, without the `#` that people put before them.
+pub(super) fn tags(document: &Document, key: Key) -> Vec<String> {
+    let written = match document.field(key).map(|field| &field.value) {
+        Some(Value::List(items)) => key.shape.items_in_list(items.iter().map(String::as_str)),
+        Some(Value::Text(text)) => key.shape.items_in_text(text),
+        _ => Vec::new(),
+    };
+    written.iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect()
+}
+
 impl Note {
     fn of_document(path: &str, document: &Document) -> Self {
-        Self { uses: uses(document), ..Self::of(path, document.body()) }
+        Self {
+            uses: uses(document),
+            tags: tags(document, TopicFile::TAGS),
+            ..Self::of(path, document.body())
+        }
     }
 
     fn of(path: &str, body: &str) -> Self {
         let topic = path.starts_with(TopicFile::FOLDER).then_some(limits::MEMORY_LINES);
         let limit = if path == Shard::PATH { Some(limits::SHARD_LINES) } else { topic };
         let title = stem(path).to_owned();
-        Self { title, lines: line_count(body), limit, uses: 0, path: path.to_owned() }
+        Self {
+            title,
+            lines: line_count(body),
+            limit,
+            uses: 0,
+            tags: Vec::new(),
+            path: path.to_owned(),
+        }
     }
 
     fn with_body(path: &str, document: &Document) -> WithBody<Self> {
@@ -73,7 +96,7 @@ impl Note {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Shard::PATH, unless it is missing or broken.
+    /// SHARD, unless it is missing or broken.
     pub shard: Option<Note>,
     /// The topics.
     pub memory: Vec<Note>,
@@ -113,11 +136,71 @@ fn check_text(text: &str) -> Result<String> {
     Ok(markdown::inert(text.trim_matches('\n').trim_end(), 2))
 }
 
+/// An entry to add to a topic.
+pub(crate) struct NewEntry {
+    topic: String,
+    text: String,
+    /// For the topic, beside those that it has.
+    tags: Vec<String>,
+}
+
+impl NewEntry {
+    pub fn new(topic: &str, text: &str, tags: &[String]) -> Result<Self> {
+        let check_tag =
+            |tag: &String| check_name("a tag", &tag.trim_start_matches('#').to_lowercase());
+        let tags = tags.iter().map(check_tag).collect::<Result<_>>()?;
+        Ok(Self { topic: topic.to_owned(), text: check_text(text)?, tags })
+    }
+}
+
 /// Adds an entry to a topic, and archives its oldest if it is then too long. Takes L2.
 pub fn add(context: &Context, topic: &str, text: &str) -> Result<WithBody<Note>> {
-    let actor = context.allowed(Permission::WriteMemory)?;
-    let text = check_text(text)?;
-    context.store().write(&actor.id, |tx| {
+    add_entry(context, &NewEntry::new(topic, text, &[])?)
+}
+
+/// As [`add`], with tags.
+pub(crate) fn add_entry(context: &Context, entry: &NewEntry) -> Result<WithBody<Note>> {
+    add_by(context, &context.allowed(Permission::WriteMemory)?.id, entry)
+}
+
+/// As [`add_entry`]. The caller has checked that `by` may.
+pub(super) fn add_by(context: &Context, by: &AgentId, entry: &NewEntry) -> Result<WithBody<Note>> {
+    extend(context, by, &entry.topic, &entry.tags, |body| {
+        outline::append_section(body, &archive::entry_title(context, by), &entry.text)
+    })
+}
+
+/// Gives the topic of the same name those entries of another tree's `note` that it lacks.
+pub(super) fn copy(
+    context: &Context,
+    by: &AgentId,
+    note: &WithBody<Note>,
+) -> Result<WithBody<Note>> {
+    let headings = markdown::sections(&note.body).into_iter().filter(|section| section.level == 2);
+    let mut starts = vec![0];
+    starts.extend(headings.map(|section| section.range.start));
+    starts.push(note.body.len());
+    extend(context, by, &note.item.title, &note.item.tags, |body| {
+        let mut body = body.to_owned();
+        for bounds in starts.windows(2) {
+            let entry = slice(&note.body, &(bounds[0]..bounds[1])).trim();
+            if !body.contains(entry) {
+                body = outline::append(&body, entry);
+            }
+        }
+        body
+    })
+}
+
+/// Gives a topic, which may be new, more tags and the body that `longer` makes of its own.
+fn extend(
+    context: &Context,
+    by: &AgentId,
+    topic: &str,
+    new_tags: &[String],
+    longer: impl Fn(&str) -> String,
+) -> Result<WithBody<Note>> {
+    context.store().write(by, |tx| {
         let new = || {
             check_name("a topic", &bare(topic))
                 .map(|name| format!("{}/{name}.md", TopicFile::FOLDER))
@@ -127,10 +210,16 @@ pub fn add(context: &Context, topic: &str, text: &str) -> Result<WithBody<Note>>
         let empty = tx.read_bytes(&path)?.is_none_or(|bytes| bytes.trim_ascii().is_empty());
         let mut document =
             if empty { None } else { tx.read(&path)? }.unwrap_or_else(|| Document::new(""));
-        let title = archive::entry_title(context, &actor.id);
-        document.set_body(&outline::append_section(document.body(), &title, &text));
+        document.set_body(&longer(document.body()));
+        for tag in new_tags {
+            let mut all = tags(&document, TopicFile::TAGS);
+            if !all.iter().any(|old| same_id(old, tag)) {
+                all.push(tag.clone());
+                document.set(TopicFile::TAGS, all);
+            }
+        }
         if let Some(split) = overflow::of_topic(document.body()) {
-            archive::move_overflow(context, tx, &actor.id, &path, &mut document, &split)?;
+            archive::move_overflow(context, tx, by, &path, &mut document, &split)?;
         }
         tx.put(&path, &mut document)?;
         Ok(Note::with_body(&path, &document))
@@ -169,7 +258,7 @@ pub fn archive(context: &Context, date: NaiveDate, text: &str) -> Result<Note> {
     })
 }
 
-/// How full Shard::PATH and each topic are, and which archives there are.
+/// How full SHARD and each topic are, and which archives there are.
 pub fn stats(context: &Context) -> Result<Stats> {
     context.may_read()?;
     let shard = shard::read_if_intact(context).map(|shard| Note::of(Shard::PATH, &shard.body));
@@ -191,13 +280,13 @@ fn topics(context: &Context) -> Vec<Note> {
     paths.iter().zip(read).filter_map(note).collect()
 }
 
-/// Shard::PATH and the topics that are over their limit.
+/// SHARD and the topics that are over their limit.
 pub(super) fn overlong(context: &Context) -> Vec<Note> {
     let shard = shard::read_if_intact(context).map(|shard| Note::of(Shard::PATH, &shard.body));
     shard.into_iter().chain(topics(context)).filter(Note::is_overlong).collect()
 }
 
-/// Archives what is over the limits, and work that Shard::PATH lists as completed more than three days
+/// Archives what is over the limits, and work that SHARD lists as completed more than three days
 /// ago. Takes L2.
 pub fn compact(context: &Context) -> Result<Vec<Compacted>> {
     let actor = context.allowed(Permission::WriteMemory)?;
@@ -207,7 +296,7 @@ pub fn compact(context: &Context) -> Result<Vec<Compacted>> {
     paths.filter_map(|path| shorten(context, &actor.id, &path, true).transpose()).collect()
 }
 
-/// Brings Shard::PATH or one topic within its limit. Nothing is lost, so it takes no role.
+/// Brings SHARD or one topic within its limit. Nothing is lost, so it takes no role.
 pub(super) fn shorten(
     context: &Context,
     by: &AgentId,

@@ -161,7 +161,9 @@ impl Finder {
     }
 
     fn take_task(&self, me: &Actor, tasks: &[Task]) -> Result<Option<Work>> {
-        if !me.may(Permission::WriteOwnTasks) || task::next_for(tasks, &me.id).is_none() {
+        if !me.may(Permission::WriteOwnTasks)
+            || task::next_for(&self.context, tasks, &me.id).is_none()
+        {
             return Ok(None);
         }
         match task::claim(&self.context, None, Some(&self.folder)) {

@@ -33,6 +33,7 @@ fn registered(agent_id: AgentId, role: Role) -> Badge {
         standing_role: None,
         kind: None,
         device: None,
+        about: None,
         assigned_by: None,
         scope: vec!["**".to_owned()],
         issued_at: None,

@@ -64,7 +64,7 @@ pub struct Member {
 
 /// What to call the project that MANIFEST calls `name`, which may be nothing.
 pub(super) fn project_name(context: &Context, name: &str) -> String {
-    let folder = || Some(context.project_root().file_name()?.to_string_lossy().into_owned());
+    let folder = || Some(context.home_root().file_name()?.to_string_lossy().into_owned());
     let named = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
     named.or_else(folder).unwrap_or_else(|| "this project".to_owned())
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{
     Caller, Context, badge,
+    delivery::remind,
     peers::{self, Node, Peers},
     roster,
     tree::{self, Init, Initialized},
@@ -39,6 +40,10 @@ pub(crate) fn setup(root: &Path, caller: Caller, init: &Init, devices: &[Device]
     super::doctor::git_merge::install_driver(&context)?;
     let several = nodes.len() > 1;
     let _lock = context.store().lock()?;
+    // Only a new team gets them, so that one which was cleared stays so.
+    if roster::all(&context)?.is_empty() {
+        remind::set_defaults(&context, &actor.id)?;
+    }
     for (device, node) in devices.iter().zip(&nodes) {
         for (id, kind) in &device.agents {
             let old = roster::look_up(&context, id)?;

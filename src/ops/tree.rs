@@ -209,7 +209,7 @@ fn pattern_of(kind: &Kind) -> String {
 /// Sees that a file of the project has the lines `wanted` and not those `unwanted`. Its other bytes
 /// stay, unless it is UTF-16: git finds no pattern in that, so it becomes UTF-8.
 fn edit_lines(context: &Context, name: &str, wanted: &[String], unwanted: &[String]) -> Result<()> {
-    let file = context.project_root().join(name);
+    let file = context.home_root().join(name);
     let file = fs::canonicalize(&file).unwrap_or(file);
     let failed = |error| Error::io(format!("update {}", file.display()), &error);
     let old = if file.exists() { fs::read(&file).map_err(failed)? } else { Vec::new() };

@@ -6,6 +6,11 @@ use crate::model::{Code, Error, Result};
 
 /// The folder of this user's device keys.
 pub(crate) fn keys_folder() -> Result<PathBuf> {
+    Ok(data_folder()?.join("keys"))
+}
+
+/// Our folder among this user's data.
+pub(crate) fn data_folder() -> Result<PathBuf> {
     let absolute =
         |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let in_home = |folder| absolute("HOME").map(|home| home.join(folder));
@@ -16,8 +21,8 @@ pub(crate) fn keys_folder() -> Result<PathBuf> {
     } else {
         (absolute("XDG_DATA_HOME").or_else(|| in_home(".local/share")), "HOME")
     };
-    data.map(|data| data.join("collab").join("keys")).ok_or_else(|| {
-        Error::new(Code::NotFound, "there is no data folder in which to keep this device's key")
+    data.map(|data| data.join("collab")).ok_or_else(|| {
+        Error::new(Code::NotFound, "there is no data folder for this device's key and your notes")
             .with_hint(format!("set {variable} to an absolute path"))
     })
 }

@@ -8,16 +8,48 @@ use std::{
 
 use crate::{
     format::document::decode,
-    model::{Code, Error, Manifest, Result},
+    model::{Code, Error, Manifest, Result, check_name},
     platform::real_path,
 };
 
 pub(crate) const NAME: &str = ".shared";
 
-fn first_line(file: &Path) -> Option<String> {
+/// Starts the line of a `.shared` file that names a joined repository.
+const NAME_KEY: &str = "name:";
+
+/// A repository that shares the team of another.
+#[derive(Clone, Debug)]
+pub(crate) struct Joined {
+    /// The top of its main checkout.
+    pub top: PathBuf,
+    pub name: String,
+}
+
+/// The text of the `.shared` file that joins the repository called `name` to `tree`.
+pub(crate) fn pointer_text(tree: &Path, name: &str) -> String {
+    format!("{}\n{NAME_KEY} {name}\n", tree.display())
+}
+
+/// The repository around `place` if it has joined `tree`. `place` is in a main checkout.
+pub(crate) fn joined(place: &Path, tree: &Path) -> Option<Joined> {
+    let pointer = place.ancestors().map(|top| top.join(NAME)).find(|place| place.exists())?;
+    if !pointer.is_file() || resolve(&pointer).ok()? != tree {
+        return None;
+    }
+    let text = start_of(&pointer)?;
+    let name = text.lines().find_map(|line| line.trim().strip_prefix(NAME_KEY))?.trim();
+    let name = check_name("a repository's name", name).ok()?;
+    Some(Joined { top: pointer.parent()?.to_owned(), name })
+}
+
+fn start_of(file: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     fs::File::open(file).ok()?.take(8192).read_to_end(&mut bytes).ok()?;
-    decode(&bytes).ok()?.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
+    decode(&bytes).ok()
+}
+
+fn first_line(file: &Path) -> Option<String> {
+    start_of(file)?.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
 }
 
 /// If `folder` is the top of a linked git worktree, the top of the main checkout. A bare

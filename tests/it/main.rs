@@ -30,10 +30,15 @@ mod memory;
 mod node;
 mod original;
 mod overlap;
+mod pair;
+mod personal;
 mod presence;
+mod repository;
 mod review;
 mod room;
 mod roots;
+#[cfg(unix)]
+mod run;
 mod search;
 mod session;
 mod setup;
@@ -48,6 +53,7 @@ mod tracked;
 mod transcripts;
 mod tree;
 mod twins;
+mod usage;
 mod views;
 mod wait;
 #[cfg(unix)]

@@ -57,7 +57,8 @@ impl Team {
     /// Who took each turn of this kind on the task.
     fn turns(&self, job_and_title: &str) -> Vec<String> {
         let turns = self.note("turns");
-        let agents = turns.lines().filter_map(|line| line.strip_prefix(job_and_title)?.strip_prefix(' '));
+        let agents =
+            turns.lines().filter_map(|line| line.strip_prefix(job_and_title)?.strip_prefix(' '));
         agents.map(str::to_owned).collect()
     }
 
@@ -95,7 +96,10 @@ impl Team {
 
 fn why_left(summary: &Value, task: &str) -> String {
     let left = summary["left"].as_array().unwrap().iter().find(|left| left["task"] == task);
-    left.unwrap_or_else(|| panic!("{task} is not left: {summary}"))["why"].as_str().unwrap().to_owned()
+    left.unwrap_or_else(|| panic!("{task} is not left: {summary}"))["why"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -145,11 +149,14 @@ fn a_crash_a_hang_an_empty_turn_and_endless_rework_block_only_their_task() {
 "work hang "*) sleep 600;;
 "#,
     );
-    let [crash, empty, mute, picky, _] = ["crash", "empty", "mute", "picky", "good"].map(|title| team.task(title));
+    let [crash, empty, mute, picky, _] =
+        ["crash", "empty", "mute", "picky", "good"].map(|title| team.task(title));
     let after = team.task(&format!("after --depends-on {crash}"));
     let summary = team.summary("", 1);
     assert_eq!(summary["landed"][0]["title"], "good");
-    for (task, words) in [(&crash, "boom"), (&empty, "changed nothing"), (&mute, "no verdict"), (&picky, "5 times")] {
+    for (task, words) in
+        [(&crash, "boom"), (&empty, "changed nothing"), (&mute, "no verdict"), (&picky, "5 times")]
+    {
         assert!(why_left(&summary, task).contains(words), "{summary}");
         assert_eq!(team.status(task), "BLOCKED");
     }
@@ -167,7 +174,8 @@ fn a_crash_a_hang_an_empty_turn_and_endless_rework_block_only_their_task() {
 
 #[test]
 fn at_a_limit_the_task_moves_with_its_work_and_no_attempt_is_counted() {
-    let team = Team::new(r#""work big 1") echo half > half.txt; echo 'The rest is easy'; exit 75;;"#);
+    let team =
+        Team::new(r#""work big 1") echo half > half.txt; echo 'The rest is easy'; exit 75;;"#);
     let task = team.task("big --assignee carl");
     team.summary("", 0);
     assert_eq!(team.turns("work big"), ["carl", "rita"]);
@@ -179,11 +187,15 @@ fn at_a_limit_the_task_moves_with_its_work_and_no_attempt_is_counted() {
 
 #[test]
 fn a_question_parks_its_task_until_the_human_answers() {
-    let team = Team::new(r#""work paint 1") collab inbox send --to user --type question --title 'Which colour?'; exit;;"#);
+    let team = Team::new(
+        r#""work paint 1") collab inbox send --to user --type question --title 'Which colour?'; exit;;"#,
+    );
     let task = team.task("paint");
     team.task("other");
     let runner = team.start();
-    eventually("the rest has landed", || team.json("task list").as_array().unwrap().iter().any(|task| task["landed"].is_string()));
+    eventually("the rest has landed", || {
+        team.json("task list").as_array().unwrap().iter().any(|task| task["landed"].is_string())
+    });
     eventually("it is parked", || team.status(&task) == "BLOCKED");
     team.refused("run", "running here already");
     team.ok(&format!("inbox reply {} Teal", team.column("inbox pending", "id")[0]));
@@ -194,7 +206,9 @@ fn a_question_parks_its_task_until_the_human_answers() {
 
 #[test]
 fn an_interrupt_or_a_kill_keeps_the_work_and_the_next_run_goes_on() {
-    let team = Team::new(r#""work long 1"|"work long 2") echo kept > part$N.txt; sleep 600 & echo $! > ~/sleeper$N; wait;;"#);
+    let team = Team::new(
+        r#""work long 1"|"work long 2") echo kept > part$N.txt; sleep 600 & echo $! > ~/sleeper$N; wait;;"#,
+    );
     let task = team.task("long");
     let runner = team.start();
     eventually("the first turn runs", || team.note("sleeper1").ends_with('\n'));
@@ -223,7 +237,10 @@ fn others_tasks_are_left_alone_and_caps_hold() {
     team.task("two");
     let before = team.files();
     let plan = team.run("run --dry-run");
-    assert!(plan.err.contains("--max-cost cannot bind") && plan.out.contains("agent.sh"), "{plan:?}");
+    assert!(
+        plan.err.contains("--max-cost cannot bind") && plan.out.contains("agent.sh"),
+        "{plan:?}"
+    );
     assert_eq!(team.files(), before);
 
     let summary = team.summary("--max-turns 2 --max-agents 1", 1);
@@ -245,11 +262,16 @@ fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran) {
     team.ok("install --tool claude");
     let program = team.home().join("bin/claude");
     fs::create_dir(team.home().join("bin")).unwrap();
-    fs::write(team.home().join("claude"), format!("#!/bin/sh\necho \"$@\" >> ~/arguments\n{lines}\n")).unwrap();
+    fs::write(
+        team.home().join("claude"),
+        format!("#!/bin/sh\necho \"$@\" >> ~/arguments\n{lines}\n"),
+    )
+    .unwrap();
     // Made by another process, so that no fork of this one can hold it open for writing.
     Ran::of(team.program("install").arg(team.home().join("claude")).arg(program)).ok();
     let run = |team: &Team, line: &str| {
-        let path = format!("{}:{}", team.home().join("bin").display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{}", team.home().join("bin").display(), std::env::var("PATH").unwrap());
         Ran::of(team.command(line).env("PATH", path))
     };
     (team, run)
@@ -257,7 +279,9 @@ fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran) {
 
 #[test]
 fn the_cap_on_cost_is_passed_to_the_tool_and_ends_the_run() {
-    let (team, run) = with_fake_claude(r#"date > made.txt; echo '{"type":"result","result":"Done","total_cost_usd":0.5}'"#);
+    let (team, run) = with_fake_claude(
+        r#"date > made.txt; echo '{"type":"result","result":"Done","total_cost_usd":0.5}'"#,
+    );
     for title in ["a", "b", "c"] {
         team.task(title);
     }
@@ -265,9 +289,14 @@ fn the_cap_on_cost_is_passed_to_the_tool_and_ends_the_run() {
     let summary: Value = serde_json::from_str(&ran.out).unwrap();
     assert_eq!([&summary["turns"], &summary["cost_usd"]], [&json!(2), &json!(1.0)], "{ran:?}");
     let arguments = team.note("arguments");
-    assert!(arguments.contains("--max-budget-usd 1.0") && arguments.contains("--max-budget-usd 0.5"));
+    assert!(
+        arguments.contains("--max-budget-usd 1.0") && arguments.contains("--max-budget-usd 0.5")
+    );
     assert!(arguments.contains("acceptEdits") && !arguments.contains("bypass"));
-    assert!(ran.err.contains("fired none of the hooks") && ran.out.contains("waits for your review"), "{ran:?}");
+    assert!(
+        ran.err.contains("fired none of the hooks") && ran.out.contains("waits for your review"),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -278,11 +307,16 @@ fn refused_tools_and_a_missing_login_are_reported() {
     let test = run(&team, "agent test claude-01");
     assert!(test.code == 1 && test.out.contains("FAILED  may edit"), "{test:?}");
 
-    let (team, run) = with_fake_claude(r#"echo '{"type":"result","is_error":true,"result":"Not logged in"}'; exit 1"#);
+    let (team, run) = with_fake_claude(
+        r#"echo '{"type":"result","is_error":true,"result":"Not logged in"}'; exit 1"#,
+    );
     let task = team.task("a");
     let ran = run(&team, "run --agents claude-01");
     assert!(ran.code == 1 && ran.err.contains("left out of this run"), "{ran:?}");
-    assert_eq!((team.note("arguments").lines().count(), team.status(&task)), (1, "IN_PROGRESS".to_owned()));
+    assert_eq!(
+        (team.note("arguments").lines().count(), team.status(&task)),
+        (1, "IN_PROGRESS".to_owned())
+    );
 }
 
 #[test]
@@ -303,7 +337,14 @@ fn start_opens_the_tool_in_the_agents_worktree() {
     let (team, run) = with_fake_claude("echo $COLLAB_AGENT $COLLAB_PORT $(pwd -P); ls .claude");
     let out = run(&team, "start claude-01").ok();
     let worktree = &team.json("worktree list")[0];
-    assert!(out.starts_with(&format!("claude-01 {} {}\n", worktree["port"], worktree["path"].as_str().unwrap())), "{out}");
+    assert!(
+        out.starts_with(&format!(
+            "claude-01 {} {}\n",
+            worktree["port"],
+            worktree["path"].as_str().unwrap()
+        )),
+        "{out}"
+    );
     assert!(out.contains("settings") && team.note("arguments").contains("You are claude-01"));
     run(&team, "start carl").refused("no tool that opens");
 }

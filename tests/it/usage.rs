@@ -39,7 +39,8 @@ impl<'a> Reporting<'a> {
     }
 
     fn append(&self, text: &str) {
-        let mut file = fs::File::options().create(true).append(true).open(&self.transcript).unwrap();
+        let mut file =
+            fs::File::options().create(true).append(true).open(&self.transcript).unwrap();
         file.write_all(text.as_bytes()).unwrap();
     }
 
@@ -52,7 +53,8 @@ impl<'a> Reporting<'a> {
 }
 
 fn claude_message(id: &str, cached: u64, output: u64) -> String {
-    let usage = json!({ "input_tokens": 10, "cache_read_input_tokens": cached, "output_tokens": output });
+    let usage =
+        json!({ "input_tokens": 10, "cache_read_input_tokens": cached, "output_tokens": output });
     let message = json!({ "id": id, "model": "opus", "usage": usage });
     format!("{}\n", json!({ "type": "assistant", "isSidechain": false, "message": message }))
 }
@@ -75,7 +77,8 @@ fn what_no_tool_has_reported_is_unknown_and_not_zero() {
 fn claudes_transcript_and_status_line_are_each_counted_once() {
     let tree = team("claude");
     let claude = Reporting::started(&tree, "claude");
-    claude.append(&(claude_message("a", 0, 1) + &claude_message("a", 0, 5) + "not json tokens\"\n"));
+    claude
+        .append(&(claude_message("a", 0, 1) + &claude_message("a", 0, 5) + "not json tokens\"\n"));
     let second = claude_message("b", 490, 5);
     let (half, rest) = second.split_at(40);
     claude.append(half);
@@ -91,9 +94,11 @@ fn claudes_transcript_and_status_line_are_each_counted_once() {
         "seven_day": { "used_percentage": 99, "resets_at": 1 },
     });
     for cost in [0.5, 1.25, 1.25] {
-        claude.status_line("", json!({ "cost": { "total_cost_usd": cost }, "rate_limits": limits }));
+        claude
+            .status_line("", json!({ "cost": { "total_cost_usd": cost }, "rate_limits": limits }));
     }
-    let quota = json!({ "window": "5h", "used_percent": 80, "resets_at": "2096-10-02T07:06:40.000Z" });
+    let quota =
+        json!({ "window": "5h", "used_percent": 80, "resets_at": "2096-10-02T07:06:40.000Z" });
     let expected = json!({ "model": "opus", "context_percent": 50, "cost_usd": 1.25, "tokens": 600, "limits": [quota] });
     assert_eq!(usage_in_who(&tree), expected);
     assert_eq!(tree.json("usage --since 1h")["total"], json!({ "tokens": 600, "cost_usd": 1.25 }));
@@ -115,7 +120,8 @@ fn each_task_of_one_turn_is_charged_its_own_part() {
                 claude.append(&claude_message(title, 0, output));
             }
         }
-        expected.push(json!({ "task": id, "title": title, "tokens": output + 10, "cost_usd": null }));
+        expected
+            .push(json!({ "task": id, "title": title, "tokens": output + 10, "cost_usd": null }));
     }
     assert_eq!(tree.json("usage")["tasks"], json!(expected));
 }
@@ -178,6 +184,9 @@ fn the_users_own_status_line_gets_the_input_and_keeps_its_colours() {
     set("../home/.claude/settings.json", r"printf '\033[1m'; grep -o first | head -1");
     assert!(claude.status_line("--after-own", json!({})).starts_with("\x1b[1mfirst\nme L4"));
 
-    set(".claude/settings.json", &format!("echo mine; {} statusline --after-own", crate::tree::PROGRAM));
+    set(
+        ".claude/settings.json",
+        &format!("echo mine; {} statusline --after-own", crate::tree::PROGRAM),
+    );
     assert_eq!(claude.status_line("--after-own", json!({})), "mine\nme L4 | 0 unread\n");
 }

@@ -3,6 +3,7 @@
 //! A [`Site`] is the project with its checkouts. Each tool needs some pieces there, a plan works
 //! out in memory what they do to each file, and only then is anything written.
 
+mod account;
 mod backup;
 mod block;
 mod change;
@@ -21,6 +22,7 @@ mod tree_access;
 
 use std::path::Path;
 
+pub(crate) use account::pair_skill_for_account;
 pub(crate) use change::mentions_us;
 pub(crate) use check::{findings, warn_if_unhooked};
 pub(crate) use outcome::Outcome;

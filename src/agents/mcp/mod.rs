@@ -106,7 +106,12 @@ impl Server {
         let longest_wait = session::longest_wait(&session);
         caller.session = Some(session);
         let folder = self.folder(&tree);
-        Ok(Call { context: tree.with_caller(caller), folder, longest_wait, is_cancelled })
+        Ok(Call {
+            context: tree.seen_from(&folder).with_caller(caller),
+            folder,
+            longest_wait,
+            is_cancelled,
+        })
     }
 
     fn call(

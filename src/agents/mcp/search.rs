@@ -16,7 +16,8 @@ arguments! {
 
 impl Run for Search {
     fn run(self, call: &Call) -> Result<String> {
-        let hits = search::search(&call.context, &self.query, Some(HITS))?;
+        let hits =
+            search::with_personal(&call.context, &call.folder, &self.query, None, Some(HITS))?;
         Ok(rows(&hits, "Nothing matches.", |hit| {
             format!("{}:{}: {}", hit.path, hit.line, hit.snippet)
         }))

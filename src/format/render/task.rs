@@ -84,6 +84,7 @@ pub(crate) fn long(task: &WithBody<Task>, blocks: &[TaskId]) -> String {
         ("approved by", listed(&task.approvals)),
         ("labels", listed(&task.labels)),
         ("part of", task.parent.as_ref().map(ToString::to_string)),
+        ("repository", task.repository.clone()),
         ("source", task.source.clone()),
         ("landed", task.landed.as_deref().map(super::handoff::abbreviated)),
         ("project", task.project.clone()),

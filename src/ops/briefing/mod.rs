@@ -3,6 +3,7 @@
 mod part;
 mod shard;
 mod task;
+mod team;
 
 use std::path::PathBuf;
 
@@ -97,6 +98,7 @@ fn brief(context: &Context) -> Result<Briefing> {
     parts.extend(claims(context, &me, &all_tasks)?);
     parts.push(others_at_work(context, &me)?);
     parts.push(projects(context, &me, &all_tasks)?);
+    parts.extend(team::others(context, &me)?);
     parts.extend(shard::state(context));
 
     let budget = limits::BRIEFING_BYTES.saturating_sub(briefing.text.len() + FOOT.len());
@@ -114,6 +116,7 @@ fn head(context: &Context, me: &Actor, tasks: &[Task]) -> Result<String> {
         head += &format!(" Scope: {}.", text::line(&me.scope.join(", "), 150));
     }
     head += &format!("\nTree: {}\n", text::line(&context.root().to_string_lossy(), 400));
+    head += &team::own_place(context, me)?;
     if let Some(batch) = batch::current(context, tasks)?
         && !batch.tally.is_empty()
     {

@@ -177,8 +177,9 @@ impl<'a> Checker<'a> {
         control.say(&format!("Checking {subject}, for up to {} s: {line}", timeout.as_secs()));
 
         let here = context.store().here();
+        let running_file = super::repository::own_record(context, RUNNING_FILE);
         // A check outlives a `collab` that is killed, and would write into the files of this one.
-        if let Some(Some(orphan)) = here.read_json::<Option<Process>>(RUNNING_FILE)
+        if let Some(Some(orphan)) = here.read_json::<Option<Process>>(&running_file)
             && orphan.is_running() == Some(true)
         {
             platform::end_group_of(&orphan);
@@ -196,7 +197,7 @@ impl<'a> Checker<'a> {
             .stop_on(&control.stop)
             .start()
             .and_then(|job| {
-                here.write_json(RUNNING_FILE, &Process::with_id(job.id()))?;
+                here.write_json(&running_file, &Process::with_id(job.id()))?;
                 job.finish(|_, line| control.say(line))
             })
             .map_err(|error| Error::io("run the check", &error))?;
@@ -277,6 +278,7 @@ impl Verified {
 pub(crate) fn verify(context: &Context, id: &str, control: &Control) -> Result<Verified> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let handoff = handoff::find::<Handoff>(context, id)?.item;
+    super::repository::find_task(context, handoff.task.as_str())?;
     let checker = Checker::new(context, control)?;
     let commit = handoff::obtain(context, &checker.repository, &handoff, control)?;
     let subject = format!("commit {}", abbreviated(&commit));

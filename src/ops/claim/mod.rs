@@ -16,7 +16,7 @@ pub(super) use end::{end_with, renew};
 pub(super) use ledger::Ledger;
 pub(crate) use ledger::time_left;
 pub(crate) use lost::tell_losers as settle;
-pub(super) use place::{project_path, relative, resolved};
+pub(super) use place::{in_main_checkout, project_path, relative, resolved};
 
 use super::{Actor, Context, presence, task};
 use crate::{

@@ -30,19 +30,20 @@ pub(crate) fn resolved(place: &Path) -> PathBuf {
 }
 
 /// As [`resolved`], where it would be in the main checkout.
-fn settled(place: &Path) -> PathBuf {
+pub(crate) fn in_main_checkout(place: &Path) -> PathBuf {
     let real = resolved(place);
     root::in_main_checkout(&real).unwrap_or(real)
 }
 
 /// The folder that `place` is named from, for a caller in `folder`.
 fn base(context: &Context, folder: &Path, place: &Path) -> Option<PathBuf> {
-    let project = context.root().ends_with(root::NAME).then(|| settled(&context.project_root()));
+    let project =
+        context.root().ends_with(root::NAME).then(|| in_main_checkout(&context.home_root()));
     let inside = |place: &Path| project.as_ref().is_some_and(|project| place.starts_with(project));
     if inside(place) {
         return project;
     }
-    // Another repository that shares this team: its name keeps its files apart from ours.
+    // A `.shared` file that gives no name leads here too. Its folder's name keeps its files apart from ours.
     let joined = place.ancestors().find(|top| {
         let pointer = top.join(root::NAME);
         pointer.is_file() && root::resolve(&pointer).is_ok_and(|tree| tree == context.root())
@@ -51,14 +52,17 @@ fn base(context: &Context, folder: &Path, place: &Path) -> Option<PathBuf> {
         return top.parent().map(Path::to_owned);
     }
     // The tree was named from elsewhere, so the project is wherever the caller works.
-    let folder = Some(settled(folder)).filter(|folder| !inside(folder))?;
+    let folder = Some(in_main_checkout(folder)).filter(|folder| !inside(folder))?;
     Some(checkout_around(&folder).unwrap_or(&folder).to_owned())
 }
 
 /// `path`, as seen from `folder`, relative to the project and with `/`. `None` if it lies outside.
 pub(crate) fn relative(context: &Context, folder: &Path, path: &Path) -> Option<String> {
-    let place = settled(&folder.join(path));
-    let within = place.strip_prefix(base(context, folder, &place)?).ok()?;
+    let place = in_main_checkout(&folder.join(path));
+    let within = match root::joined(&place, context.root()) {
+        Some(joined) => Path::new(&joined.name).join(place.strip_prefix(&joined.top).ok()?),
+        None => place.strip_prefix(base(context, folder, &place)?).ok()?.to_owned(),
+    };
     Some(within.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
 }
 
@@ -67,7 +71,7 @@ pub(super) fn is_in_tree(path: &str) -> bool {
 }
 
 pub(super) fn pattern(context: &Context, text: &str) -> Result<Pattern> {
-    Pattern::new(text, |name| context.project_root().join(name).is_file())
+    Pattern::new(text, |name| context.home_root().join(name).is_file())
 }
 
 /// A caller's path or glob as a claim holds it: a folder ends in `/`.

@@ -60,6 +60,7 @@ pub(crate) fn command(context: &Context, key: impl Into<Key>) -> Result<Option<C
     let Some(line) = text(context, key)? else { return Ok(None) };
     let mut command = platform::shell(&line);
     command.current_dir(context.project_root()).env("COLLAB_SHARED", context.root());
+    command.env("COLLAB_REPOSITORY", super::repository::here(context).unwrap_or_default());
     Ok(Some(command))
 }
 

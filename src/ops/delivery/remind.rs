@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::without_end_tags;
 use crate::{
     format::{document::Document, text},
-    model::{Error, Fault, Permission, ReminderFile, Result, Role, parse_duration},
+    model::{AgentId, Error, Fault, Lang, Permission, ReminderFile, Result, Role, parse_duration},
     ops::{Context, session::millis},
 };
 
@@ -95,6 +95,39 @@ pub(crate) fn set(
         }
         tx.put(&path, &mut document)?;
         read(role, &document).map_err(|fault| fault.error(&path))
+    })
+}
+
+fn default_text(role: Role, lang: Lang) -> &'static str {
+    match role {
+        Role::L0 => lang.pick("Read, and change nothing.", "只阅读，不修改。"),
+        Role::L1 => {
+            lang.pick("Keep to your task. Ask when blocked.", "专注自己的任务，受阻时提问。")
+        }
+        Role::L2 => {
+            lang.pick("Test before you hand off. Note what you learn.", "交接前先测试，记下所学。")
+        }
+        Role::L3 => lang.pick("Review first: others wait for it.", "先做审查，别人在等。"),
+        Role::L4 => lang.pick(
+            "Unblock others first, and keep SHARD true.",
+            "先为他人排除阻碍，保持 SHARD 准确。",
+        ),
+    }
+}
+
+/// Gives each role that has no reminder a short one. It does not repeat, so it wakes nobody.
+pub(in crate::ops) fn set_defaults(context: &Context, by: &AgentId) -> Result<()> {
+    let lang = context.manifest().lang;
+    context.store().write(by, |tx| {
+        for role in Role::ALL {
+            let path = path_of(*role);
+            if tx.read_bytes(&path)?.is_none() {
+                let mut document = Document::new(&format!("\n{}\n", default_text(*role, lang)));
+                document.set(ReminderFile::ROLE, role.as_str());
+                tx.put(&path, &mut document)?;
+            }
+        }
+        Ok(())
     })
 }
 

@@ -230,11 +230,15 @@ fn is_in_anothers_claim(
         return Ok(false);
     }
     let claimed = claims.iter().flat_map(|claim| &claim.paths);
-    let is_file = |path: &str| context.project_root().join(path).is_file();
+    let is_file = |path: &str| context.home_root().join(path).is_file();
     let patterns: Vec<_> = claimed.filter_map(|path| Pattern::new(path, is_file).ok()).collect();
     let files = changed_files(repository, &[commit])?;
-    let is_claimed =
-        |file: &String| patterns.iter().any(|pattern| pattern.overlaps(&Pattern::file(file)));
+    let is_claimed = |file: &String| {
+        let path = claim::relative(context, repository.folder(), Path::new(file));
+        path.is_some_and(|path| {
+            patterns.iter().any(|pattern| pattern.overlaps(&Pattern::file(&path)))
+        })
+    };
     Ok(!files.is_empty() && files.iter().all(is_claimed))
 }
 

@@ -165,6 +165,10 @@ pub fn create(context: &Context, request: &Create) -> Result<WithBody<Handoff>> 
         check_parties(&actor, &to, &task.item)?;
         let id = context.store().fresh_id(Handoff::FOLDER, Handoff::KIND.prefix)?;
         submit(context, &actor, &mut task, &format!("{id} to {to}"))?;
+        if work.commit.is_some() {
+            // The work is where its commit is, whatever was planned.
+            super::repository::set(&mut task.document, super::repository::here(context));
+        }
         let Task { id: task_id, title, .. } = &task.item;
         let heading = format!("\n# {}\n", title.replace('\n', " "));
         let mut document = Document::new(&file::with_sections(&heading, &notes, lang));

@@ -10,7 +10,7 @@ use crate::{
     ops::{
         Context,
         handoff::Round,
-        roster,
+        repository, roster,
         task::{self, approval},
     },
     store::Open,
@@ -63,7 +63,7 @@ impl Candidate {
         };
         let mut tasks = task::all(context)?;
         tasks.retain(|task| match task.status {
-            _ if task.landed.is_some() => false,
+            _ if task.landed.is_some() || !repository::has(context, task) => false,
             Status::Done => is_recent(task),
             status => status == Status::Review,
         });

@@ -1,13 +1,13 @@
 //! The team branch in a team of several devices. Two branches that each take merges would part for
 //! good, so one device is its home and does all landing. The others keep a copy, which reaches them
-//! as a git bundle.
+//! as a git bundle. Joined repositories land on the same device, and their branches are not sent.
 
 use super::Branches;
 use crate::{
     format::{document::Document, text},
     git::Repository,
     model::{AgentId, Code, Error, LandingFile, Result},
-    ops::{Context, accept, branch, check::Control, file, peers, transfer},
+    ops::{Context, accept, branch, check::Control, file, peers, repository::here, transfer},
     store::Open,
 };
 
@@ -56,6 +56,7 @@ pub(super) fn claim_if_free(
 /// Makes this device the home, starting from the team branch as the last home sent it. Takes the human.
 pub(crate) fn take_over(context: &Context, control: &Control) -> Result<()> {
     let human = accept::require_human(context)?;
+    let context = &context.at_home();
     let repository = branch::repository(context)?;
     // The last home may be gone for good. The tasks that are then missing will land again.
     if let Err(error) = receive(context, &repository, control) {
@@ -77,7 +78,7 @@ fn claim(context: &Context, repository: &Repository, by: &AgentId) -> Result<()>
             tx.read(LandingFile::PATH)?.unwrap_or_else(|| Document::new("\n# Landing\n"));
         document.set(LandingFile::HOME, name.as_str());
         document.set(LandingFile::HOME_ID, id.as_str());
-        if document.text(LandingFile::SINCE).is_none() {
+        if document.text(LandingFile::SINCE).is_none() && here(context).is_none() {
             document.set(LandingFile::SINCE, since.as_deref());
         }
         Open::<LandingFile>::new(LandingFile::PATH, document)?.save(tx).map(drop)
@@ -87,6 +88,9 @@ fn claim(context: &Context, repository: &Repository, by: &AgentId) -> Result<()>
 /// At the home, sends the team branch to the other devices if it has moved. What has landed has
 /// landed even if this fails, so a failure is a warning.
 pub(super) fn publish(context: &Context, repository: &Repository, by: &AgentId) {
+    if here(context).is_some() {
+        return;
+    }
     let send = || -> Result<()> {
         let Some(before) = read(context)?.filter(|file| is_here(context, file)) else {
             return Ok(());

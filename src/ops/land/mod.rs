@@ -21,7 +21,7 @@ use serde::Serialize;
 use super::{
     Context, accept, branch,
     check::{self, Checker, Control},
-    handoff,
+    handoff, repository,
     task::{self, dependencies},
     worktree::{self, CatchUp},
 };
@@ -107,7 +107,11 @@ pub(crate) fn land(context: &Context, named: &[String], control: &Control) -> Re
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let mut tasks = Vec::new();
     for query in named {
-        tasks.push(task::find(context, query)?.item);
+        tasks.push(repository::find_task(context, query)?);
+    }
+    if repository::here(context).is_some() {
+        // Nodes answer requests only for the repository that holds the tree.
+        home::require(context)?;
     }
     match home::elsewhere(context)? {
         Some(home) => request::ask(context, &actor.id, &home, &tasks, control),

@@ -7,7 +7,13 @@ use crate::{
     format::render::handoff::abbreviated,
     git::Repository,
     model::{AgentId, Code, Error, Handoff, Result, Status, Task},
-    ops::{Context, branch, check::LandingLock, handoff::Round, task},
+    ops::{
+        Context, branch,
+        check::LandingLock,
+        handoff::Round,
+        repository::{self, own_record},
+        task,
+    },
 };
 
 /// In `.local/`: the branches as they were when the tasks last agreed with them. It is there only
@@ -98,6 +104,7 @@ pub(crate) fn reconcile(context: &Context, repository: &Repository) -> Result<()
     let waiting: HashSet<_> = waiting.into_iter().collect();
 
     let mut tasks = task::all(context)?;
+    tasks.retain(|task| repository::has(context, task));
     tasks.retain(|task| {
         let last = events.iter().rfind(|event| event.task == task.id);
         match &task.landed {
@@ -169,14 +176,16 @@ fn correct(
 }
 
 fn note_agreed(context: &Context, state: &str) -> Result<()> {
-    let written = context.store().here().write_json(AGREED_FILE, &state);
+    let written = context.store().here().write_json(&own_record(context, AGREED_FILE), &state);
     written.map_err(|error| Error::io("record the state of landing", &error))
 }
 
 /// As [`reconcile`], for a command that only looks. It does nothing on a machine that has never
 /// landed, while a landing is under way, or if neither branch has moved.
 pub(crate) fn refresh(context: &Context) -> Result<()> {
-    let Some(agreed) = context.store().here().read_json::<String>(AGREED_FILE) else {
+    let Some(agreed) =
+        context.store().here().read_json::<String>(&own_record(context, AGREED_FILE))
+    else {
         return Ok(());
     };
     if super::home::elsewhere(context)?.is_some() {
@@ -196,6 +205,9 @@ pub(crate) fn refresh(context: &Context) -> Result<()> {
 /// Warns if the work of a task that has just become DONE is in this clone, but not in the target.
 pub(crate) fn warn_if_unmerged(context: &Context, task: &Task) {
     let advice = || -> Result<Option<String>> {
+        if !repository::has(context, task) {
+            return Ok(None);
+        }
         let round = Round::of(context, &task.id)?;
         let Some(handoff) = round.handoff().filter(|handoff| handoff.commit.is_some()) else {
             return Ok(None);

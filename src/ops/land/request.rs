@@ -166,6 +166,7 @@ fn follow_home(context: &Context, control: &Control) -> Result<()> {
 /// What a node does for landing until `control` stops it: it fetches handed-off work, keeps its
 /// copy of the team branch current, and at the home answers requests. Problems go to the progress.
 pub(crate) fn serve(context: &Context, control: &Control) {
+    let context = &context.at_home();
     let watcher = context.store().watch();
     let concerns = |change: &Change| match change {
         Change::Document { path, .. } => {

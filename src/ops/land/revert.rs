@@ -17,7 +17,7 @@ use crate::{
 /// check. The task goes back to its author. Takes L2, or the task's assignee.
 pub(crate) fn revert(context: &Context, id: &str, control: &Control) -> Result<Landing> {
     let actor = context.allowed(Permission::WriteOwnTasks)?;
-    if !task::find(context, id)?.item.is_held_by(&actor.id) {
+    if !crate::ops::repository::find_task(context, id)?.is_held_by(&actor.id) {
         actor.require(Permission::SubmitReview)?;
     }
     home::require(context)?;

@@ -63,6 +63,7 @@ impl<'a> Change<'a> {
         }
         Some(ChangedFile {
             path: self.file.to_owned(),
+            repository: None,
             base: self.before.as_ref().map(|blob| blob.id.clone()),
             hash: self.after.as_deref().map(hash),
             hunks,

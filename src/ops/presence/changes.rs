@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{amend, record, say, silence};
 use crate::{
     model::AgentId,
-    ops::{Context, roster},
+    ops::{Context, repository, roster},
 };
 
 const FILES: usize = 50;
@@ -23,6 +23,9 @@ const FORGOTTEN: TimeDelta = TimeDelta::days(1);
 pub(crate) struct ChangedFile {
     /// From the top of the repository.
     pub path: String,
+    /// The joined repository that it is in; `None` for the one that holds the tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
     /// Git's id of the text that the agent started from; `None` for a new file.
     pub base: Option<String>,
     /// Of the text now; `None` if it was deleted.
@@ -46,7 +49,8 @@ pub(crate) struct ChangedLines {
 /// Cuts `files` down to what a record may hold. Hunks past the limit become one that spans them.
 pub(super) fn bound(files: &mut Vec<ChangedFile>) {
     files.retain(|file| {
-        file.path.len() <= PATH_BYTES && file.base.as_ref().is_none_or(|id| id.len() <= 64)
+        file.path.len() + file.repository.as_ref().map_or(0, String::len) <= PATH_BYTES
+            && file.base.as_ref().is_none_or(|id| id.len() <= 64)
     });
     files.truncate(FILES);
     let mut room = TEXT_BYTES;
@@ -72,8 +76,14 @@ pub(crate) fn publish_changes(
 ) {
     let old = record::read(context, agent);
     let before = old.as_ref().map(|old| old.said.changes.clone()).unwrap_or_default();
-    let mut changes = before.clone();
+    let here = repository::here(context);
+    let (mut changes, of_other_repositories): (Vec<_>, Vec<_>) =
+        before.iter().cloned().partition(|file| file.repository.as_deref() == here);
     change(&mut changes);
+    for file in &mut changes {
+        file.repository = here.map(str::to_owned);
+    }
+    changes.extend(of_other_repositories);
     bound(&mut changes);
     if changes == before {
         return;
@@ -86,7 +96,7 @@ pub(crate) fn publish_changes(
     }
 }
 
-/// Each file that an agent on another machine has changed.
+/// Each file of the caller's repository that an agent on another machine has changed.
 pub(crate) fn changes_elsewhere(context: &Context) -> Vec<(AgentId, ChangedFile)> {
     let mut found = Vec::new();
     for badge in roster::active(context).unwrap_or_default() {
@@ -98,5 +108,6 @@ pub(crate) fn changes_elsewhere(context: &Context) -> Vec<(AgentId, ChangedFile)
                 .extend(record.said.changes.into_iter().map(|file| (badge.agent_id.clone(), file)));
         }
     }
+    found.retain(|(_, file)| file.repository.as_deref() == repository::here(context));
     found
 }

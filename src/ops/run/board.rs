@@ -64,7 +64,8 @@ pub(crate) fn board(
     let chains = chain_lengths(&tasks);
     let mut items = Vec::new();
     for task in tasks {
-        if busy(&task) || task.status.is_final() || task.is_landed() {
+        let is_over = task.status.is_final() || task.is_landed();
+        if busy(&task) || is_over || !crate::ops::repository::has(context, &task) {
             continue;
         }
         let history = match task.status {

@@ -3,10 +3,12 @@
 mod page;
 mod query;
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use self::{page::Page, query::Query};
-use super::Context;
+use super::{Context, personal};
 use crate::model::{ArchiveFile, KINDS, Kind, Layout, Result};
 
 /// The usual constants of BM25: how soon repeats stop counting, and how much length weighs.
@@ -20,7 +22,7 @@ const ARCHIVE_WEIGHT: f64 = 0.7;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Hit {
-    /// The file, relative to `.shared/`.
+    /// The file, relative to `.shared/`; a personal note's is absolute.
     pub path: String,
     /// Its title, or else its name.
     pub title: String,
@@ -78,18 +80,68 @@ fn folders(context: &Context) -> Vec<String> {
 pub fn search(context: &Context, words: &str, limit: Option<usize>) -> Result<Vec<Hit>> {
     context.may_read()?;
     let query = Query::parse(words)?;
+    Ok(rank(context, &query, measure(context, &query, None), limit))
+}
+
+/// As [`search`], also in the user's personal notes on the repository around `folder`. With a `tag`,
+/// only what has that tag or label is found, and `words` may be empty.
+pub(crate) fn with_personal(
+    context: &Context,
+    folder: &Path,
+    words: &str,
+    tag: Option<&str>,
+    limit: Option<usize>,
+) -> Result<Vec<Hit>> {
+    context.may_read()?;
+    let tag = tag.map(|tag| query::fold(tag.trim_start_matches('#')));
+    let query = match &tag {
+        Some(tag) if words.is_empty() => Query::parse(tag)?,
+        _ => Query::parse(words)?,
+    };
+    let notes = personal::existing(folder).unwrap_or_else(|error| {
+        context.warn(format!("your personal notes were not searched: {error}"));
+        None
+    });
+    let mut files = Vec::new();
+    // Where there is no team, the notes are the only tree.
+    if notes.as_ref().is_none_or(|notes| notes.root() != context.root()) {
+        files = measure(context, &query, tag.as_deref());
+    }
+    if let Some(notes) = notes {
+        for (length, mut candidate) in measure(&notes, &query, tag.as_deref()) {
+            if let Some(Candidate { hit: Some(hit), .. }) = &mut candidate {
+                hit.path = personal::full_path(&notes, &hit.path);
+            }
+            files.push((length, candidate));
+        }
+        for warning in notes.take_warnings() {
+            context.warn(format!("in {}: {warning}", notes.root().display()));
+        }
+    }
+    Ok(rank(context, &query, files, limit))
+}
+
+/// The length of a file, and what it has of the query.
+type Measured = (f64, Option<Candidate>);
+
+fn measure(context: &Context, query: &Query, tag: Option<&str>) -> Vec<Measured> {
     let judge = |path: &str, packed: &[u8]| {
         // SHARD shares its folder with kinds that are not searched.
         if !path.contains('/') && !Kind::of(path).is_some_and(|kind| kind.searched) {
             return None;
         }
         let page = Page::unpack(packed)?;
-        Some((page.folded.len() as f64, candidate(&query, path, &page)))
+        if tag.is_some_and(|tag| !page.has_tag(tag)) {
+            return None;
+        }
+        Some((page.folded.len() as f64, candidate(query, path, &page)))
     };
     let search_folder =
         |folder: &String| context.store().scan_texts(folder, page::PURPOSE, page::pack, judge);
-    let files: Vec<_> = folders(context).iter().flat_map(search_folder).collect();
+    folders(context).iter().flat_map(search_folder).collect()
+}
 
+fn rank(context: &Context, query: &Query, files: Vec<Measured>, limit: Option<usize>) -> Vec<Hit> {
     let total = files.len() as f64;
     let usual_length = (files.iter().map(|(length, _)| length).sum::<f64>() / total).max(1.0);
     let candidates = || files.iter().filter_map(|(_, candidate)| candidate.as_ref());
@@ -100,7 +152,7 @@ pub fn search(context: &Context, words: &str, limit: Option<usize>) -> Result<Ve
     let rarities: Vec<_> = (0..query.words()).map(rarity).collect();
     let complete = candidates().any(|file| file.coverage >= 1.0);
 
-    let score = |(length, candidate): (f64, Option<Candidate>)| {
+    let score = |(length, candidate): Measured| {
         let file = candidate.filter(|file| !complete || file.coverage >= 1.0)?;
         let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / usual_length);
         let words = file.counts.iter().zip(&rarities);
@@ -112,5 +164,5 @@ pub fn search(context: &Context, words: &str, limit: Option<usize>) -> Result<Ve
     if !complete && !hits.is_empty() {
         context.warn("nothing has all of the words; these have some");
     }
-    Ok(hits.into_iter().take(limit.unwrap_or(usize::MAX)).map(|(_, hit)| hit).collect())
+    hits.into_iter().take(limit.unwrap_or(usize::MAX)).map(|(_, hit)| hit).collect()
 }

@@ -12,19 +12,21 @@ use crate::{
         fields::{Packed, put_bytes, put_number},
         markdown, text,
     },
-    model::{Task, stem},
+    model::{Task, TopicFile, stem},
     ops::memory,
 };
 
-pub(super) const PURPOSE: &str = "search";
+pub(super) const PURPOSE: &str = "search-2";
 const SNIPPET_BYTES: usize = 200;
 /// How many characters a snippet shows before a match that is far into its line.
 const LEAD_CHARS: usize = 30;
 
 pub(super) struct Page<'a> {
     title: &'a [u8],
-    /// With the id, or else the file's name.
+    /// With the tags, and the id or else the file's name.
     pub folded_title: &'a [u8],
+    /// One on each line.
+    folded_tags: &'a [u8],
     body: &'a [u8],
     /// Line for line as the body.
     pub folded: Cow<'a, [u8]>,
@@ -38,11 +40,14 @@ pub(super) fn pack(path: &str, document: &Document) -> Vec<u8> {
         document.text(Task::TITLE).map(str::to_owned).or_else(|| markdown::first_heading(body));
     let title = title.as_deref().unwrap_or(stem(path));
     let id = document.text(Task::ID).unwrap_or(stem(path));
-    let folded_title = fold(&if id == title { id.to_owned() } else { format!("{title}\n{id}") });
+    let tags = [TopicFile::TAGS, Task::LABELS].map(|key| memory::tags(document, key));
+    let folded_tags = fold(&tags.concat().join("\n"));
+    let names = if id == title { id.to_owned() } else { format!("{title}\n{id}") };
+    let folded_title = format!("{}\n{folded_tags}", fold(&names));
     // Most text folds by ASCII case alone, which is quicker to redo than to load.
     let folded = Some(fold(body)).filter(|folded| *folded != body.to_ascii_lowercase());
     let mut out = Vec::with_capacity(body.len() + 200);
-    for text in [title, &folded_title, body, &folded.unwrap_or_default()] {
+    for text in [title, &folded_title, &folded_tags, body, &folded.unwrap_or_default()] {
         put_bytes(&mut out, text.as_bytes());
     }
     put_number(&mut out, document.body_line());
@@ -63,10 +68,12 @@ impl<'a> Page<'a> {
         let mut packed = Packed(packed);
         let title = packed.bytes()?;
         let folded_title = packed.bytes()?;
+        let folded_tags = packed.bytes()?;
         let body = packed.bytes()?;
         Some(Self {
             title,
             folded_title,
+            folded_tags,
             body,
             folded: match packed.bytes()? {
                 [] => body.to_ascii_lowercase().into(),
@@ -75,6 +82,10 @@ impl<'a> Page<'a> {
             first_line: packed.number()?,
             uses: packed.number()?,
         })
+    }
+
+    pub fn has_tag(&self, folded: &str) -> bool {
+        self.folded_tags.split(|byte| *byte == b'\n').any(|tag| tag == folded.as_bytes())
     }
 
     /// The start of the first line that is neither blank nor a heading.

@@ -12,7 +12,7 @@ use crate::{
         AgentId, Key, Lang, Permission, Priority, Result, Status, Task, Time, WithBody, check_line,
         check_title, same_id,
     },
-    ops::{Context, batch, project, roster},
+    ops::{Context, batch, project, repository, roster},
     store::{Open, Tx},
 };
 
@@ -42,6 +42,8 @@ pub struct Create {
     pub labels: Vec<String>,
     /// The id of the larger task that it is a part of.
     pub parent: Option<String>,
+    /// The name of the repository that its work is in; by default the caller's.
+    pub repository: Option<String>,
 }
 
 impl Create {
@@ -59,6 +61,7 @@ impl Create {
             project: None,
             labels: Vec::new(),
             parent: None,
+            repository: None,
         }
     }
 
@@ -87,6 +90,7 @@ impl Create {
             (Task::BATCH, &origin.batch),
             (Task::PROJECT, &self.project),
             (Task::PARENT, &self.parent),
+            (Task::REPOSITORY, &self.repository),
         ] {
             keys.extend(value.as_deref().map(|value| (key, value.into())));
         }
@@ -158,6 +162,10 @@ pub(crate) fn create_with(
         project,
         labels: check_labels(&request.labels)?,
         parent: parent.map(|id| id.to_string()),
+        repository: match &request.repository {
+            Some(name) => repository::named(context, name)?,
+            None => repository::here(context).map(str::to_owned),
+        },
         ..request.clone()
     };
     context.store().write(&actor.id, |tx| {

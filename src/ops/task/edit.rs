@@ -7,7 +7,7 @@ use crate::{
         AgentId, Code, Error, Permission, Priority, Result, Status, Task, Time, WithBody,
         check_title,
     },
-    ops::{Actor, Context, claim, presence, project, roster},
+    ops::{Actor, Context, claim, presence, project, repository, roster},
     store::Open,
 };
 
@@ -33,6 +33,8 @@ pub struct Edit {
     pub labels: Option<Vec<String>>,
     /// The id of the task that it is a part of, or `Some(None)` for none.
     pub parent: Option<Option<String>>,
+    /// The name of the repository that its work is in.
+    pub repository: Option<String>,
     /// Acceptance criteria to add.
     pub acceptance: Vec<String>,
     /// The criteria to tick, counted from 1.
@@ -121,6 +123,10 @@ fn edit_keys(
         let parent = query.as_ref().map(|query| check_parent(context, item, query)).transpose()?;
         document.set(Task::PARENT, parent.as_deref());
         changes.push(format!("parent {}", parent.as_deref().unwrap_or("none")));
+    }
+    if let Some(name) = &request.repository {
+        repository::set(document, repository::named(context, name)?.as_deref());
+        changes.push(format!("repository {name}"));
     }
     Ok(changes)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{approval::check_reviewer, dependencies, outdated};
 use crate::{
     model::{AgentId, Code, Error, Permission, Result, Status, Task, Time, WithBody},
-    ops::{Context, claim, presence},
+    ops::{Context, claim, presence, repository},
 };
 
 /// Starts the task with this `id`, or with `None` the most urgent that the actor can start.
@@ -47,12 +47,18 @@ pub(crate) fn current_of(context: &Context, agent: &AgentId) -> Result<Option<Ta
     Ok(tasks.max_by_key(|task| task.last_updated_at.as_ref().and_then(Time::instant)))
 }
 
-/// The task to take next: by priority, then rework, then the agent's own, then the oldest.
-pub(crate) fn next_for<'a>(tasks: &'a [Task], agent: &AgentId) -> Option<&'a Task> {
+/// The task to take next: by priority, then rework, then the agent's own, then the oldest. A free task
+/// of another repository is left to those who work there.
+pub(crate) fn next_for<'a>(
+    context: &Context,
+    tasks: &'a [Task],
+    agent: &AgentId,
+) -> Option<&'a Task> {
     let finished = dependencies::finished(tasks);
     let startable = |task: &&Task| match &task.assignee {
         Some(holder) if holder != agent => false,
         None if task.reviewer == *agent && !agent.is_user() => false,
+        None if !repository::has(context, task) => false,
         _ => task.status == Status::Rework || dependencies::is_ready(task, &finished),
     };
     tasks.iter().filter(startable).min_by_key(|task| {
@@ -64,7 +70,7 @@ pub(crate) fn next_for<'a>(tasks: &'a [Task], agent: &AgentId) -> Option<&'a Tas
 /// The file of the task to take next.
 fn next(context: &Context, agent: &AgentId) -> Result<String> {
     let tasks = super::all(context)?;
-    next_for(&tasks, agent).map(|task| task.path.clone()).ok_or_else(|| {
+    next_for(context, &tasks, agent).map(|task| task.path.clone()).ok_or_else(|| {
         Error::new(Code::NotFound, format!("no task is ready for {agent}"))
             .with_hint("see `collab task list`, or wait for work with `collab next`")
     })

@@ -98,7 +98,7 @@ impl Carrier {
             _exclusive: Exclusive::wait(&folder.join("lock"))?,
             repository: Repository::open(
                 &folder.join("repository"),
-                &context.project_root(),
+                &context.home_root(),
                 timeout,
             )?,
             settings: settings_file(context)?,
