@@ -1,9 +1,11 @@
 //! Measures `collab` as a whole process beside its rivals and the machine's floors, and prints
 //! the tables of `docs/performance.md`. Linux only.
 //!
-//! `cargo bench --profile dist --bench speed [-- PART…]`, where a part is `calls`, `lists`, `load`, `rooms`,
-//! `views`, `sync`, `context`, `overlap` or `runner`.
+//! `cargo bench --profile dist --bench speed [-- PART…]`, where a part is `calls`, `lists` or one
+//! of [`PARTS`]. With `keep` instead, it makes a year-old team to profile in, and prints its folder.
 
+mod age;
+mod aged;
 mod calls;
 mod context;
 mod floors;
@@ -31,6 +33,21 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + 
 /// Set once the benchmark is in a network namespace of its own.
 const ISOLATED: &str = "COLLAB_BENCH_ISOLATED";
 
+/// A part's name, and what measures it.
+type Part = (&'static str, fn() -> Result);
+
+/// The parts that make trees of their own.
+const PARTS: &[Part] = &[
+    ("load", load::run),
+    ("rooms", rooms::run),
+    ("views", views::run),
+    ("sync", sync::run),
+    ("context", context::run),
+    ("overlap", overlap::run),
+    ("runner", runner::run),
+    ("age", age::run),
+];
+
 fn main() -> Result<ExitCode> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     if env::var_os(ISOLATED).is_none() {
@@ -46,6 +63,14 @@ fn main() -> Result<ExitCode> {
     }
 
     let parts: Vec<_> = arguments.iter().filter(|word| !word.starts_with('-')).collect();
+    if parts == ["keep"] {
+        return aged::keep().map(|()| ExitCode::SUCCESS);
+    }
+    let known: Vec<_> =
+        ["calls", "lists"].into_iter().chain(PARTS.iter().map(|(name, _)| *name)).collect();
+    if let Some(unknown) = parts.iter().find(|part| !known.contains(&part.as_str())) {
+        return Err(format!("there is no part {unknown}; name one of {}", known.join(", ")).into());
+    }
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| *named == part);
     if wanted("calls") || wanted("lists") {
         let teams = team::SIZES.map(team::Team::new).into_iter().collect::<Result<Vec<_>>>()?;
@@ -56,15 +81,7 @@ fn main() -> Result<ExitCode> {
             lists::run(&teams)?;
         }
     }
-    for (part, run) in [
-        ("load", load::run as fn() -> Result),
-        ("rooms", rooms::run),
-        ("views", views::run),
-        ("sync", sync::run),
-        ("context", context::run),
-        ("overlap", overlap::run),
-        ("runner", runner::run),
-    ] {
+    for (part, run) in PARTS {
         if wanted(part) {
             run()?;
         }

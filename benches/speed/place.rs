@@ -27,6 +27,11 @@ impl Place {
         Ok(place)
     }
 
+    /// Leaves the project on disk, and gives its folder.
+    pub fn keep(self) -> PathBuf {
+        self.0.keep().join("project")
+    }
+
     pub fn home(&self) -> PathBuf {
         self.0.path().join("home")
     }
@@ -53,13 +58,16 @@ impl Place {
     }
 
     pub fn fed(&self, program: &str, line: &str, input: &str) -> Result<String> {
-        let mut child = self.command(program, line).stdin(Stdio::piped()).spawn()?;
+        Self::feed(self.command(program, line), input)
+    }
+
+    /// The output of `command`, which must succeed, with `input` on its stdin.
+    pub fn feed(mut command: Command, input: &str) -> Result<String> {
+        let mut child = command.stdin(Stdio::piped()).spawn()?;
         child.stdin.take().ok_or("no stdin")?.write_all(input.as_bytes())?;
         let output = child.wait_with_output()?;
         if !output.status.success() {
-            return Err(
-                format!("{program} {line}: {}", String::from_utf8_lossy(&output.stderr)).into()
-            );
+            return Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)).into());
         }
         Ok(String::from_utf8(output.stdout)?)
     }

@@ -1,6 +1,6 @@
 //! A tree of a given size, with four agents and some mail.
 
-use std::{fs, path::Path};
+use std::{env, fs, path::Path};
 
 use crate::{
     Result,
@@ -8,6 +8,13 @@ use crate::{
 };
 
 pub const SIZES: [usize; 4] = [10, 1_000, 10_000, 100_000];
+
+/// `count`, divided by the number in `COLLAB_BENCH_SHRINK`. A shrunk run shows quickly that the
+/// benchmark works, and its figures mean nothing.
+pub fn shrunk(count: usize) -> usize {
+    let divisor = env::var("COLLAB_BENCH_SHRINK").ok().and_then(|text| text.parse().ok());
+    count.div_ceil(divisor.unwrap_or(1).max(1))
+}
 
 pub struct Team {
     pub place: Place,
@@ -33,7 +40,7 @@ impl Team {
             place.field("task claim --next --as codex-01", "id")
         };
         let tasks = (0..8).map(start).collect::<Result<Vec<_>>>()?;
-        write_tasks(&place.shared("tasks"), size - tasks.len())?;
+        write_tasks(&place.shared("tasks"), shrunk(size - tasks.len()))?;
         let team = Self { place, size, tasks };
         team.hook("SessionStart")?;
         team.place.run("sync", "")?;
