@@ -8,6 +8,8 @@ use crate::model::{Error, Result};
 
 const BYTES: usize = 1024;
 const ALTERNATIVES: usize = 64;
+/// For all alternatives together, since each is compared with each of another glob's.
+const EXPANDED_BYTES: usize = 8 * BYTES;
 
 /// One place in a sequence: a character of a name, or a name of a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +73,17 @@ fn align<T>(mut a: &[Step<T>], mut b: &[Step<T>], mutual: bool, fit: fn(&T, &T) 
             return false;
         }
         (a, b) = (rest_a, rest_b);
+    }
+    while let ([rest_a @ .., Step::One(x)], [rest_b @ .., Step::One(y)]) = (a, b) {
+        if !fit(x, y) {
+            return false;
+        }
+        (a, b) = (rest_a, rest_b);
+    }
+    // The starts agree and so do the ends, and a `Many` of each can take the middle of the other.
+    let has_many = |steps: &[Step<T>]| steps.iter().any(|step| matches!(step, Step::Many));
+    if mutual && has_many(a) && has_many(b) {
+        return true;
     }
     let mut seen = vec![false; (a.len() + 1) * (b.len() + 1)];
     let mut open = vec![(0, 0)];
@@ -200,6 +213,20 @@ impl Branch {
     fn leads_to(&self, other: &Self) -> bool {
         self.plain && other.route.starts_with(&self.route)
     }
+
+    /// Its text up to the first wildcard.
+    fn fixed_start(&self) -> String {
+        let mut start = String::new();
+        for step in &self.route {
+            let Step::One(name) = step else { return start };
+            start.push('/');
+            for letter in name {
+                let Step::One(Letter::Exact(c)) = letter else { return start };
+                start.push(*c);
+            }
+        }
+        start
+    }
 }
 
 /// The files that a path or glob stands for.
@@ -226,6 +253,9 @@ impl Pattern {
         }
         let texts = expand(&text.replace('\\', "/"))
             .ok_or_else(|| refuse(&format!("it has more than {ALTERNATIVES} alternatives")))?;
+        if texts.iter().map(String::len).sum::<usize>() > EXPANDED_BYTES {
+            return Err(refuse(&format!("its alternatives come to over {EXPANDED_BYTES} bytes")));
+        }
         let mut branches = Vec::new();
         for text in &texts {
             if names(text).any(|name| name == "..") {
@@ -257,6 +287,12 @@ impl Pattern {
     pub fn file(path: &str) -> Self {
         let route = names(&fold(path)).map(|name| Step::One(exact(name))).collect();
         Self(vec![Branch { route, contents: None, plain: false }])
+    }
+
+    /// The text of each alternative up to its first wildcard. Two patterns can overlap only if a
+    /// start of one begins with a start of the other.
+    pub fn fixed_starts(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(Branch::fixed_start)
     }
 
     /// Whether some file belongs to both.
@@ -327,6 +363,9 @@ mod tests {
         for text in ["", "../x", "a/{b,..}/c", "a[", "{a,b", "a\nb", &"{a,b}".repeat(20)] {
             assert!(Pattern::new(text, |_| false).is_err(), "{text:?}");
         }
+        let long_and_many = "*a".repeat(480) + &"{a,b}".repeat(6);
+        let refusal = Pattern::new(&long_and_many, |_| false).unwrap_err();
+        assert!(refusal.message.contains("over 8192 bytes"), "{refusal}");
     }
 
     /// Two of these globs that share a file share one of at most four names of two letters, so

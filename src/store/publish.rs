@@ -16,6 +16,7 @@ use super::{
     atomic::{Durability, Staged, make_folders},
     digest,
     history::{Additions, Event, file_number},
+    list::Shortlist,
     read::read_place,
     split,
     tx::{Outcome, Write},
@@ -130,6 +131,8 @@ impl Store {
         let is_recorded = self.append_or_warn(&history, &additions);
         for step in steps {
             let write = step.write;
+            // After a batch, one full list costs less than rewriting the shortlist for each file.
+            let shortlist = if flush { Shortlist::of(self, split(&write.path).0) } else { None };
             let is_placed = self.put_in_place(step);
             if !matches!(is_placed, Ok(true)) {
                 if is_recorded && let Err(error) = self.take_back(&history) {
@@ -137,6 +140,9 @@ impl Store {
                     self.warn(Warning::about(&write.path, message));
                 }
                 return is_placed.map_err(|error| failed(write, &error));
+            }
+            if let Some(shortlist) = shortlist {
+                shortlist.note_written(self, &write.path);
             }
             if flush {
                 let folder = self.root().join(split(&write.path).0);

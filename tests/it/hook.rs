@@ -47,6 +47,40 @@ fn mail_written_as_a_file_is_never_missed() {
 }
 
 #[test]
+fn a_large_inbox_is_not_listed_for_news_and_hides_no_new_mail() {
+    let tree = TestTree::team();
+    let read = |title: &str| letter(title).replace("unread", "read");
+    for number in 0..300 {
+        tree.write(&format!("inbox/eve/old-{number}.md"), read(&format!("Old {number}")));
+    }
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    for number in 0..4 {
+        tree.write(&format!("inbox/eve/late-{number}.md"), read("Late"));
+    }
+    let eve = Session::of(&tree, "eve");
+    eve.go_quiet();
+
+    // Only a full list would find this edit in place.
+    std::fs::write(tree.path("inbox/eve/old-7.md"), letter("Unread again")).unwrap();
+    tree.ok("inbox send --as carl --to eve --title 'By a command'");
+    let told = eve.after_tool();
+    assert!(told.contains("By a command") && !told.contains("Unread again"), "{told}");
+    assert!(tree.ok("inbox check eve").contains("Unread again"));
+
+    eve.go_quiet();
+    std::fs::write(tree.path("inbox/eve/late-3.md"), letter("Overwrote")).unwrap();
+    assert!(eve.after_tool().contains("Overwrote"));
+
+    // A command's write does not cover up a file that came before it.
+    tree.write("inbox/eve/direct.md", letter("As a file"));
+    tree.ok("inbox send --as carl --to eve --title Second");
+    let told = eve.after_tool();
+    for title in ["As a file", "Second", "Unread again"] {
+        assert!(told.contains(title), "{told}");
+    }
+}
+
+#[test]
 fn a_mention_is_injected_once() {
     let tree = TestTree::team();
     let eve = Session::of(&tree, "eve");

@@ -39,7 +39,8 @@ impl Sources {
     /// likely to get one, the `newest`, are watched themselves.
     pub fn add_folder(&mut self, store: &Store, folder: &str, newest: usize) {
         self.add_file(store, folder);
-        let mut files = store.walk_folder(folder).unwrap_or_default();
+        let all = || store.walk_folder(folder).unwrap_or_default();
+        let mut files = store.shortlisted(folder).unwrap_or_else(all);
         files.sort_unstable_by_key(|(_, stat)| Reverse(stat.modified()));
         self.files.extend(files.into_iter().take(newest).map(|(path, stat)| (path, Some(stat))));
     }

@@ -11,10 +11,10 @@ use super::{
 };
 use crate::{
     format::{badge, inbox as inbox_format, render, text},
-    model::{AgentId, Entry, Message, Priority, ReminderFile, Result, Room},
+    model::{AgentId, Entry, MailStatus, Message, Priority, ReminderFile, Result, Room},
     ops::{
         Actor, Context, ToolSession, briefing,
-        inbox::{self, order},
+        inbox::order,
         room,
         session::{self, Phase},
         voice::{self, Voice},
@@ -99,9 +99,21 @@ fn mention_item(entry: Entry) -> Item {
     }
 }
 
+fn is_unread(message: &Message) -> bool {
+    message.status == MailStatus::Unread
+}
+
+/// The agent's unread mail, in no order, at a cost that does not grow with its read mail. In a
+/// large inbox, an old message that was edited in place may take two minutes to show.
+pub(crate) fn unread_mail(context: &Context, agent: &AgentId) -> Result<Vec<Message>> {
+    context.store().list_wanted(&inbox_format::folder_of(agent), is_unread)
+}
+
 /// All that the agent has not read, the most urgent first.
 pub(super) fn unread(context: &Context, agent: &AgentId) -> Result<Vec<Item>> {
-    let messages = inbox::unread(context, agent)?.into_iter();
+    let mut messages = unread_mail(context, agent)?;
+    messages.sort_by_cached_key(|message| order::rank(context, message));
+    let messages = messages.into_iter();
     let mut items: Vec<_> = messages.filter_map(|message| mail_item(context, message)).collect();
     items.extend(room::mentions(context, agent)?.into_iter().map(mention_item));
     items.sort_by_key(|item| item.priority);
@@ -231,6 +243,8 @@ fn sources_of_news(store: &Store, agent: &AgentId) -> Sources {
 
 /// What the actor has not been told, in at most `budget` bytes. From now on it counts as told.
 pub(crate) fn take(context: &Context, occasion: Occasion, budget: usize) -> Result<Option<String>> {
+    let inbox = inbox_format::folder_of(&context.actor()?.id);
+    context.store().renew_shortlist(&inbox, is_unread)?;
     let _lock = context.store().lock()?;
     let me = context.actor()?;
     let before = Told::load(context, &me.id);

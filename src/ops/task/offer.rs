@@ -12,7 +12,7 @@ use crate::{
     },
     ops::{
         Context,
-        delivery::wake,
+        delivery::{news, wake},
         inbox, presence, roster,
         session::{self, Phase},
     },
@@ -73,7 +73,7 @@ impl IdleAgents {
             if agent_id != *by
                 && role.allows(Permission::WriteOwnTasks)
                 && let Some(idleness) = idleness(context, &agent_id)
-                && !inbox::unread(context, &agent_id)?.iter().any(is_offer)
+                && !news::unread_mail(context, &agent_id)?.iter().any(is_offer)
             {
                 // The lowest role goes first, which leaves those who review free for that.
                 idle.push((idleness, role, agent_id));

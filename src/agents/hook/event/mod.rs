@@ -1,9 +1,12 @@
 //! What a tool sends its hook, in any dialect.
 
+mod shallow;
+
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
+use shallow::Shallow;
 
 use crate::agents::tools::{Dialect, Hooks, Moment};
 
@@ -24,25 +27,25 @@ struct Fields {
     workspace_roots: Option<Vec<PathBuf>>,
     source: Option<String>,
     reason: Option<String>,
-    prompt: Value,
+    prompt: Shallow,
     #[serde(alias = "toolName")]
     tool_name: Option<String>,
     #[serde(alias = "toolArgs")]
-    tool_input: Value,
+    tool_input: Shallow,
     agent_id: Option<String>,
     stop_hook_active: Option<bool>,
     loop_count: Option<u64>,
-    status: Value,
-    cursor_version: Value,
-    timestamp: Value,
-    transcript_path: Value,
-    notification_type: Value,
-    message: Value,
-    trigger: Value,
-    error: Value,
+    status: Shallow,
+    cursor_version: Shallow,
+    timestamp: Shallow,
+    transcript_path: Shallow,
+    notification_type: Shallow,
+    message: Shallow,
+    trigger: Shallow,
+    error: Shallow,
     /// These two come only from our OpenCode plugin.
-    resets_at: Value,
-    pid: Value,
+    resets_at: Shallow,
+    pid: Shallow,
     /// Only Grok CLI spells it so.
     #[serde(rename = "hookEventName")]
     grok_event: Option<String>,
@@ -63,7 +66,7 @@ struct NestedCall {
     #[serde(alias = "toolName")]
     name: Option<String>,
     #[serde(alias = "parameters")]
-    args: Value,
+    args: Shallow,
 }
 
 impl Fields {
@@ -175,7 +178,7 @@ impl Event {
             from_subagent: fields.agent_id.is_some_and(|id| !id.is_empty()),
             must_stop: fields.stop_hook_active == Some(true)
                 || fields.loop_count.is_some_and(|count| count > 0)
-                || fields.status == "aborted",
+                || *fields.status == "aborted",
             calls_us,
             from_grok,
             from_cursor: !fields.cursor_version.is_null(),
@@ -250,6 +253,18 @@ mod tests {
     fn a_shell_command_names_a_file_of_the_tree_with_either_slash() {
         let named = tree_files(r"cat README.md >> .shared/SHARD.md; type '.shared\tasks\T-1.md'");
         assert_eq!(named, [".shared/SHARD.md", r".shared\tasks\T-1.md"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_list_in_the_arguments_is_noticed_but_not_kept() {
+        let event = json!({
+            "hook_event_name": "PreToolUse", "tool_name": "Edit",
+            "tool_input": { "edits": [{ "old_string": "x" }], "deep": { "a": 1 }, "file_path": "a.rs" },
+        });
+        let fields: Fields = serde_json::from_str(&event.to_string()).unwrap();
+        assert_eq!(*fields.tool_input, json!({ "edits": [], "deep": {}, "file_path": "a.rs" }));
+        let event = parse("claude", &event.to_string()).unwrap();
+        assert!(event.is_patch && event.edits == [PathBuf::from("a.rs")]);
     }
 
     #[test]

@@ -1,8 +1,11 @@
 //! Which claims are in force. Every machine works that out alike from the same files.
 
+mod starts;
+
 use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use starts::Starts;
 
 use super::place;
 use crate::{
@@ -30,6 +33,8 @@ pub(crate) struct Ledger {
     pub lost: Vec<Loss>,
     /// Each path in force: its claim's place in `live`, its text and its meaning.
     held: Vec<(usize, String, Pattern)>,
+    /// The places in `held`, so that a path is not compared with every other.
+    starts: Starts,
 }
 
 pub(super) fn lifetime(claim: &Claim) -> TimeDelta {
@@ -110,15 +115,19 @@ impl Ledger {
         if !kept.is_empty() {
             let paths = kept.iter().map(|(_, path, _)| path.clone()).collect();
             self.live.push(Claim { paths, ..claim });
-            self.held.append(&mut kept);
+            for (place, path, pattern) in kept {
+                self.starts.add(self.held.len(), &pattern);
+                self.held.push((place, path, pattern));
+            }
         }
     }
 
     /// The first claim of anyone but `agent` that overlaps `pattern`, and its path that does.
     pub fn against(&self, agent: &AgentId, pattern: &Pattern) -> Option<(&Claim, &str)> {
-        self.held.iter().find_map(|(place, path, held)| {
+        self.starts.near(pattern).into_iter().find_map(|number| {
+            let (place, path, held) = self.held.get(number)?;
             let claim = self.live.get(*place)?;
-            (held.overlaps(pattern) && claim.agent != *agent).then_some((claim, path.as_str()))
+            (claim.agent != *agent && held.overlaps(pattern)).then_some((claim, path.as_str()))
         })
     }
 }

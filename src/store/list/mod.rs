@@ -1,12 +1,16 @@
 //! Listing a folder as entities, from the index where that is safe and from the files otherwise.
 
+mod shortlist;
+
 use std::time::SystemTime;
+
+pub(super) use shortlist::Shortlist;
 
 use super::{
     Store, digest, in_parallel,
     index::Index,
     join,
-    survey::{self, Row},
+    survey::{self, Files, Row},
 };
 use crate::{
     format::fields::pack,
@@ -61,7 +65,11 @@ impl<E: Entity> Listing<E> {
 impl Store {
     /// The entities in `folder`. Whatever is wrong with any file becomes a warning.
     pub fn list<E: Entity>(&self, folder: &str) -> Result<Vec<E>> {
-        let listing = self.scan::<E>(folder)?;
+        Ok(self.report(self.scan(folder)?))
+    }
+
+    /// Warns of all that is wrong in `listing`, and gives its items.
+    fn report<E: Entity>(&self, listing: Listing<E>) -> Vec<E> {
         for (item, earlier) in listing.duplicates() {
             self.warn(Warning::about(
                 item.path(),
@@ -70,27 +78,41 @@ impl Store {
         }
         listing.broken.iter().for_each(|(path, fault)| self.warn(fault.warning(path)));
         listing.warnings.into_iter().for_each(|warning| self.warn(warning));
-        Ok(listing.items)
+        listing.items
     }
 
     /// As [`Store::list`], but leaves it to the caller to speak of broken files.
     /// A folder must always be scanned for the same kind, since it has one index.
     pub fn scan<E: Entity>(&self, folder: &str) -> Result<Listing<E>> {
         let started = SystemTime::now();
-        let files = self
-            .files(folder, E::is_named)
-            .map_err(|error| Error::io(format!("list {folder}/"), &error))?;
-        let index = Index::load(self, folder);
-        let mut rows = survey::rows(&files, &index.entries());
+        Ok(self.scan_files(folder, folder, &self.files_of::<E>(folder)?, started))
+    }
+
+    fn files_of<E: Entity>(&self, folder: &str) -> Result<Files> {
+        self.files(folder, E::is_named)
+            .map_err(|error| Error::io(format!("list {folder}/"), &error))
+    }
+
+    /// Reads `files` of `folder` with the help of the index called `index`. Their stats must have
+    /// been taken after `started`.
+    fn scan_files<E: Entity>(
+        &self,
+        folder: &str,
+        index: &str,
+        files: &Files,
+        started: SystemTime,
+    ) -> Listing<E> {
+        let cached = Index::load(self, index);
+        let mut rows = survey::rows(files, &cached.entries());
         let unreadable =
-            self.complete(folder, folder, &mut rows, started, |_, document| pack(document));
+            self.complete(folder, index, &mut rows, started, |_, document| pack(document));
 
         let mut parts = in_parallel(&rows, rows.len(), |rows| decode(folder, rows)).into_iter();
         let mut listing = parts.next().unwrap_or_else(|| Listing::with_capacity(0));
         parts.for_each(|part| listing.append(part));
         listing.broken.extend(unreadable);
         listing.broken.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(listing)
+        listing
     }
 }
 
