@@ -1,11 +1,13 @@
 //! What a year of finished work adds to the calls that an agent makes all day.
 
-use std::{sync::Barrier, thread};
+use std::{fs, sync::Barrier, thread};
+
+use serde_json::json;
 
 use crate::{
     Result,
     aged::{AGENTS, Age, Aged, LEAD, agent},
-    race::{Race, time},
+    race::{Medians, Race, time},
     report::{self, figure, target},
     team::shrunk,
 };
@@ -13,6 +15,11 @@ use crate::{
 const MAIL: &str = "The lead's hook, with mail";
 const POST: &str = "The lead's hook, after a room post";
 const SEND: &str = "A send beside 20 hooks with mail";
+const LISTING: &str = "The lead's hook, when it lists the whole inbox";
+const NEXT: &str = "`next`";
+const HANDSHAKE: &str = "`handshake`";
+const STATUS: &str = "`status`";
+const REVIEW: &str = "`review submit`";
 
 /// The time of a hook that must tell of a new message.
 fn hook_with_mail(team: &Aged) -> Result<f64> {
@@ -32,6 +39,31 @@ fn expect_news(team: &Aged, agent: &str, news: &str) -> Result {
 fn hook_after_post(team: &Aged) -> Result<f64> {
     team.place.collab("room post general Hello --as dev-01")?;
     time(|| team.hook(LEAD, "PostToolUse"))
+}
+
+/// A message that is written as a file makes the next hook list the inbox, as it also does every
+/// two minutes.
+fn hook_with_a_file(team: &Aged) -> Result<f64> {
+    let title = format!("Note {:x}", fastrand::u64(..));
+    let file = team.place.shared(&format!("inbox/{LEAD}/note.md"));
+    fs::write(&file, format!("---\nfrom: dev-01\n---\n# {title}\n"))?;
+    let took = time(|| expect_news(team, LEAD, &title))?;
+    fs::remove_file(file)?;
+    Ok(took)
+}
+
+/// Takes a new task from `next` to DONE, and gives the times of `next` and of the review.
+fn one_task(team: &Aged) -> Result<(f64, f64)> {
+    let place = &team.place;
+    let id = place.field(&format!("task create Measure --priority P0 --reviewer {LEAD}"), "id")?;
+    let next = time(|| match place.field("next --as dev-02", "kind")? {
+        kind if kind == "task" => Ok(()),
+        kind => Err(format!("next gave {kind}").into()),
+    })?;
+    let handoff =
+        place.field(&format!("handoff create --task {id} --to {LEAD} --as dev-02"), "id")?;
+    let review = format!("review submit {handoff} --verdict approved --as {LEAD}");
+    Ok((next, time(|| place.collab(&review))?))
 }
 
 /// The time of a send that starts together with a hook of every agent, each of which has mail.
@@ -55,28 +87,72 @@ fn send_beside_hooks(team: &Aged) -> Result<f64> {
     Ok(took)
 }
 
-pub fn run() -> Result {
-    let teams = [Aged::new(Age::New)?, Aged::new(Age::YearOld)?];
+/// The commands that read all tasks, for each of `teams`.
+fn race_commands(teams: &[Aged], rounds: usize) -> Result<Medians> {
     let mut race = Race::default();
     for (years, team) in teams.iter().enumerate() {
-        team.place.collab("room post general Welcome")?;
+        race.add(NEXT, years, || Ok(one_task(team)?.0));
+        race.add(REVIEW, years, || Ok(one_task(team)?.1));
+        race.add(HANDSHAKE, years, || time(|| team.place.collab(&format!("handshake {LEAD}"))));
+        race.add(STATUS, years, || time(|| team.place.collab("status")));
+    }
+    race.run(rounds)
+}
+
+/// The hooks of 20 sessions, for each of `teams`.
+fn race_hooks(teams: &[Aged]) -> Result<(Medians, Medians)> {
+    let mut race = Race::default();
+    let mut listing = Race::default();
+    for (years, team) in teams.iter().enumerate() {
+        team.place.collab("room post general Welcome --as dev-01")?;
         for number in 0..AGENTS {
             team.hook(&agent(number), "SessionStart")?;
         }
         race.add(MAIL, years, || hook_with_mail(team));
         race.add(POST, years, || hook_after_post(team));
         race.add(SEND, years, || send_beside_hooks(team));
+        listing.add(LISTING, years, || hook_with_a_file(team));
     }
-    let medians = race.run(shrunk(31))?;
+    let medians = (race.run(shrunk(31))?, listing.run(shrunk(5))?);
+    for team in teams {
+        for number in 0..AGENTS {
+            // What is left unread would come before any task.
+            while team.place.json(&format!("inbox check {}", agent(number)))? != json!([]) {
+                team.place.collab(&format!("next --as {}", agent(number)))?;
+            }
+        }
+    }
+    Ok(medians)
+}
 
-    let names = [MAIL, POST, SEND];
-    report::head(&["Unpruned, ms", "New team", "Year-old"]);
-    for name in names {
-        println!("| {name} | {} | {} |", figure(medians.of(name, 0)), figure(medians.of(name, 1)));
+pub fn run() -> Result {
+    let teams = [Aged::new(Age::New)?, Aged::new(Age::YearOld)?];
+    let (hooks, listing) = race_hooks(&teams)?;
+    let unpruned = race_commands(&teams, shrunk(5))?;
+    let year_old = &teams[1];
+    let pruning = time(|| year_old.place.collab("prune"))?;
+    year_old.warm()?;
+    let pruned = race_commands(&teams, shrunk(15))?;
+
+    report::head(&["20 agents, ms", "New team", "Year-old", "Year-old and pruned"]);
+    let row = |name: &str, times: [f64; 3]| {
+        println!("| {name} | {} |", times.map(figure).join(" | "));
+    };
+    for (name, medians) in [(MAIL, &hooks), (POST, &hooks), (SEND, &hooks), (LISTING, &listing)] {
+        row(name, [medians.of(name, 0), medians.of(name, 1), f64::NAN]);
     }
+    let commands = [NEXT, HANDSHAKE, STATUS, REVIEW];
+    for name in commands {
+        row(name, [pruned.of(name, 0), unpruned.of(name, 1), pruned.of(name, 1)]);
+    }
+    println!("\n`collab prune` took {} s.", figure(pruning / 1000.0));
+
     report::targets();
-    for name in names {
-        target(&format!("{name}: year-old ÷ new"), medians.of(name, 1) / medians.of(name, 0), 2.0);
+    for name in [MAIL, POST, SEND] {
+        target(&format!("{name}: year-old ÷ new"), hooks.of(name, 1) / hooks.of(name, 0), 2.0);
+    }
+    for name in commands {
+        target(&format!("{name}: pruned ÷ new"), pruned.of(name, 1) / pruned.of(name, 0), 2.0);
     }
     Ok(())
 }

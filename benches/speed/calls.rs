@@ -7,7 +7,7 @@ use crate::{
     race::{Race, time},
     report::{self, figure, target, worst},
     rivals::{self, HCOM_CHECK, HCOM_SEND},
-    team::{SIZES, Team},
+    team::{SIZES, Team, shrunk},
 };
 
 const HOOK: &str = "Hook with nothing new";
@@ -27,7 +27,7 @@ pub fn run(teams: &[Team]) -> Result {
     for team in teams {
         enter(&mut race, team)?;
     }
-    let medians = race.run(100)?;
+    let medians = race.run(shrunk(100))?;
 
     report::sizes("Call, ms");
     for name in [HOOK, CHECK].into_iter().chain(WRITES) {
@@ -47,8 +47,9 @@ pub fn run(teams: &[Team]) -> Result {
     };
     report::targets();
     target("Hook ÷ `collab --version`", slowest(HOOK) / version, 1.5);
-    target("Hook ÷ hcom's check", slowest(HOOK) / check, 0.5);
-    target("`inbox check` ÷ hcom's check", slowest(CHECK) / check, 0.5);
+    target("Hook ÷ hcom's check", slowest(HOOK) / check, 0.33);
+    target("`inbox check` ÷ hcom's check", slowest(CHECK) / check, 0.33);
+    target("`inbox send` ÷ hcom's send", slowest(WRITES[0]) / send, 0.33);
     target("Slowest write ÷ hcom's send", worst(WRITES.map(slowest)) / send, 0.5);
     target("A write at 10,000 tasks ÷ at 10", growth(&WRITES, 10, 10_000), 2.0);
     let all = [&[HOOK, CHECK], &WRITES[..]].concat();

@@ -7,6 +7,7 @@
 mod age;
 mod aged;
 mod calls;
+mod claims;
 mod context;
 mod floors;
 mod lists;
@@ -46,6 +47,7 @@ const PARTS: &[Part] = &[
     ("overlap", overlap::run),
     ("runner", runner::run),
     ("age", age::run),
+    ("claims", claims::run),
 ];
 
 fn main() -> Result<ExitCode> {

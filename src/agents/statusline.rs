@@ -9,7 +9,11 @@ use super::{install::users_status_line, tools::TOOLS, usage};
 use crate::{
     format::text,
     model::{AgentId, Batch, Code, Progress, Result, Role, Status, Task},
-    ops::{Caller, Context, ToolSession, batch, delivery::hook_log, inbox, session, task},
+    ops::{
+        Caller, Context, ToolSession, batch,
+        delivery::{hook_log, news},
+        session, task,
+    },
     platform::{self, Job, Stream},
 };
 
@@ -54,7 +58,7 @@ pub(crate) fn status(context: &Context, input: &Value) -> Result<Standing> {
             actor => actor?,
         },
     };
-    let unread = inbox::unread(context, &me.id)?;
+    let unread = news::unread_mail(context, &me.id)?;
     let order =
         [Status::InProgress, Status::Rework, Status::Assigned, Status::Blocked, Status::Review];
     let tasks = task::all(context)?;

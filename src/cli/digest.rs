@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::App;
 use crate::{
     agents,
-    model::{Result, Time, parse_duration},
+    model::{Error, Result, Time, parse_duration},
     ops::digest,
 };
 
@@ -22,10 +22,16 @@ pub(super) struct Args {
 }
 
 fn moment(text: &str) -> Result<DateTime<Utc>> {
-    match parse_duration(text) {
-        Ok(period) => Ok(Utc::now().checked_sub_signed(period).unwrap_or(DateTime::UNIX_EPOCH)),
-        Err(error) => Time::new(text).instant().ok_or(error),
+    let now = Utc::now();
+    if let Ok(period) = parse_duration(text) {
+        return Ok(now.checked_sub_signed(period).unwrap_or(DateTime::UNIX_EPOCH));
     }
+    let refusal = match Time::new(text).instant() {
+        Some(moment) if moment <= now => return Ok(moment),
+        Some(_) => format!("'{text}' is in the future"),
+        None => format!("'{text}' is neither a length of time nor a date"),
+    };
+    Err(Error::invalid(refusal).with_hint("write it like 12h, 2d or 2026-01-15"))
 }
 
 impl Args {

@@ -3,7 +3,7 @@
 use super::{App, arguments::text};
 use crate::{
     format::render,
-    model::{AgentId, Error, MailType, Message, Priority, Result, WithBody},
+    model::{AgentId, Code, Error, MailType, Message, Priority, Result, WithBody},
     ops::{Context, inbox, voice},
 };
 
@@ -85,15 +85,15 @@ pub(super) enum Command {
 pub(super) struct Send {
     /// The same as --to
     #[arg(value_name = "TO")]
-    reader: Option<AgentId>,
+    reader: Option<String>,
     /// The same as --title
     #[arg(value_name = "TITLE", value_parser = text)]
     words: Option<String>,
     /// An agent, `user` for the human, or `all`
-    #[arg(long, value_name = "ID", required_unless_present = "reader", conflicts_with = "reader")]
+    #[arg(long, value_name = "ID", required_unless_present = "reader")]
     to: Option<AgentId>,
     /// One line
-    #[arg(long, value_name = "TEXT", value_parser = text, required_unless_present = "words", conflicts_with = "words")]
+    #[arg(long, value_name = "TEXT", value_parser = text, conflicts_with = "words")]
     title: Option<String>,
     /// The message, in Markdown; - reads it from stdin
     #[arg(long, value_name = "TEXT", value_parser = text)]
@@ -117,12 +117,23 @@ pub(super) struct Send {
 
 impl Send {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let Some(to) = self.to.or(self.reader) else {
-            return Err(Error::invalid("--to is missing"));
+        // The bare words fill whichever of --to and --title are not given, in that order.
+        let mut words = self.reader.into_iter().chain(self.words);
+        let to = match self.to {
+            Some(to) => to,
+            None => words.next().unwrap_or_default().parse()?,
         };
+        let usage = |message: &str| {
+            Error::new(Code::Usage, message).with_hint("collab send AGENT 'A title' --body TEXT")
+        };
+        let title = self.title.or_else(|| words.next());
+        let title = title.ok_or_else(|| usage("--title is missing"))?;
+        if let Some(word) = words.next() {
+            return Err(usage(&format!("unexpected argument '{word}' found")));
+        }
         let request = inbox::Send {
             to,
-            title: self.title.or(self.words).unwrap_or_default(),
+            title,
             body: self.body.unwrap_or_default(),
             priority: self.priority,
             kind: self.kind,

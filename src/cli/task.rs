@@ -122,14 +122,17 @@ pub(super) enum Command {
     },
 }
 
+/// What one word of `--status` stands for. Clap would take a `Vec` in a `Vec` for groups of words.
+type Statuses = Vec<Status>;
+
 #[derive(clap::Args)]
 pub(super) struct List {
     /// Only tasks that are neither done nor cancelled
     #[arg(long)]
     open: bool,
-    /// Only these statuses
-    #[arg(long, value_delimiter = ',')]
-    status: Vec<Status>,
+    /// Only these statuses; `open` and `closed` each stand for several
+    #[arg(long, value_delimiter = ',', value_parser = Status::all_called)]
+    status: Vec<Statuses>,
     /// Only this agent's
     #[arg(long, value_name = "ID")]
     assignee: Option<AgentId>,
@@ -148,6 +151,7 @@ impl List {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let context = app.context()?;
         let Self { open, status, assignee, priority, ready, project } = self;
+        let status = status.concat();
         let filter = task::Filter { open, status, assignee, priority, ready, project };
         if app.out.json {
             // Scripts keep the order that they know: by priority, then by file name.

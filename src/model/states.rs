@@ -1,6 +1,6 @@
 //! The words that documents use for their state, and the task state machine.
 
-use super::keywords;
+use super::{Error, keywords, same_word};
 
 keywords! {
     /// Where a task stands. Of two concurrent changes, the later in this order wins.
@@ -44,6 +44,18 @@ impl Status {
             Review => &[Done, Rework, InProgress, Cancelled],
             Rework => &[InProgress, Blocked, Cancelled],
             Cancelled | Done => &[],
+        }
+    }
+
+    /// The statuses that `word` asks for in a list. There, `open` and `closed` are groups of them.
+    pub(crate) fn all_called(word: &str) -> Result<Vec<Self>, Error> {
+        let all = Self::ALL.iter().copied();
+        if same_word(word, "open") {
+            Ok(all.filter(|status| !status.is_final()).collect())
+        } else if same_word(word, "closed") {
+            Ok(all.filter(|status| status.is_final()).collect())
+        } else {
+            Ok(vec![word.parse()?])
         }
     }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::{
     Actor, Context,
+    delivery::news,
     handoff::{self, Round},
     inbox::{self, order},
     room,
@@ -118,7 +119,12 @@ impl Finder {
         // An offer only says to call this, so it is not worth an answer of its own.
         let (offers, messages): (Vec<_>, Vec<_>) =
             outdated::unread_and_current(context, &me.id)?.into_iter().partition(offer::is_offer);
-        if let Some(mail) = mail(context, &messages, &room::mentions(context, &me.id)?)? {
+        let mentions = room::mentions(context, &me.id)?;
+        // Nor is a notice that a hook has shown already, if there is work to give in its place.
+        let is_known =
+            |message: &Message| offer::leads_to_work(message) && news::was_told(context, message);
+        let has_news = !mentions.is_empty() || !messages.iter().all(is_known);
+        if has_news && let Some(mail) = mail(context, &messages, &mentions)? {
             return Ok(Some(mail));
         }
 
@@ -133,6 +139,9 @@ impl Finder {
         // The work is the agent's by now, and must be shown whatever becomes of the offers.
         if let Err(error) = offer::pass_on(context, &me.id, &offers) {
             context.warn(format!("a ready task could not be offered to another agent: {error}"));
+        }
+        if work.is_none() && !has_news {
+            return mail(context, &messages, &[]);
         }
         Ok(work)
     }
@@ -199,8 +208,8 @@ impl Finder {
     pub fn advice(&self) -> Option<String> {
         let Task { id, title, .. } = self.under_way.as_ref()?;
         Some(format!(
-            "You have {id} in progress ({title}), so no other task was taken. Go on with it and \
-             hand it off, or if you are stuck: collab task update {id} BLOCKED --note WHY"
+            "You have {id} in progress ({title}), so no other task was taken. Go on with it \
+             (collab task show {id}) and hand it off, or if you are stuck: collab task update {id} BLOCKED --note WHY"
         ))
     }
 }
@@ -305,8 +314,10 @@ fn review_text(Review { task, handoff }: &Review) -> String {
     }
     // Naming the handoff gets the verdict refused if newer work replaces it meanwhile.
     let id = handoff.as_ref().map_or(task.id.as_str(), |shown| &shown.handoff.id);
+    let has_commit = handoff.as_ref().is_some_and(|shown| shown.handoff.commit.is_some());
+    let diff = if has_commit { format!(" (`collab diff {id}`)") } else { String::new() };
     text + &format!(
-        "\nCheck the work against its criteria, then: `collab review submit {id} --verdict approved`, \
+        "\nCheck the work{diff} against its criteria, then: `collab review submit {id} --verdict approved`, \
          or `--verdict changes-requested --blocking 'FILE:LINE why'`."
     )
 }

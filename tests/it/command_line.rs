@@ -133,6 +133,29 @@ fn what_people_guess_works() {
     assert_eq!(tree.column("inbox", "title"), ["Hello", "Again"]);
     assert_eq!(tree.ok("inbox list"), tree.ok("inbox"));
     tree.refused("send eve", "--title");
+    assert_eq!(tree.field("send --to eve Third", "title"), "Third");
+    tree.refused("send --to eve --title One two", "'two'");
+
+    let cancelled = tree.task("Other");
+    tree.ok(&format!("task cancel {cancelled}"));
+    assert_eq!(tree.column("tasks --status open", "status"), ["REVIEW"]);
+    assert_eq!(tree.column("tasks --status closed", "id"), [cancelled]);
+}
+
+#[test]
+fn a_wrong_guess_is_told_what_to_type() {
+    TestTree::team().refuses_all(&[
+        ("task view T-1", "collab task show TASK"),
+        ("agents", "collab who"),
+        ("claims", "collab claim list"),
+        ("task edit T-1 --assignee eve", "collab task assign TASK AGENT"),
+        ("task update T-1 --priority P1", "collab task edit"),
+        ("task add Two words", "in quotes"),
+        ("send eve two words", "in quotes"),
+        ("review T-1", "see `collab review --help`"),
+        ("digest --since 2999-01-01", "in the future"),
+        ("digest --since soon", "nor a date"),
+    ]);
 }
 
 #[test]

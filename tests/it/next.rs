@@ -74,6 +74,23 @@ fn a_review_is_not_given_to_one_who_has_answered_it_or_was_not_asked() {
 }
 
 #[test]
+fn a_notice_that_a_hook_has_shown_gives_way_to_the_work_that_it_is_about() {
+    let tree = TestTree::team();
+    let rita = Session::of(&tree, "rita");
+    let theirs = tree.started_task("Theirs");
+    tree.ok(&format!("handoff create --task {theirs} --to rita --as eve"));
+    assert!(rita.after_tool().contains(&format!("Review {theirs}")));
+    assert_eq!(kinds(&tree, "rita", 1), ["review"]);
+    tree.ok(&format!("review submit {theirs} --verdict approved --as rita"));
+
+    tree.task("First --assignee rita");
+    let second = tree.task("Second --assignee rita");
+    assert!(rita.after_tool().contains(&format!("Assigned {second}")));
+    // With a task in progress, there is nothing to give in place of the other notice.
+    assert_eq!(kinds(&tree, "rita", 3), ["task", "mail", "nothing"]);
+}
+
+#[test]
 fn of_agents_that_ask_at_once_each_task_goes_to_one() {
     let tree = TestTree::crowd();
     let mut ids: Vec<_> = (0..3).map(|n| tree.task(&format!("Task{n}"))).collect();

@@ -109,3 +109,27 @@ fn the_library_waits_once_for_a_mention() {
     assert!(matches!(wait()[..], [collab::ops::wait::Event::Mention(_)]));
     assert!(wait().is_empty());
 }
+
+#[test]
+fn the_library_follows_every_change_of_a_tree() {
+    let tree = TestTree::team();
+    let context = collab::Context::discover(&tree.project).unwrap();
+    let mut changes = collab::ops::wait::Changes::start(&context).unwrap();
+    let mut expect = |path: &str| {
+        loop {
+            let paths = changes.next(Duration::from_secs(60)).unwrap();
+            assert!(!paths.is_empty(), "{path} was not reported");
+            if paths.iter().any(|changed| changed == path) {
+                return;
+            }
+        }
+    };
+    let task = tree.field("task create Paint", "path");
+    expect(&task);
+    tree.write("notes/in/a/new-folder.md", "Hello");
+    expect("notes/in/a/new-folder.md");
+    std::fs::remove_file(tree.path(&task)).unwrap();
+    expect(&task);
+    tree.ok("task list");
+    assert_eq!(changes.next(Duration::from_millis(100)).unwrap(), [""; 0]);
+}

@@ -140,7 +140,7 @@ fn notes(context: &Context) -> Vec<String> {
         notes.push(format!("warning: {} more", warnings.len() - WARNINGS));
     }
     if let Ok(me) = context.actor()
-        && let Ok(unread) = ops::inbox::unread(context, &me.id)
+        && let Ok(unread) = ops::delivery::news::unread_mail(context, &me.id)
     {
         notes.push(format!("[unread: {}]", unread.len()));
     }

@@ -38,7 +38,8 @@ impl Run for Room {
                 let mut post = room::Post::new(name, text);
                 post.kind = self.kind.unwrap_or(post.kind);
                 let entry = room::post(context, &post)?;
-                Ok(format!("Posted #{} in {}.", entry.n, entry.room))
+                let reach = room::reach(context, &entry)?;
+                Ok(format!("Posted #{} in {}. {reach}", entry.n, entry.room))
             }
         }
     }

@@ -44,7 +44,7 @@ impl Run for Create {
 
 arguments! {
     struct List {
-        status: Option<Status>,
+        status: Option<String>,
         assignee: Option<AgentId>,
         priority: Option<Priority>,
         ready: bool,
@@ -57,8 +57,9 @@ impl Run for List {
         if let Some(id) = &self.task_id {
             return Ok(task::details(&call.context, id)?.long());
         }
+        let statuses = self.status.as_deref().map(Status::all_called).transpose()?;
         let filter = task::Filter {
-            status: self.status.into_iter().collect(),
+            status: statuses.unwrap_or_default(),
             assignee: self.assignee,
             priority: self.priority,
             ready: self.ready,

@@ -120,6 +120,12 @@ pub(super) fn unread(context: &Context, agent: &AgentId) -> Result<Vec<Item>> {
     Ok(items)
 }
 
+/// Whether a hook has shown `message` to the agent that it is for.
+pub(crate) fn was_told(context: &Context, message: &Message) -> bool {
+    let told = Told::load(context, &message.to);
+    mail_item(context, message.clone()).is_some_and(|item| told.has(&item))
+}
+
 impl Item {
     fn render(&self, context: &Context) -> (Voice, String) {
         let (voice, text) = match &self.source {

@@ -26,6 +26,12 @@ pub(crate) fn is_offer(message: &Message) -> bool {
     outdated::word_of(message) == Some(WORD) && !message.requires_response
 }
 
+/// Whether `message` is a notice that only says that there is a review or a task to be had.
+pub(crate) fn leads_to_work(message: &Message) -> bool {
+    let word = outdated::word_of(message);
+    matches!(word, Some("Review" | "Assigned" | "Unblocked")) && !message.requires_response
+}
+
 pub(super) fn is_unclaimed(task: &Task) -> bool {
     task.status == Status::Draft && task.assignee.is_none()
 }

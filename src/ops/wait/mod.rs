@@ -1,4 +1,6 @@
-//! Waiting for mail and for what is said in rooms.
+//! Waiting for mail, for what is said in rooms, and for any change of the tree.
+
+mod changes;
 
 use std::{
     collections::HashSet,
@@ -6,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use changes::Changes;
 use serde::Serialize;
 
 use super::{Context, inbox, room};

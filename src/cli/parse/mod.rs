@@ -1,5 +1,7 @@
 //! From the words of a command line to a command, or to help or an error that says what to type.
 
+mod advice;
+
 use std::{error::Error as _, ffi::OsString, process::ExitCode};
 
 use clap::{
@@ -8,7 +10,7 @@ use clap::{
 };
 
 use super::{Cli, help, output::Output};
-use crate::model::{Code, Error, nearest};
+use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
@@ -73,35 +75,6 @@ fn allow_dashes(command: clap::Command) -> clap::Command {
         .mut_subcommands(allow_dashes)
 }
 
-/// What to type instead of a word that people try, below `collab` or `collab task`.
-fn advice_for(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "list" | "ls" => "`collab tasks` lists tasks, and `collab inbox` mail",
-        "add" | "create" => "collab task add TITLE",
-        "show" => "collab task show TASK",
-        "done" | "close" | "finish" | "approve" => "collab task done TASK",
-        "undo" | "undone" => "collab task reopen TASK",
-        "delete" | "remove" | "rm" => "collab task cancel TASK",
-        "unassign" => "collab task assign TASK none",
-        "--status" => "collab task update TASK STATUS",
-        _ => return None,
-    })
-}
-
-/// What the word that clap did not know was probably meant to be. Clap's own tips go by loose
-/// likeness alone, and offer `assign` for `unassign`.
-fn suggestion(error: &clap::Error, usage: &str) -> Option<String> {
-    let typed = error.get(ContextKind::InvalidSubcommand).or(error.get(ContextKind::InvalidArg));
-    let typed = typed?.to_string();
-    let is_about_tasks = usage.contains("collab task") || usage.contains("collab [");
-    if is_about_tasks && let Some(advice) = advice_for(&typed) {
-        return Some(advice.to_owned());
-    }
-    let similar = error.get(ContextKind::SuggestedSubcommand);
-    let similar = similar.or(error.get(ContextKind::SuggestedArg))?.to_string();
-    nearest(&typed, similar.split(", ")).map(|word| format!("did you mean '{word}'?"))
-}
-
 fn translate(error: &clap::Error) -> Error {
     if let Some(ours) = error.source().and_then(|source| source.downcast_ref::<Error>()) {
         let argument =
@@ -114,7 +87,7 @@ fn translate(error: &clap::Error) -> Error {
         .lines()
         .find_map(|line| line.strip_prefix("Usage: "))
         .map(|usage| format!("usage: {usage}"));
-    let tip = suggestion(error, usage.as_deref().unwrap_or_default());
+    let tip = advice::for_unknown_word(error);
     let message = match text.split("\n\n").next().and_then(|first| first.strip_prefix("error: ")) {
         Some(message) => message.split_whitespace().collect::<Vec<_>>().join(" "),
         None => "a command is missing".to_owned(),
