@@ -43,6 +43,8 @@ use crate::{
 
 /// How long a tool lets the hook run that binds a session.
 const LONGEST_BINDING: Duration = Duration::from_secs(20);
+/// An event is read whole only up to this size, since that can take 40 times the memory.
+const WHOLE_EVENT_BYTES: usize = 4 << 20;
 const AGENT: &str = "COLLAB_AGENT";
 
 fn is_nobody(name: &str) -> bool {
@@ -250,7 +252,11 @@ impl Hook<'_> {
                 json!({ "transcript_path": self.event.transcript })
             }
             Moment::Start | Moment::Stop | Moment::Failed | Moment::End | Moment::Used => {
-                serde_json::from_str(input.trim_start_matches('\u{feff}')).unwrap_or_default()
+                if input.len() > WHOLE_EVENT_BYTES {
+                    json!({ "transcript_path": self.event.transcript })
+                } else {
+                    serde_json::from_str(input.trim_start_matches('\u{feff}')).unwrap_or_default()
+                }
             }
             _ => return,
         };

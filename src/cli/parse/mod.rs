@@ -5,16 +5,38 @@ mod advice;
 use std::{error::Error as _, ffi::OsString, process::ExitCode};
 
 use clap::{
-    CommandFactory, FromArgMatches,
+    CommandFactory, FromArgMatches, Parser,
     error::{ContextKind, ErrorKind},
 };
 
-use super::{Cli, help, output::Output};
+use super::{Cli, Command, app::Globals, help, inbox, output::Output};
 use crate::model::{Code, Error};
 
 /// On `Err`, what there was to say has been printed.
 pub(super) fn parse(args: &[OsString]) -> Result<Cli, ExitCode> {
-    try_parse(args).map_err(|error| report(&error, args))
+    match parse_inbox(args) {
+        Some(cli) => Ok(cli),
+        None => try_parse(args).map_err(|error| report(&error, args)),
+    }
+}
+
+/// `collab inbox`, as if it were a program of its own.
+#[derive(Parser)]
+struct Inbox {
+    #[command(flatten)]
+    globals: Globals,
+    #[command(flatten)]
+    args: inbox::Args,
+}
+
+/// Parses a well-formed `collab inbox …` without the table of all other commands, which was the
+/// larger part of the work of `inbox check`. Help and errors are left to the whole parser.
+fn parse_inbox(args: &[OsString]) -> Option<Cli> {
+    if args.get(1)? != "inbox" {
+        return None;
+    }
+    let Inbox { globals, args } = Inbox::try_parse_from(&args[1..]).ok()?;
+    Some(Cli { version: (), globals, command: Some(Command::Inbox(args)) })
 }
 
 fn try_parse(args: &[OsString]) -> Result<Cli, clap::Error> {
