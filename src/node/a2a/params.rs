@@ -46,12 +46,16 @@ fn field(name: String, value: Value) -> (String, Value) {
         "metadata" | "data" => return (name, value),
         "role" => by_number(&ROLES),
         "status" => by_number(&STATES),
-        "pageSize" | "historyLength" => {
-            value.as_str().and_then(|text| text.parse::<i32>().ok()).map(Value::from)
-        }
+        "pageSize" | "historyLength" => whole_number(&value).map(Value::from),
         _ => None,
     };
     (name, respelt.unwrap_or_else(|| canonical(value)))
+}
+
+/// A whole number may be quoted, and may be written as `5.0` or `1e2`.
+fn whole_number(value: &Value) -> Option<i64> {
+    let number: f64 = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
+    (number.fract() == 0.0).then_some(number as i64)
 }
 
 fn camel_case(name: &str) -> String {

@@ -11,7 +11,7 @@ use std::{
 use a2a::{A2AError, JsonRpcId, JsonRpcRequest, JsonRpcResponse, error_code, methods};
 use axum::{
     Json, Router,
-    body::{Body, to_bytes},
+    body::{Body, Bytes, to_bytes},
     extract::{Query, State},
     http::{HeaderMap, StatusCode, header, uri::Authority},
     response::{
@@ -73,16 +73,24 @@ async fn show_card(State(site): State<Site>, headers: HeaderMap) -> Response {
     Json(card(&format!("{}/", url.unwrap_or(site.url)))).into_response()
 }
 
-async fn admit(site: Site, headers: &HeaderMap) -> Outcome<Session> {
+/// Checks the token, reads the body, and counts the request against its client's rate.
+///
+/// A body that is left unread costs the client its connection. So a stranger's is never read, but
+/// that of a client who is only to slow down is.
+async fn admit(site: Site, headers: &HeaderMap, body: Body) -> Outcome<(Session, Bytes)> {
     let given = text(headers, "authorization").and_then(|value| value.split_once(' '));
     let bearer = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let session =
         Session::new(site.root, bearer.ok_or_else(unauthenticated)?.1.trim(), &site.signal);
     let agent = session.run(|_, agent| Ok(agent.to_string())).await?;
+    let bytes = timeout(TIMEOUT, to_bytes(body, BODY_BYTES)).await.ok().and_then(Result::ok);
+    let bytes = bytes.ok_or_else(|| {
+        A2AError::invalid_request("a request must be at most 1 MiB, and arrive within 10 seconds")
+    })?;
     if !site.rate.take(agent, Instant::now()) {
         return Err(A2AError::new(TOO_MANY_REQUESTS, "too many requests; try again in a second"));
     }
-    Ok(session)
+    Ok((session, bytes))
 }
 
 /// A2A compares only the major and minor numbers of a version.
@@ -117,15 +125,14 @@ fn rejection(error: A2AError) -> Response {
         error_code::INTERNAL_ERROR => (StatusCode::INTERNAL_SERVER_ERROR, None),
         _ => (StatusCode::OK, None),
     };
-    (status, advice, Json(envelope(JsonRpcId::Null, Err::<(), _>(error)))).into_response()
+    // With the body unread, the connection cannot carry another request.
+    let may_be_unread = !matches!(error.code, TOO_MANY_REQUESTS | error_code::PARSE_ERROR);
+    let closing = may_be_unread.then_some([(header::CONNECTION, "close")]);
+    (status, advice, closing, Json(envelope(JsonRpcId::Null, Err::<(), _>(error)))).into_response()
 }
 
-async fn read(body: Body) -> Outcome<JsonRpcRequest> {
-    let bytes = timeout(TIMEOUT, to_bytes(body, BODY_BYTES)).await.ok().and_then(Result::ok);
-    let bytes = bytes.ok_or_else(|| {
-        A2AError::invalid_request("a request must be at most 1 MiB, and arrive within 10 seconds")
-    })?;
-    match serde_json::from_slice::<JsonRpcRequest>(&bytes) {
+fn parse(bytes: &[u8]) -> Outcome<JsonRpcRequest> {
+    match serde_json::from_slice::<JsonRpcRequest>(bytes) {
         Ok(request) if request.jsonrpc == "2.0" => Ok(request),
         Ok(_) => Err(A2AError::invalid_request("jsonrpc must be \"2.0\"")),
         Err(error) if error.is_data() => Err(A2AError::invalid_request(error.to_string())),
@@ -139,8 +146,9 @@ async fn call(
     headers: HeaderMap,
     body: Body,
 ) -> Response {
-    let opened = async { Ok((admit(site, &headers).await?, read(body).await?)) };
-    let (session, JsonRpcRequest { id, method, params, .. }) = match opened.await {
+    let opened = admit(site, &headers, body).await;
+    let opened = opened.and_then(|(session, bytes)| Ok((session, parse(&bytes)?)));
+    let (session, JsonRpcRequest { id, method, params, .. }) = match opened {
         Ok(opened) => opened,
         Err(error) => return rejection(error),
     };
@@ -165,8 +173,8 @@ async fn call(
 }
 
 async fn events(State(site): State<Site>, headers: HeaderMap) -> Response {
-    match admit(site, &headers).await {
-        Ok(session) => sse(Feed::new(session, text(&headers, "last-event-id")).events()),
+    match admit(site, &headers, Body::empty()).await {
+        Ok((session, _)) => sse(Feed::new(session, text(&headers, "last-event-id")).events()),
         Err(error) => rejection(error),
     }
 }

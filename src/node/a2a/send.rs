@@ -75,6 +75,10 @@ pub(super) fn send(
     agent: &AgentId,
     request: SendMessageRequest,
 ) -> Outcome<Sent> {
+    // Without an id, a second message with the same text would pass for the first one sent again.
+    if request.message.message_id.is_empty() {
+        return Err(A2AError::invalid_params("the message has no messageId"));
+    }
     let fingerprint = answers::fingerprint(agent, &request);
     answers::once(context, agent, &fingerprint, || act(context, agent, request, &fingerprint))
 }

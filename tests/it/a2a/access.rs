@@ -77,7 +77,10 @@ fn a_bad_request_gets_its_error_code_and_changes_nothing() {
     assert_eq!(client.request("POST /?A2A-Version=1.0", "", list).json()["error"], Value::Null);
     let mut bytes = message("", json!({}));
     bytes["message"]["parts"] = json!([{ "raw": "AAAA" }]);
+    let mut unnamed = message("Hi", json!({}));
+    unnamed["message"]["messageId"] = json!("");
     for (method, params, code) in [
+        ("SendMessage", unnamed, -32602),
         ("message/send", json!({}), -32601),
         ("SendMessage", json!({}), -32602),
         ("SendMessage", message(" ", json!({})), -32602),
@@ -100,12 +103,16 @@ fn a_bad_request_gets_its_error_code_and_changes_nothing() {
 }
 
 #[test]
-fn a_client_that_floods_is_slowed_and_others_are_not() {
+fn a_client_that_floods_is_slowed_keeps_its_connection_and_others_are_not() {
     let (a, client) = served();
     let other =
         Client { address: client.address.clone(), token: a.tree.field("a2a add eve", "token") };
-    let is_slowed = |_: &usize| client.request("POST /", "", "{").status == 429;
+    let mut connection = client.keep_alive();
+    // Too long to arrive with its head.
+    let body = " ".repeat(100_000);
+    let is_slowed = |_: &usize| connection.post(&body) == 429;
     let first_refused = (0..20_000).find(is_slowed).unwrap();
     assert!(first_refused >= 200, "{first_refused}");
+    crate::tree::eventually("it is served again", || connection.post(&body) == 200);
     other.call("ListTasks", json!({}));
 }

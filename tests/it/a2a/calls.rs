@@ -144,6 +144,7 @@ fn every_spelling_of_protojson_is_read() {
     a.tree.task("Other");
     let page = client.call("ListTasks", json!({ "page_size": "1", "status": 1 }));
     assert_eq!([&page["pageSize"], &page["totalSize"]], [1, 2]);
+    assert_eq!(client.call("ListTasks", json!({ "pageSize": 2.0 }))["pageSize"], 2);
 }
 
 #[test]

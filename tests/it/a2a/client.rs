@@ -1,7 +1,7 @@
 //! Just enough HTTP to call the endpoint and to read its streams.
 
 use std::{
-    io::{BufRead, BufReader, Write},
+    io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     time::{Duration, Instant},
 };
@@ -20,7 +20,38 @@ pub struct Response {
     body: BufReader<TcpStream>,
 }
 
+/// One connection that carries many requests.
+pub struct Connection {
+    stream: BufReader<TcpStream>,
+    token: String,
+}
+
+impl Connection {
+    /// Gives the status of the answer.
+    pub fn post(&mut self, body: &str) -> u16 {
+        let request = format!(
+            "POST / HTTP/1.1\r\nHost: node\r\nAuthorization: Bearer {}\r\n\
+             Content-Length: {}\r\n\r\n{body}",
+            self.token,
+            body.len()
+        );
+        self.stream.get_mut().write_all(request.as_bytes()).unwrap();
+        let lines = (&mut self.stream).lines().map(Result::unwrap);
+        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+        self.stream.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
+        head[0].split(' ').nth(1).unwrap().parse().unwrap()
+    }
+}
+
 impl Client {
+    pub fn keep_alive(&self) -> Connection {
+        let stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_nodelay(true).unwrap();
+        Connection { stream: BufReader::new(stream), token: self.token.clone() }
+    }
+
     /// HTTP/1.0, so that a body is plain bytes up to the end of the connection.
     pub fn request(&self, line: &str, headers: &str, body: &str) -> Response {
         let Self { address, token } = self;
