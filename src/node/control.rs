@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::fetcher::Fetched;
 use crate::{
     model::{Code, Error, Result},
+    platform,
     sync::{Change, Clock, Trade, Trader, encode, private_file, random},
 };
 
@@ -66,6 +67,9 @@ impl Control {
         let failed = |error| Error::io(format_args!("write in {}", self.folder.display()), &error);
         fs::create_dir_all(self.requests()).map_err(failed)?;
         let lock = File::create(self.folder.join("lock")).map_err(failed)?;
+        for made in [self.requests(), self.folder.join("lock")] {
+            platform::give_to_folder_owner(&made);
+        }
         // `is_running` holds the lock for an instant.
         for _ in 0..20 {
             match lock.try_lock() {

@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::model::{Code, Error, Result};
+use crate::{
+    model::{Code, Error, Result},
+    platform,
+};
 
 const WAIT: Duration = Duration::from_secs(60);
 
@@ -16,6 +19,7 @@ impl Exclusive {
     pub fn wait(path: &Path) -> Result<Self> {
         let failed = |error| Error::io(format_args!("lock {}", path.display()), &error);
         let file = File::create(path).map_err(failed)?;
+        platform::give_to_folder_owner(path);
         let started = Instant::now();
         loop {
             match file.try_lock() {

@@ -113,6 +113,8 @@ fn what_root_makes_in_anothers_tree_is_theirs_and_doctor_names_what_is_not() {
     let id = tree.task("Login --assignee eve");
     tree.ok("--as eve room post plan Hello");
     hook(&tree, "eve", "SessionStart");
+    tree.ok("node start --detach --bind 127.0.0.1 --no-discovery --port 0");
+    tree.ok("node stop");
     for entry in walkdir::WalkDir::new(tree.path("")).into_iter().flatten() {
         assert_eq!(entry.path().symlink_metadata().unwrap().uid(), NOBODY, "{entry:?}");
     }
