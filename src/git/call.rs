@@ -5,6 +5,7 @@ use std::{
     io::{self, Write},
     path::Path,
     process::{Command, Output, Stdio},
+    sync::{Arc, atomic::AtomicBool},
     thread,
     time::Duration,
 };
@@ -96,14 +97,26 @@ impl Call {
     }
 
     /// As [`Call::output`], for a command that talks to a remote. `None` if it ran out of time.
-    pub fn output_within(self, limit: Duration) -> Result<Option<Output>> {
+    /// With `stop`, nobody is there to type a password, and git is ended once the flag is set.
+    pub fn output_within(
+        mut self,
+        limit: Duration,
+        stop: Option<&Arc<AtomicBool>>,
+    ) -> Result<Option<Output>> {
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
         let keep = |stream, line: &str| {
             let kept = if stream == Stream::Stdout { &mut stdout } else { &mut stderr };
             kept.extend(line.bytes().chain([b'\n']));
         };
-        let job = Job::new(self.command).input(self.input).timeout(limit).may_ask_user();
+        if stop.is_some() {
+            self.command.env("GIT_TERMINAL_PROMPT", "0");
+        }
+        let job = Job::new(self.command).input(self.input).timeout(limit);
+        let job = match stop {
+            Some(stop) => job.stop_on(stop),
+            None => job.may_ask_user(),
+        };
         let finished = job.start().and_then(|running| running.finish(keep));
         match finished.map_err(|error| Error::io("run git", &error))?.end {
             JobEnd::Exited(status) => Ok(Some(Output { status, stdout, stderr })),

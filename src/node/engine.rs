@@ -14,7 +14,7 @@ use super::{
     fetcher::Fetcher,
     handshake::{LocalNode, Peer, Refusal},
     link::{LinkId, Outbox},
-    reporter::Reporter,
+    reporter::{Note, Reporter},
     roster::{Roster, Standing},
     wire::{self, Message},
 };
@@ -35,7 +35,16 @@ pub(super) enum Event {
     Opened(LinkId, Peer, Outbox),
     Received(LinkId, Message, OwnedSemaphorePermit),
     Closed(LinkId, Option<io::Error>),
-    Refused { address: String, refusal: Refusal, is_wanted: bool },
+    Refused {
+        address: String,
+        refusal: Refusal,
+        is_wanted: bool,
+    },
+    /// For the log, from another thread.
+    Noted(Note),
+    Warned(Warning),
+    /// Another thread has changed its part of the status.
+    StatusChanged,
     Stop,
 }
 
@@ -253,6 +262,9 @@ impl<'a> Engine<'a> {
             Event::Refused { address, refusal, is_wanted } => {
                 self.reporter.refused(&self.local, address, &refusal, is_wanted);
             }
+            Event::Noted(note) => self.reporter.note(note),
+            Event::Warned(warning) => self.reporter.warn(&warning),
+            Event::StatusChanged => self.is_status_stale = true,
             Event::Stop => self.is_stopping = true,
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::{
     io,
     net::{IpAddr, SocketAddr},
-    sync::atomic::AtomicBool,
+    sync::{Mutex, atomic::AtomicBool},
     time::{Duration, Instant},
 };
 
@@ -139,6 +139,7 @@ pub(super) struct LocalNode {
     pub tls: Tls,
     /// While the disk takes no writes, the node neither dials nor answers.
     pub is_paused: AtomicBool,
+    pub remote: Mutex<super::RemoteStatus>,
     guesses: Throttle,
 }
 
@@ -157,6 +158,7 @@ impl LocalNode {
             guesses: Throttle::new(15, Duration::from_secs(4)),
             profile: profile.tidied(),
             is_paused: AtomicBool::new(false),
+            remote: Mutex::default(),
             device,
             port,
             bind,

@@ -43,6 +43,10 @@ impl Address {
                 .with_hint("give HOST or HOST:PORT, such as 192.168.1.20:9527")
         })
     }
+
+    pub(super) fn is_loopback(&self) -> bool {
+        self.host == "localhost" || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    }
 }
 
 impl From<SocketAddr> for Address {

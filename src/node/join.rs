@@ -46,8 +46,15 @@ pub(crate) struct Joined {
     pub files: Option<usize>,
 }
 
-/// Nothing is kept unless a node admits the device.
-pub(crate) fn join(device: Device, keys: &Path, options: Options, mut log: Log) -> Result<Joined> {
+/// Nothing is kept unless a node admits the device. `invited` are the addresses of an invite.
+pub(crate) fn join(
+    device: Device,
+    keys: &Path,
+    mut options: Options,
+    invited: &[Address],
+    mut log: Log,
+) -> Result<Joined> {
+    options.peers.extend_from_slice(invited);
     let runtime = runtime()?;
     let profile = device.profile(options.name.as_deref(), options.agents.as_deref())?;
     let visit = |identity: &Identity| {
@@ -72,6 +79,11 @@ pub(crate) fn join(device: Device, keys: &Path, options: Options, mut log: Log) 
             Some(found) => found,
         };
     let link = link.map_err(|refusal| refusal.error(&address))?;
+    // An invite's first address is that of its tunnel, if it has one. A device that joins on the
+    // LAN needs that once it has left.
+    if let Some(first) = invited.first().filter(|_| invited.contains(&address)) {
+        device.remember(link.peer.channel.peer, first)?;
+    }
     device.remember(link.peer.channel.peer, &address)?;
     device.keep_token(link.peer.is_newly_paired)?;
     device.keep_name(options.name.as_deref())?;

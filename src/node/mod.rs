@@ -2,7 +2,8 @@
 //!
 //! `discovery`, `dialer` and `listener` make connections; `http`, `tls`, `handshake` and `pairing`
 //! turn them into links to members; `engine` and `exchange` decide what goes over the links, and
-//! `fetcher` fetches attachments over them. `a2a` serves agents that have no tree.
+//! `fetcher` fetches attachments over them. `a2a` serves agents that have no tree, and
+//! `remote` keeps a git remote in sync and a tunnel open.
 //! Commands reach a running node through `control`, and read its `status`.
 
 mod a2a;
@@ -23,6 +24,7 @@ mod link;
 mod listener;
 mod pairing;
 mod pause;
+mod remote;
 mod reporter;
 mod roster;
 mod serve;
@@ -36,6 +38,7 @@ pub(crate) use control::already_running;
 pub(crate) use device::Device;
 pub(crate) use invite::{Address, Invite, check_token};
 pub(crate) use join::{Joined, join};
+pub(crate) use remote::{GitStatus, RemoteStatus, Tunnel, TunnelStatus};
 pub(crate) use reporter::{Log, Note};
 pub(crate) use serve::{Options, serve};
 pub(crate) use status::Status;

@@ -51,7 +51,7 @@ pub(super) fn serve(
         }
         reporter.paused(local, &error);
         local.is_paused.store(true, Ordering::Relaxed);
-        if !wait_for_disk(local, events, wait, &error)? {
+        if !wait_for_disk(local, reporter, events, wait, &error)? {
             return Ok(());
         }
         local.is_paused.store(false, Ordering::Relaxed);
@@ -63,6 +63,7 @@ pub(super) fn serve(
 /// Waits at least for `wait`, and then until the tree takes writes. `false` if told to stop first.
 fn wait_for_disk(
     local: &LocalNode,
+    reporter: &mut Reporter,
     events: &Receiver<Event>,
     wait: Duration,
     cause: &Error,
@@ -70,9 +71,14 @@ fn wait_for_disk(
     let context = local.device.context();
     let mut due = Instant::now() + wait;
     loop {
-        // Other events are dropped: the whole tree is read again, and a dropped link closes.
-        if let Ok(Event::Stop) = events.recv_timeout(TICK) {
-            return Ok(false);
+        match events.recv_timeout(TICK) {
+            Ok(Event::Stop) => return Ok(false),
+            Ok(Event::Noted(note)) => reporter.note(note),
+            Ok(Event::StatusChanged) => {
+                reporter.save(local, &local.device.roster().unwrap_or_default(), None);
+            }
+            // The others are dropped: the whole tree is read again, and a dropped link closes.
+            _ => {}
         }
         for (request, reply) in local.device.control().take_requests() {
             match request {

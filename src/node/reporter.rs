@@ -1,6 +1,9 @@
 //! Tells people what a node is doing: its log, and the file behind `node status`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::PoisonError,
+};
 
 use super::{
     exchange::Exchange,
@@ -87,6 +90,13 @@ impl Reporter {
         (self.log)(Note::Problem(error));
     }
 
+    pub fn note(&mut self, note: Note) {
+        match note {
+            Note::Problem(error) => self.problem(error),
+            note => (self.log)(note),
+        }
+    }
+
     /// Each round meets the same faulty files again, so a warning is given once.
     pub fn warn(&mut self, warning: &Warning) {
         if self.warned.len() >= 100 * REMEMBERED {
@@ -142,7 +152,7 @@ impl Reporter {
         }
         let Refusal::Unpaired(_, _, reason) = refusal else { return self.problem(error) };
         if matches!(reason, Reason::WrongToken | Reason::TheirTokenRetired)
-            && let Ok(Some(invite)) = local.device.current_invite(local.bind, local.port)
+            && let Ok(Some(invite)) = local.device.current_invite(&self.status, local.port)
         {
             error.hint = Some(format!("to pair them, run there: {}", invite.command()));
         }
@@ -174,6 +184,7 @@ impl Reporter {
         state: Option<(&Folder, &Exchange)>,
     ) {
         self.status.list_members(roster);
+        self.status.remote = local.remote.lock().unwrap_or_else(PoisonError::into_inner).clone();
         self.status.unpaired = self.unpaired.values().cloned().collect();
         if let Some((folder, exchange)) = state {
             self.status.ready = true;

@@ -4,6 +4,7 @@ use std::{
     net::{IpAddr, Ipv4Addr},
     path::Path,
     sync::{Arc, mpsc},
+    time::Duration,
 };
 
 use tokio::runtime::Runtime;
@@ -19,6 +20,7 @@ use super::{
     identity::Identity,
     invite::Address,
     listener, pause,
+    remote::{Tunnel, Workers, end_leftover_tunnel},
     reporter::{Log, Reporter},
 };
 use crate::{
@@ -37,11 +39,14 @@ pub(crate) struct Options {
     pub peers: Vec<Address>,
     pub has_discovery: bool,
     pub a2a: Option<Endpoint>,
+    pub git_every: Option<Duration>,
+    pub tunnel: Option<Tunnel>,
 }
 
 /// Runs the node until it is stopped. `keys` is the folder of this user's device keys.
 pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> Result<()> {
     let _running = device.claim()?;
+    end_leftover_tunnel(&device);
     let runtime = runtime()?;
     let entered = runtime.enter();
     let port = options.port.map_or_else(|| device.port(), Ok)?;
@@ -99,12 +104,14 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     let connections = Connections::new(Arc::clone(&local), events.clone());
     runtime.spawn(listener::accept(socket, Arc::clone(&connections)));
     runtime.spawn(Dialer::new(connections, options.peers).run(sightings));
+    let workers = Workers::start(&local, &events, options.git_every, options.tunnel);
     runtime.spawn(async move {
         platform::interrupted().await;
         let _ = events.send(Event::Stop);
     });
 
     let outcome = with_network(&runtime, || pause::serve(&local, &mut reporter, &inbox));
+    drop(workers);
     match &outcome {
         Ok(()) => reporter.say("stopped".to_owned()),
         Err(error) => reporter.keep_error(error),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{identity::DeviceId, roster::Roster};
+use super::{identity::DeviceId, remote::RemoteStatus, roster::Roster};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,6 +21,8 @@ pub(crate) struct Status {
     pub port: Option<u16>,
     /// Where outside agents reach it, if they may.
     pub a2a: Option<String>,
+    #[serde(flatten)]
+    pub remote: RemoteStatus,
     /// Files in sync, and files that wait to be written.
     pub files: Option<usize>,
     pub pending: Option<usize>,

@@ -47,7 +47,7 @@ impl Flags {
             bind: self.reach.bind,
             peers: self.peer.clone(),
             has_discovery: !self.reach.no_discovery,
-            a2a: None,
+            ..Options::default()
         }
     }
 
@@ -75,7 +75,7 @@ fn name(text: &str) -> Result<String> {
     check_line("the name", text).map(str::to_owned)
 }
 
-fn address(text: &str) -> Result<Address> {
+pub(super) fn address(text: &str) -> Result<Address> {
     Address::parse(text, DEFAULT_PORT)
 }
 

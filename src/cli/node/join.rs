@@ -34,8 +34,8 @@ fn invite(text: &str) -> Result<Invite> {
 impl Join {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let mut flags = self.flags.clone();
-        flags.peer.extend(self.invite.addresses);
-        let (joined, context) = connect(app, Some(self.invite.token), &flags)?;
+        let Invite { token, addresses } = self.invite;
+        let (joined, context) = connect(app, Some(token), &addresses, &flags)?;
         crate::ops::device::note_joined(&context)?;
         // The name and the address that worked are remembered.
         flags.reach.name = None;
@@ -81,16 +81,21 @@ impl Pull {
             flags.peer.push(Address::parse(host, self.port.unwrap_or(DEFAULT_PORT))?);
             flags.reach.no_discovery = true;
         }
-        app.out.one(&connect(app, self.token, &flags)?.0, summary);
+        app.out.one(&connect(app, self.token, &[], &flags)?.0, summary);
         Ok(())
     }
 }
 
-fn connect(app: &App, token: Option<String>, flags: &Flags) -> Result<(Joined, Context)> {
+fn connect(
+    app: &App,
+    token: Option<String>,
+    invited: &[Address],
+    flags: &Flags,
+) -> Result<(Joined, Context)> {
     let keys = platform::keys_folder()?;
     with_any_tree(app, |context| {
         let device = Device::new(context.clone(), token)?;
-        let joined = node::join(device, &keys, flags.options(), log::to_stderr(false))?;
+        let joined = node::join(device, &keys, flags.options(), invited, log::to_stderr(false))?;
         Ok((joined, context.clone()))
     })
 }

@@ -2,8 +2,11 @@
 
 use serde_json::json;
 
-use super::App;
-use crate::{model::Result, node::Device};
+use super::{App, remote};
+use crate::{
+    model::{Result, Warning},
+    node::Device,
+};
 
 /// Print the line with which another device joins
 #[derive(clap::Args)]
@@ -18,6 +21,15 @@ impl Invite {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let device = Device::new(app.context()?, None)?;
         let invite = device.invite(self.rotate)?;
+        let status = device.status()?;
+        if let Some(tunnel) = &status.remote.tunnel
+            && !(tunnel.running && tunnel.address.is_some())
+        {
+            let state = remote::of_tunnel(tunnel);
+            app.out.warnings(&[Warning::new(format!(
+                "this may not work from other networks. {state}"
+            ))]);
+        }
         let addresses: Vec<_> = invite.addresses.iter().map(ToString::to_string).collect();
         let answer = json!({
             "invite": invite.to_string(),
@@ -28,7 +40,7 @@ impl Invite {
         app.out.one(&answer, |_| invite.command());
         if !app.out.json {
             app.out.note("Run that in the project's folder on the other device. Keep it secret.");
-            if !device.status()?.running {
+            if !status.running {
                 app.out.note("First start the node here: collab node start --detach");
             }
         }

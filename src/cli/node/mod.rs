@@ -4,6 +4,7 @@ mod flags;
 mod join;
 pub(super) mod log;
 mod members;
+mod remote;
 mod start;
 mod status;
 

@@ -12,15 +12,15 @@ use std::{
 use super::{
     App,
     flags::{self, Flags},
-    log,
+    log, remote,
 };
 use crate::{
     cli::a2a,
     model::{Code, Error, Result},
     node::{self, Device, Options, Status},
-    ops::Context,
+    ops::{Context, device},
     platform,
-    sync::private_file,
+    sync::{git::Carrier, private_file},
 };
 
 /// How much of the log of earlier runs is kept.
@@ -37,6 +37,8 @@ pub(in crate::cli) struct Start {
     flags: Flags,
     #[command(flatten)]
     a2a: a2a::Flags,
+    #[command(flatten)]
+    remote: remote::Flags,
     /// Run in the background
     #[arg(long)]
     detach: bool,
@@ -52,9 +54,17 @@ impl Start {
         // The process that `--detach` starts has no caller of its own; its parent was checked.
         if !self.in_background {
             device.check_given_token()?;
+            // A tunnel opens the node to other networks.
+            if self.remote.tunnel().is_some() {
+                device::may_manage(&context)?;
+            }
+        }
+        if self.remote.git_every.is_some() {
+            Carrier::chosen_remote(&context)?;
         }
         if self.detach {
-            let words = self.flags.words().into_iter().map(OsString::from).chain(self.a2a.words());
+            let words = self.flags.words().into_iter().chain(self.remote.words());
+            let words = words.map(OsString::from).chain(self.a2a.words());
             let status = detach(&context, words, self.token.as_deref())?;
             let log = device.log_file();
             app.out.one(&status, |status| {
@@ -67,7 +77,12 @@ impl Start {
         }
         app.show_warnings();
 
-        let options = Options { a2a: self.a2a.endpoint(), ..self.flags.options() };
+        let options = Options {
+            a2a: self.a2a.endpoint(),
+            git_every: self.remote.git_every,
+            tunnel: self.remote.tunnel(),
+            ..self.flags.options()
+        };
         crate::cli::land::beside_node(&context, || {
             node::serve(device, &platform::keys_folder()?, options, log::to_stderr(true))
         })

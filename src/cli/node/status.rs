@@ -1,6 +1,6 @@
 //! `collab node status`
 
-use super::App;
+use super::{App, remote};
 use crate::{
     cli::output::{count, table},
     format::text::line,
@@ -58,6 +58,7 @@ fn render(status: &Status) -> String {
         "" => "No peers yet; `collab node invite` prints the line that adds one.".to_owned(),
         peers => peers.to_owned(),
     });
+    lines.extend(remote::lines(&status.remote));
     lines.extend(status.unpaired.iter().map(|other| {
         format!("Not paired: {} at {} (see `collab node invite`)", other.name, other.address)
     }));

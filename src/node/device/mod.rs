@@ -14,6 +14,7 @@ use super::{
     fetcher::Fetched,
     identity::{DeviceId, Identity},
     invite::Address,
+    remote::end_leftover_tunnel,
     reporter::{Log, Note},
     roster::{Profile, Roster, Standing},
     status::{self, LastError, Status},
@@ -55,8 +56,13 @@ impl Device {
         Control::new(&self.folder)
     }
 
+    /// A file in the node's folder, which no other device sees.
+    pub(super) fn own_file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
     pub fn log_file(&self) -> PathBuf {
-        self.folder.join("log")
+        self.own_file("log")
     }
 
     /// Takes the right to be the tree's one node.
@@ -73,7 +79,15 @@ impl Device {
 
     /// Stops the node, and says whether one was running.
     pub fn stop(&self) -> Result<bool> {
-        self.control().stop()
+        let was_running = self.control().stop().map_err(|error| match error.code {
+            // The request is a file, for which a full disk has no room.
+            Code::Io => error.with_hint("end the node's process instead, which loses nothing"),
+            _ => error,
+        })?;
+        if !was_running {
+            end_leftover_tunnel(self);
+        }
+        Ok(was_running)
     }
 
     /// The replica for a carrier: the running node's, or else one opened here.

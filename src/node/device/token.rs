@@ -3,12 +3,18 @@
 use std::{
     fs,
     net::{IpAddr, SocketAddr},
+    time::{Duration, Instant},
 };
 
 use super::{ADDRESSES_PER_PEER, Device};
 use crate::{
     model::{Code, Error, PeersFile, Result},
-    node::{discovery::interfaces, invite::Invite, roster::Roster},
+    node::{
+        discovery::interfaces,
+        invite::{Address, Invite},
+        roster::Roster,
+        status::Status,
+    },
     ops::{device, document, peers},
     sync::private_file,
 };
@@ -16,6 +22,7 @@ use crate::{
 /// The `--token` of the running node, where it differs from the one in `peers.yaml`.
 const TOKEN: &str = "token";
 const SHORT_TOKEN: usize = 12;
+const TUNNEL_TIME: Duration = Duration::from_secs(10);
 
 impl Device {
     /// Every token that this device holds, the one to use first, and any fault in `peers.yaml`.
@@ -100,21 +107,43 @@ impl Device {
         peers::update(&self.context, keep).map(drop)
     }
 
+    /// The tunnel's address comes first, and then those of this machine.
     pub(in crate::node) fn current_invite(
         &self,
-        bind: Option<IpAddr>,
+        status: &Status,
         port: u16,
     ) -> Result<Option<Invite>> {
-        let mut ips: Vec<IpAddr> = match bind.filter(|ip| !ip.is_unspecified()) {
+        let bind = status.bind.as_ref().and_then(|ip| ip.parse::<IpAddr>().ok());
+        let ips: Vec<IpAddr> = match bind.filter(|ip| !ip.is_unspecified()) {
             Some(ip) => vec![ip],
             None => interfaces(None).iter().map(|interface| interface.ip.into()).collect(),
         };
-        if ips.iter().any(|ip| !ip.is_loopback()) {
-            ips.retain(|ip| !ip.is_loopback());
+        let tunnel = status.remote.tunnel.as_ref().and_then(|tunnel| tunnel.address.as_ref());
+        let mut addresses = Vec::from_iter(tunnel.and_then(|text| Address::parse(text, port).ok()));
+        // Loopback leads here only from this machine, so it is given only for lack of any other.
+        let has_other = !addresses.is_empty() || ips.iter().any(|ip| !ip.is_loopback());
+        if port != 0 {
+            let useful = ips.into_iter().filter(|ip| !has_other || !ip.is_loopback());
+            addresses.extend(useful.map(|ip| Address::from(SocketAddr::new(ip, port))));
         }
-        let addresses = ips.into_iter().filter(|_| port != 0).take(ADDRESSES_PER_PEER);
-        let addresses = addresses.map(|ip| SocketAddr::new(ip, port).into()).collect();
+        addresses.truncate(ADDRESSES_PER_PEER);
         Ok(self.token(&self.roster()?).map(|token| Invite { token, addresses }))
+    }
+
+    /// The status, once a tunnel that is just opening has had time to print its address.
+    fn status_with_tunnel(&self) -> Result<Status> {
+        let asked = Instant::now();
+        loop {
+            let status = self.status()?;
+            let is_opening = status.remote.tunnel.as_ref().is_some_and(|tunnel| {
+                let has_failed = !tunnel.running && tunnel.error.is_some();
+                tunnel.address.is_none() && !has_failed
+            });
+            if !is_opening || asked.elapsed() > TUNNEL_TIME {
+                return Ok(status);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 
     /// How to join this device. A new token is made if there is no live one, or with `rotate`.
@@ -129,14 +158,13 @@ impl Device {
                 Ok(())
             })?;
         }
-        let status = self.status()?;
-        let bind = status.bind.and_then(|ip| ip.parse().ok());
+        let status = self.status_with_tunnel()?;
         let port = status.port.map_or_else(|| self.port(), Ok)?;
         if self.token(&self.roster()?).is_none() {
             let token = peers::new_token()?;
             peers::update(&self.context, |peers| peers.token = Some(token))?;
         }
-        let invite = self.current_invite(bind, port)?;
+        let invite = self.current_invite(&status, port)?;
         invite.ok_or_else(|| Error::new(Code::Busy, "the new token was retired at once; try again"))
     }
 }

@@ -6,6 +6,7 @@ mod repository;
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -82,11 +83,21 @@ impl Carrier {
     }
 
     pub fn open(context: &Context) -> Result<Self> {
-        let remote = read_settings(&settings_file(context)?).ok_or_else(|| {
+        Self::with(context, Self::chosen_remote(context)?)
+    }
+
+    /// The remote that `git init` chose.
+    pub fn chosen_remote(context: &Context) -> Result<Remote> {
+        read_settings(&settings_file(context)?).ok_or_else(|| {
             Error::new(Code::NotFound, "no git remote has been chosen for this tree")
                 .with_hint("collab git init --remote URL")
-        })?;
-        Self::with(context, remote)
+        })
+    }
+
+    /// For a sync that nobody watches: git asks for no password, and is ended once `stop` is set.
+    pub fn unattended(mut self, stop: &Arc<AtomicBool>) -> Self {
+        self.repository.stop = Some(Arc::clone(stop));
+        self
     }
 
     fn with(context: &Context, remote: Remote) -> Result<Self> {

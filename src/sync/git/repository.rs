@@ -4,6 +4,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Output,
+    sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -25,6 +26,8 @@ pub(super) struct Repository {
     /// How the project's own repository reaches remotes, where that is not the account's way.
     transport: Vec<(String, String)>,
     timeout: Duration,
+    /// `None` if a person runs the sync.
+    pub stop: Option<Arc<AtomicBool>>,
 }
 
 /// A file of the fetched branch.
@@ -40,6 +43,7 @@ impl Repository {
             project: project.to_owned(),
             transport: Vec::new(),
             timeout,
+            stop: None,
         };
         if !folder.join("HEAD").exists() {
             repository.run(&["init", "--quiet", "--bare", "--template="], &[])?;
@@ -178,16 +182,16 @@ impl Repository {
             git = git.env(&format!("GIT_CONFIG_VALUE_{count}"), value);
             count += 1;
         }
-        git.env("GIT_CONFIG_COUNT", count.to_string()).output_within(self.timeout)?.ok_or_else(
-            || {
+        git.env("GIT_CONFIG_COUNT", count.to_string())
+            .output_within(self.timeout, self.stop.as_ref())?
+            .ok_or_else(|| {
                 let seconds = self.timeout.as_secs();
                 Error::new(
                     Code::Network,
                     format!("the git remote timed out after {seconds} seconds"),
                 )
                 .with_hint("nothing was lost; for a slow link, raise `collab config git.timeout`")
-            },
-        )
+            })
     }
 
     fn git(&self) -> Call {

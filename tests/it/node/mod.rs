@@ -11,6 +11,7 @@ mod landing;
 pub mod machine;
 mod members;
 mod operating;
+mod other_networks;
 mod saves;
 
 use machine::{Machine, converge};

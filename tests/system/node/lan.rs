@@ -26,11 +26,17 @@ impl Namespace {
         vec!["nsenter".to_owned(), format!("--net=/proc/{}/ns/net", self.0.id())]
     }
 
-    #[track_caller]
-    pub fn run(&self, script: &str) {
+    /// Any program, in this namespace.
+    pub fn program(&self, program: &str) -> Command {
         let launcher = self.launcher();
         let mut command = Command::new(&launcher[0]);
-        let output = command.args(&launcher[1..]).args(["sh", "-ec", script]).output().unwrap();
+        command.args(&launcher[1..]).arg(program);
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, script: &str) {
+        let output = self.program("sh").args(["-ec", script]).output().unwrap();
         assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
     }
 

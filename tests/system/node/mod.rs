@@ -4,6 +4,7 @@ pub mod lan;
 #[allow(dead_code)]
 #[path = "../../it/node/machine.rs"]
 pub mod machine;
+mod other_networks;
 mod spelling;
 
 use std::{thread::sleep, time::Duration};
