@@ -23,6 +23,7 @@ mod heartbeat;
 mod help;
 mod history;
 mod hook;
+mod import;
 mod inbox;
 mod init;
 mod install;
@@ -130,6 +131,7 @@ enum Command {
     Worktree(worktree::Command),
     Overlap(overlap::Args),
     Start(start::Args),
+    Import(import::Args),
     Run(run::Args),
     #[command(subcommand)]
     Agent(agent::Command),
@@ -211,6 +213,7 @@ impl Command {
             Self::Worktree(command) => command.run(app),
             Self::Overlap(command) => command.run(app),
             Self::Start(command) => command.run(app),
+            Self::Import(command) => command.run(app),
             Self::Run(command) => command.run(app),
             Self::Agent(command) => command.run(app),
             Self::Handoff(command) => command.run(app),

@@ -10,6 +10,7 @@ pub(crate) mod fields;
 pub(crate) mod file;
 pub(crate) mod handoff;
 pub(crate) mod hunk;
+pub(crate) mod import;
 pub(crate) mod inbox;
 pub(crate) mod manifest;
 pub(crate) mod markdown;

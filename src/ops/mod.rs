@@ -24,6 +24,7 @@ pub(crate) mod document;
 pub mod file;
 pub mod handoff;
 pub mod history;
+pub(crate) mod import;
 pub mod inbox;
 pub(crate) mod install;
 pub(crate) mod land;

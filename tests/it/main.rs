@@ -20,6 +20,7 @@ mod git;
 mod guard;
 mod history;
 mod hook;
+mod import;
 mod inbox;
 mod index;
 mod install;

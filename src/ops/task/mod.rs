@@ -1,5 +1,6 @@
 //! Tasks: creating, finding, moving and editing them.
 
+mod announce;
 pub(crate) mod approval;
 mod create;
 pub(crate) mod criteria;
@@ -14,8 +15,9 @@ mod take;
 mod unblock;
 mod update;
 
-pub(crate) use create::create_with;
+pub(crate) use announce::announce;
 pub use create::{Create, create};
+pub(crate) use create::{Origin, create_with};
 pub(crate) use edit::check_comment;
 pub use edit::{Edit, assign, comment, edit, link, unlink};
 pub(crate) use notice::{ask_approval, letter, tell_unblocked};
