@@ -58,7 +58,9 @@ pub fn run() -> Result {
     for n in 0..FILES {
         let folder = place.project().join(format!("src/{}", n % 500));
         fs::create_dir_all(&folder)?;
-        let text = if n < 2 { source(None) } else { format!("// {n}\n") };
+        // The hook reads only the edited file. The rest are empty, since that is far quicker to
+        // write nine times, and git's index and trees are no smaller for it.
+        let text = if n < 2 { source(None) } else { String::new() };
         fs::write(folder.join(format!("{n}.rs")), text)?;
     }
     place.collab("init")?;

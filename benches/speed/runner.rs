@@ -53,7 +53,6 @@ pub fn run() -> Result {
     // No schedule beats all agents being busy throughout, nor the longest chain.
     let longest = tasks.iter().map(|(_, chain)| *chain).max().unwrap_or(0);
     let ideal = (WORK + REVIEW) * (TASKS as f64 / AGENTS as f64).max(longest as f64);
-    let seconds = time(|| place.collab("run"))? / 1000.0;
 
     let waiting = team("collab inbox send --to user --type question --title Which")?;
     let task = waiting.field("task create Ask", "id")?;
@@ -66,10 +65,18 @@ pub fn run() -> Result {
     until("the task is parked", Duration::from_millis(100), is_parked)?;
     thread::sleep(Duration::from_secs(1));
 
+    // The waiting run's own CPU time does not depend on the other, so both are measured at once.
+    let (milliseconds, load) = thread::scope(|scope| {
+        let load = scope.spawn(|| runner.load(Duration::from_secs_f64(ideal)));
+        (time(|| place.collab("run")), load.join())
+    });
+    let seconds = milliseconds? / 1000.0;
+    let load = load.map_err(|_| "the waiting run could not be measured")??;
+
     head(&["100 tasks, 8 agents, 6 s of work and 2 s of review each", "s"]);
     println!("| The ideal schedule | {} |\n| `collab run` | {} |", figure(ideal), figure(seconds));
     targets();
     target("A run, as a multiple of its ideal schedule", seconds / ideal, 1.2);
-    target("A waiting run, % of a core", runner.load(Duration::from_secs(20))?, 0.05);
+    target("A waiting run, % of a core", load, 0.05);
     Ok(())
 }

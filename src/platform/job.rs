@@ -3,13 +3,13 @@
 use std::{
     fmt,
     io::{self, BufRead, BufReader, IsTerminal, Read, Write},
-    process::{Child, Command, ExitStatus, Stdio},
+    process::{Child, ChildStdin, Command, ExitStatus, Stdio},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
         mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
     },
-    thread,
+    thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
@@ -67,6 +67,8 @@ pub(crate) struct Job {
     timeout: Option<Duration>,
     stop: Arc<AtomicBool>,
     keeps_terminal: bool,
+    keeps_input_open: bool,
+    ends_as_by_ctrl_c: bool,
 }
 
 /// Where a line of output came from.
@@ -125,11 +127,23 @@ impl Job {
             timeout: None,
             stop: Arc::default(),
             keeps_terminal: false,
+            keeps_input_open: false,
+            ends_as_by_ctrl_c: false,
         }
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
+    }
+
+    /// The program does not see its input end.
+    pub fn keep_input_open(self) -> Self {
+        Self { keeps_input_open: true, ..self }
+    }
+
+    /// Asks the program to end with SIGINT, and not with SIGTERM.
+    pub fn end_as_by_ctrl_c(self) -> Self {
+        Self { ends_as_by_ctrl_c: true, ..self }
     }
 
     pub fn timeout(self, timeout: Duration) -> Self {
@@ -158,10 +172,13 @@ impl Job {
         }
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn()?;
-        if let Some(mut stdin) = child.stdin.take() {
-            // A program need not read its input, so a closed pipe is no failure.
-            thread::spawn(move || stdin.write_all(&self.input));
-        }
+        let writer = child.stdin.take().map(|mut stdin| {
+            thread::spawn(move || {
+                // A program need not read its input, so a closed pipe is no failure.
+                let _ = stdin.write_all(&self.input);
+                self.keeps_input_open.then_some(stdin)
+            })
+        });
         let (sender, lines) = mpsc::sync_channel(64);
         if let Some(stdout) = child.stdout.take() {
             forward(stdout, Stream::Stdout, sender.clone());
@@ -169,8 +186,15 @@ impl Job {
         if let Some(stderr) = child.stderr.take() {
             forward(stderr, Stream::Stderr, sender);
         }
-        let started = Instant::now();
-        Ok(RunningJob { child, lines, started, timeout: self.timeout, stop: self.stop })
+        Ok(RunningJob {
+            child,
+            lines,
+            started: Instant::now(),
+            timeout: self.timeout,
+            stop: self.stop,
+            ends_as_by_ctrl_c: self.ends_as_by_ctrl_c,
+            _writer: writer,
+        })
     }
 }
 
@@ -194,6 +218,9 @@ pub(crate) struct RunningJob {
     started: Instant,
     timeout: Option<Duration>,
     stop: Arc<AtomicBool>,
+    ends_as_by_ctrl_c: bool,
+    /// Holds the input, if that is to stay open.
+    _writer: Option<JoinHandle<Option<ChildStdin>>>,
 }
 
 impl RunningJob {
@@ -220,7 +247,7 @@ impl RunningJob {
         };
         if !matches!(end, JobEnd::Exited(_)) {
             let deadline = Instant::now() + GRACE;
-            let was_asked = ask_group_to_end(&self.child);
+            let was_asked = ask_group_to_end(&self.child, self.ends_as_by_ctrl_c);
             while was_asked && Instant::now() < deadline && self.child.try_wait()?.is_none() {
                 self.wait_for_line().map(&mut take);
             }
@@ -276,14 +303,15 @@ fn keep_end(log: &mut String) {
 
 /// Gives a group the chance to end what it started in other groups. Says whether it could be asked.
 #[cfg(unix)]
-fn ask_group_to_end(child: &Child) -> bool {
+fn ask_group_to_end(child: &Child, as_by_ctrl_c: bool) -> bool {
     use rustix::process::{Pid, Signal, kill_process_group};
-    kill_process_group(Pid::from_child(child), Signal::TERM).is_ok()
+    let signal = if as_by_ctrl_c { Signal::INT } else { Signal::TERM };
+    kill_process_group(Pid::from_child(child), signal).is_ok()
 }
 
 /// Windows has no such request for a program with a hidden console.
 #[cfg(windows)]
-fn ask_group_to_end(_: &Child) -> bool {
+fn ask_group_to_end(_: &Child, _: bool) -> bool {
     false
 }
 

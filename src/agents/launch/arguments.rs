@@ -142,7 +142,8 @@ impl Turn<'_> {
     }
 
     fn opencode(&self, command: &mut Command) {
-        command.args(["--format", "json"]);
+        // Only its log tells that it is waiting to try a request again.
+        command.args(["--format", "json", "--print-logs", "--log-level", "ERROR"]);
         match self.permissions {
             // By itself it lets every command run. Of its rules, the last that matches decides.
             Permissions::Commands(commands) => {

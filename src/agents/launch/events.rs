@@ -7,6 +7,8 @@ use crate::{agents::tools::Dialect, platform::Stream};
 
 /// The most of an answer that is kept, in bytes.
 const ANSWER_BYTES: usize = 1 << 20;
+/// How often OpenCode may fail to get an answer before its turn is stopped.
+const OPENCODE_TRIES: u32 = 3;
 
 /// What has been learnt of a turn so far.
 #[derive(Debug, Default)]
@@ -21,6 +23,9 @@ pub(super) struct Heard {
     pub error: Option<String>,
     pub is_limited: bool,
     pub resets_at: Option<DateTime<Utc>>,
+    /// The error of the model's service or of the network, unless the turn has gone on since.
+    pub outage: Option<String>,
+    failed_requests: u32,
     pub is_over_budget: bool,
     /// Set when the tool would go on waiting at its limit, while another agent could do the work.
     pub is_stalled: bool,
@@ -54,6 +59,20 @@ pub(super) fn is_about_limit(error: &str) -> bool {
     mentions(error, &phrases) || has_status(error, "429")
 }
 
+/// Whether an error is the service's or the network's, and so no fault of the agent or its task.
+fn is_about_outage(error: &str) -> bool {
+    let phrases = [
+        "high demand",
+        "overloaded",
+        "waiting for network",
+        "error sending request",
+        "stream disconnected",
+        "fetch failed",
+    ];
+    let statuses = ["500", "502", "503", "504", "529"];
+    mentions(error, &phrases) || statuses.iter().any(|status| has_status(error, status))
+}
+
 pub(super) fn is_about_login(error: &str) -> bool {
     let phrases =
         ["/login", "logged in", "api key", "unauthorized", "authenticat", "auth method", "trusted"];
@@ -64,12 +83,7 @@ impl Heard {
     /// Takes in one line, and gives what the agent is doing now if the line tells.
     pub fn take(&mut self, dialect: Option<Dialect>, stream: Stream, line: &str) -> Option<String> {
         if stream == Stream::Stderr {
-            // Gemini CLI tells of its retries only here, and would go on for minutes.
-            if dialect == Some(Dialect::Gemini)
-                && line.starts_with("Attempt 3 failed with status 429")
-            {
-                self.stall(line);
-            }
+            self.note_retry(dialect, line);
             return None;
         }
         let read = match dialect {
@@ -87,7 +101,36 @@ impl Heard {
             let keys = ["session_id", "thread_id", "sessionID"];
             self.session = keys.iter().find_map(|key| event[key].as_str()).map(str::to_owned);
         }
-        read(self, &event)
+        let activity = read(self, &event);
+        if activity.is_some() {
+            self.outage = None;
+            self.failed_requests = 0;
+        }
+        activity
+    }
+
+    /// Gemini CLI and OpenCode tell of their retries only on stderr, and would go on for long.
+    fn note_retry(&mut self, dialect: Option<Dialect>, line: &str) {
+        match dialect {
+            Some(Dialect::Gemini) if line.starts_with("Attempt 3 failed with status 429") => {
+                self.stall(line);
+            }
+            Some(Dialect::Gemini) if line.starts_with("Attempt ") && is_about_outage(line) => {
+                self.outage = Some(line.to_owned());
+            }
+            // A small request is one for a title. The log does not give the HTTP status.
+            Some(Dialect::OpenCode)
+                if line.contains(r#"message="stream error""#) && line.contains("small=false") =>
+            {
+                self.failed_requests += 1;
+                if self.failed_requests >= OPENCODE_TRIES {
+                    let error = line.rsplit_once("error=").map_or(line, |(_, error)| error);
+                    self.stall(error);
+                    self.outage = Some(error.to_owned());
+                }
+            }
+            _ => {}
+        }
     }
 
     fn say(&mut self, words: &str) {
@@ -98,6 +141,9 @@ impl Heard {
 
     fn fail(&mut self, error: &str) {
         self.is_limited |= is_about_limit(error);
+        if is_about_outage(error) {
+            self.outage = Some(error.to_owned());
+        }
         self.error = Some(error.to_owned());
     }
 
@@ -117,6 +163,9 @@ impl Heard {
             "assistant" => {
                 self.is_limited = matches!(text(&event["error"]), "rate_limit" | "billing_error");
                 let blocks = event["message"]["content"].as_array()?;
+                if matches!(text(&event["error"]), "server_error" | "overloaded") {
+                    self.outage = blocks.first().map(|block| text(&block["text"]).to_owned());
+                }
                 let call = blocks.iter().find(|block| block["type"] == "tool_use")?;
                 return Some(format!("{} {}", text(&call["name"]), subject(&call["input"])));
             }
@@ -169,6 +218,10 @@ impl Heard {
             // It sleeps for as long as the server says before it tries again, which may be hours.
             ("error", _) if is_about_limit(text(&event["message"])) => {
                 self.stall(text(&event["message"]))
+            }
+            // It waits for the network without end, and goes on where it was if that comes back.
+            ("error", _) if is_about_outage(text(&event["message"])) => {
+                self.outage = Some(text(&event["message"]).to_owned());
             }
             _ => {}
         }

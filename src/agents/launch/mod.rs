@@ -4,6 +4,7 @@
 mod arguments;
 mod events;
 pub(crate) mod interactive;
+mod preflight;
 pub(crate) mod probe;
 mod turn;
 
@@ -108,7 +109,7 @@ impl Launcher {
         })
     }
 
-    /// As [`Launcher::of`], and checks all that can be known without spending a turn.
+    /// As [`Launcher::of`], and checks all that can be known without starting the tool.
     pub fn ready(context: &Context, badge: &Badge) -> Result<Self> {
         let launcher = Self::of(context, badge)?;
         run::check_free(context, &launcher.agent)?;

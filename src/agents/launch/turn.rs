@@ -68,6 +68,8 @@ pub(crate) enum End {
     Finished,
     /// A usage limit stopped it; with the time of the reset, if the tool said.
     Limited(Option<DateTime<Utc>>),
+    /// Its model's service failed or could not be reached, with these words.
+    Unavailable(String),
     /// It spent its allowance.
     OverBudget,
     Stopped,
@@ -98,6 +100,7 @@ impl Turn {
             End::Finished => None,
             End::Limited(None) => Some("is at its usage limit".to_owned()),
             End::Limited(Some(reset)) => Some(format!("is at its usage limit until {reset}")),
+            End::Unavailable(error) => Some(format!("got no answer from its model: {error}")),
             End::OverBudget => Some("spent what it was allowed".to_owned()),
             End::Stopped => Some("was interrupted".to_owned()),
             End::Unfit(why) | End::Failed(why) => Some(why.clone()),
@@ -128,7 +131,11 @@ impl Launcher {
         }
         let (path, mut log) = run::open_log(context, agent, request.task, request.job)?;
         let mut logged = writeln!(log, "{}\n\n---", request.prompt);
-        let job = Job::new(command).input(request.prompt).timeout(request.timeout);
+        let mut job = Job::new(command).input(request.prompt).timeout(request.timeout);
+        if self.dialect() == Some(Dialect::Claude) {
+            // It then tells what the turn has cost, which the cap on cost must count.
+            job = job.end_as_by_ctrl_c();
+        }
         let cannot_run = |error| Error::io(format!("run {agent}"), &error);
         let running = job.stop_on(&request.stop).start().map_err(cannot_run)?;
         let _noted = run::note_turn(context, agent, running.id())?;
@@ -192,11 +199,14 @@ impl Launcher {
         if heard.is_limited || finished.code() == Some(OUT_OF_QUOTA) {
             return End::Limited(heard.resets_at);
         }
-        if finished.end == JobEnd::Stopped {
+        if finished.end == JobEnd::Stopped && !heard.is_stalled {
             return End::Stopped;
         }
         if finished.succeeded() && heard.error.is_none() {
             return End::Finished;
+        }
+        if let Some(outage) = &heard.outage {
+            return End::Unavailable(text::line(outage.trim(), 300));
         }
         // A tool's events quote the agent's own commands, so only its other output is its error.
         let is_tool = self.tool().is_some();
@@ -205,7 +215,10 @@ impl Launcher {
         let error = text::line(heard.error.as_deref().unwrap_or(last_words).trim(), 300);
         let why = format!("{}: {error}", finished.end).trim_end_matches([':', ' ']).to_owned();
         let has_exited = finished.code().is_some();
-        if is_tool && has_exited && is_about_limit(&error) {
+        if is_tool && matches!(finished.end, JobEnd::TimedOut(_)) {
+            // Its only error is that we have stopped it.
+            End::Failed(finished.end.to_string())
+        } else if is_tool && has_exited && is_about_limit(&error) {
             End::Limited(None)
         } else if is_tool && has_exited && is_about_login(&error) {
             End::Unfit(why)

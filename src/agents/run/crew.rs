@@ -2,16 +2,19 @@
 
 use std::time::{Duration, Instant};
 
+use chrono::{DateTime, Utc};
+
 use crate::{
     agents::launch::{End, Launcher},
     model::{AgentId, Handoff, Permission, Task},
     ops::{
         Context,
+        presence::age,
         run::{self, History, Hold},
     },
 };
 
-/// The wait at a limit whose reset is not known. It doubles each time that the limit is still there.
+/// The wait at a limit whose reset is not known, or in an outage. It doubles each time in a row.
 const FIRST_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
@@ -38,6 +41,16 @@ impl Member {
         self.limited_until.is_some_and(|until| until > Instant::now())
     }
 
+    /// Leaves it alone until `reset`, or for a guess. Gives what there is to say.
+    fn rest(&mut self, reset: Option<DateTime<Utc>>) -> String {
+        let guess = FIRST_WAIT.saturating_mul(2u32.saturating_pow(self.limits_in_a_row));
+        let known = reset.and_then(|reset| (reset - Utc::now()).to_std().ok());
+        let wait = known.unwrap_or(guess.min(LONGEST_WAIT));
+        self.limited_until = Instant::now().checked_add(wait);
+        self.limits_in_a_row += 1;
+        format!("rests for {}", age(wait.as_secs()))
+    }
+
     fn may(&self, permission: Permission) -> bool {
         !self.is_unfit && !self.is_in_session && self.launcher.role.allows(permission)
     }
@@ -59,7 +72,7 @@ fn prefer(members: &mut Vec<&Member>, preferred: impl Fn(&Member) -> bool) {
 /// The free one of `members` that has failed the least of late.
 fn choose(members: &[&Member]) -> Choice {
     if members.iter().all(|member| member.is_limited()) {
-        return Err(Hold::passing("waits for a usage limit to reset"));
+        return Err(Hold::passing("waits for a usage limit or an outage to end"));
     }
     let free = members.iter().filter(|member| !member.is_busy && !member.is_limited());
     let best = free.min_by_key(|member| (member.limits_in_a_row, member.failures_in_a_row));
@@ -193,14 +206,8 @@ impl Crew {
         member.is_busy = false;
         member.failures_in_a_row = if has_failed { member.failures_in_a_row + 1 } else { 0 };
         match end? {
-            End::Limited(reset) => {
-                let guess = FIRST_WAIT.saturating_mul(2u32.saturating_pow(member.limits_in_a_row));
-                let known = reset.and_then(|reset| (reset - chrono::Utc::now()).to_std().ok());
-                let wait = known.unwrap_or(guess.min(LONGEST_WAIT));
-                member.limited_until = Instant::now().checked_add(wait);
-                member.limits_in_a_row += 1;
-                Some(format!("rests for {}", crate::ops::presence::age(wait.as_secs())))
-            }
+            End::Limited(reset) => Some(member.rest(*reset)),
+            End::Unavailable(_) => Some(member.rest(None)),
             End::Unfit(_) => {
                 member.is_unfit = true;
                 Some(format!("is left out of this run; try `collab agent test {agent}`"))

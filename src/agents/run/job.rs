@@ -142,7 +142,10 @@ impl Worker {
         self.say(&task.id, "is being checked");
         match self.controlled(|control| check::verify(&self.context, task.id.as_str(), control)) {
             Ok(verified) if verified.passed => self.say(&task.id, "passed the check"),
-            Ok(_) => self.say(&task.id, "failed the check, and goes back"),
+            Ok(verified) => {
+                let why = verified.log.lines().last().unwrap_or(&verified.result);
+                self.say(&task.id, format!("failed the check, and goes back: {why}"));
+            }
             Err(error) => {
                 return self
                     .stall(std::slice::from_ref(task), &format!("cannot be checked: {error}"));
@@ -182,7 +185,8 @@ impl Worker {
                     });
                 }
                 Some(land::Outcome::Conflict) => {
-                    self.say(&task.id, "conflicts with the team branch, and goes back")
+                    let files = landing.map(|landing| landing.files.join(", ")).unwrap_or_default();
+                    self.say(&task.id, format!("conflicts in {files}, and goes back"))
                 }
                 Some(land::Outcome::Failed) => {
                     self.say(&task.id, "fails the check once merged, and goes back")
@@ -300,7 +304,8 @@ impl Attempt<'_> {
         };
         self.say(format!("works on: {}", started.title));
         let worktree = self.worktree()?;
-        let message = format!("{}\n\nTask: {}\nAgent: {agent}\n", started.title, started.id);
+        // By the id in its subject a commit stays this task's when another agent takes over.
+        let message = format!("{} ({})\n\nAgent: {agent}\n", started.title, started.id);
         // A run that was killed has left its last turn uncommitted.
         let mut conflicts = worktree.keep_work(agent, &message)?;
         if let CatchUp::Conflicts(files) = worktree::catch_up(context, &worktree, true)? {

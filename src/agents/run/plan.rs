@@ -31,7 +31,8 @@ impl Plan {
     /// An agent that is `named` must be ready. With none named, those that are not are left out.
     pub fn new(context: &Context, named: &[AgentId], caps: Caps) -> Result<Self> {
         let badges = run::agents(context, named)?;
-        branch::team_tip(context, &branch::repository(context)?)?;
+        let repository = branch::repository(context)?;
+        branch::team_tip(context, &repository)?;
         // A command that is not trusted here would fail every task in turn.
         config::text(context, setting::WORKTREE_SETUP)?;
         let mut plan = Self {
@@ -44,7 +45,9 @@ impl Plan {
             launchers: Vec::new(),
         };
         for badge in badges {
-            match Launcher::ready(context, &badge) {
+            let ready = Launcher::ready(context, &badge)
+                .and_then(|launcher| launcher.preflight(context).map(|()| launcher));
+            match ready {
                 Ok(launcher) => {
                     plan.agents.push(launcher.describe(context));
                     plan.launchers.push(launcher);
@@ -76,6 +79,13 @@ impl Plan {
             plan.tasks.push(Left::new(&item.task, hold));
         }
         plan.notes = plan.advice();
+        let target = branch::target(context, &repository)?;
+        if let Some(own) = repository.branch()?.filter(|own| *own != target && *own != plan.branch)
+        {
+            plan.notes.push(format!(
+                "work starts from {target}, and not from {own}: see `collab config land.target`"
+            ));
+        }
         Ok(plan)
     }
 

@@ -19,6 +19,9 @@ use crate::{
 /// How often to start again because someone moved a branch by hand during the check.
 pub(crate) const ATTEMPTS: usize = 3;
 
+/// How the log of a task begins the reason for sending it back, if that is a conflict.
+pub(crate) const CONFLICTS: &str = "It conflicts with";
+
 pub(crate) fn keeps_moving(branch: &str) -> Error {
     Error::new(Code::Busy, format!("{branch} moved each time that the check ran"))
         .with_hint("nothing was changed: run this again once it rests")
@@ -92,7 +95,7 @@ fn attempt(
                 if branches.team_commit.as_ref() == Some(tip) { team } else { &branches.target };
             let names = text::line(&files.join(", "), 2000);
             let why = format!(
-                "It conflicts with {ahead} in {names}. Run `git merge {ahead}` and resolve that."
+                "{CONFLICTS} {ahead} in {names}. Run `git merge {ahead}` and resolve that."
             );
             send_back(context, by, lead, None, &why)?;
             return Ok(Some(Landing { files, ..Landing::not_made(id, Outcome::Conflict, why) }));

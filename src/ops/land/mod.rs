@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use candidate::Candidate;
 pub(crate) use candidate::{approver, is_approved, needed_to_approve};
-pub(crate) use merge::{ATTEMPTS, keeps_moving};
+pub(crate) use merge::{ATTEMPTS, CONFLICTS, keeps_moving};
 pub(crate) use record::{Branches, reconcile, refresh, warn_if_unmerged};
 pub(crate) use request::serve;
 pub(crate) use revert::revert;

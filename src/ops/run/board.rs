@@ -7,13 +7,15 @@ use std::{
 
 use super::history::{Driver, History};
 use crate::{
-    format::text,
+    format::{render, text},
     model::{AgentId, Handoff, Result, Status, Task, TaskId, Time, limits::SILENCE},
     ops::{Context, check, handoff::Round, inbox, land, peers, presence, task, worktree},
 };
 
 /// How often a task may be sent back before it is blocked.
 const REWORKS: usize = 5;
+/// Tasks with this many conflicts behind them are reworked one at a time.
+const CONFLICTS: usize = 2;
 
 pub(crate) enum Step {
     /// A turn of work.
@@ -62,17 +64,37 @@ pub(crate) fn board(
     let tasks = task::all(context)?;
     let finished = task::dependencies::finished(&tasks);
     let chains = chain_lengths(&tasks);
+    let open_parts = open_parts(&tasks);
     let mut items = Vec::new();
+    let mut resolving = None;
     for task in tasks {
+        // Asked of closed tasks too, since that is how a run hears that a turn is no longer needed.
+        let is_busy = busy(&task);
         let is_over = task.status.is_final() || task.is_landed();
-        if busy(&task) || is_over || !crate::ops::repository::has(context, &task) {
+        if is_over || !crate::ops::repository::has(context, &task) {
             continue;
         }
-        let history = match task.status {
-            Status::Draft | Status::Assigned => History::default(),
-            _ => History::of(context, task::find(context, &task.path)?.document.body()),
-        };
-        let step = next_step(context, crew, &task, &history, &finished)?;
+        let history = history_of(context, &task);
+        if is_busy {
+            if history.is_ok_and(|history| history.conflicts >= CONFLICTS) {
+                resolving = Some(task.id);
+            }
+            continue;
+        }
+        let unmet = task.depends_on.iter().filter(|id| !finished.contains(id));
+        let mut awaited: Vec<_> = unmet.collect();
+        for part in open_parts.get(&task.id).into_iter().flatten() {
+            if !task.depends_on.contains(part) {
+                awaited.push(part);
+            }
+        }
+        let judged = history.and_then(|history| {
+            Ok((next_step(context, crew, &task, &history, &awaited)?, history))
+        });
+        // What is wrong with one task's files must not end the others' night.
+        let (step, history) = judged.unwrap_or_else(|error| {
+            (Step::Hold(Hold::lasting(format!("cannot go on: {error}"))), History::default())
+        });
         items.push(Item { task, step, history });
     }
     // Runners on two machines see the same board at the same moment, so each has an order of its own
@@ -85,7 +107,48 @@ pub(crate) fn board(
         let chain = Reverse(chains.get(&task.id).copied());
         (matches!(step, Step::Work), is_new, task.priority, chain, shuffled, created)
     });
+    queue_conflicts(&mut items, resolving);
     Ok(items)
+}
+
+/// For each larger task, the parts that have yet to land. It is worked on after them, unless one of
+/// them says that it depends on it.
+fn open_parts(tasks: &[Task]) -> HashMap<TaskId, Vec<TaskId>> {
+    let mut parts: HashMap<TaskId, Vec<TaskId>> = HashMap::new();
+    let mut going_first = HashSet::new();
+    for task in tasks.iter().filter(|task| !task::dependencies::is_met(task)) {
+        let Some(parent) = &task.parent else { continue };
+        parts.entry(parent.clone()).or_default().push(task.id.clone());
+        if task.depends_on.contains(parent) {
+            going_first.insert(parent);
+        }
+    }
+    parts.retain(|parent, _| !going_first.contains(parent));
+    parts
+}
+
+fn history_of(context: &Context, task: &Task) -> Result<History> {
+    if matches!(task.status, Status::Draft | Status::Assigned) {
+        return Ok(History::default());
+    }
+    Ok(History::of(context, task::find(context, &task.path)?.document.body()))
+}
+
+/// Lets one of the tasks that keep conflicting go on, and holds the rework of the others. If all
+/// went on at once, the first to land would send the rest back again, each for two more turns.
+/// `first` is one that a job has now.
+fn queue_conflicts(items: &mut [Item], mut first: Option<TaskId>) {
+    for item in items.iter_mut().filter(|item| item.history.conflicts >= CONFLICTS) {
+        match (&item.step, &first) {
+            (Step::Hold(_) | Step::GiveUp, _) => {}
+            (_, None) => first = Some(item.task.id.clone()),
+            (Step::Work, Some(first)) => {
+                let why = format!("resolves its conflicts once {first} has landed");
+                item.step = Step::Hold(Hold::lasting(why));
+            }
+            (_, Some(_)) => {}
+        }
+    }
 }
 
 /// For each task, the length of the longest chain of tasks that wait for it. Starting the longest
@@ -114,12 +177,13 @@ fn chain_lengths(tasks: &[Task]) -> HashMap<TaskId, usize> {
     lengths
 }
 
+/// `awaited` are the tasks that must land before this one starts.
 fn next_step(
     context: &Context,
     crew: &[AgentId],
     task: &Task,
     history: &History,
-    finished: &HashSet<TaskId>,
+    awaited: &[&TaskId],
 ) -> Result<Step> {
     let lasting = |why: String| Ok(Step::Hold(Hold::lasting(why)));
     let holder = task.assignee.as_ref().map_or("nobody", AgentId::as_str);
@@ -130,15 +194,10 @@ fn next_step(
         Status::Draft | Status::Assigned if !is_crews => {
             lasting(format!("is assigned to {holder}"))
         }
-        Status::Draft | Status::Assigned if task::dependencies::is_ready(task, finished) => {
-            Ok(Step::Work)
-        }
+        Status::Draft | Status::Assigned if awaited.is_empty() => Ok(Step::Work),
         Status::Draft | Status::Assigned => {
-            let open = task.depends_on.iter().filter(|id| !finished.contains(id));
-            lasting(format!(
-                "waits for {}",
-                open.map(TaskId::as_str).collect::<Vec<_>>().join(", ")
-            ))
+            let ids: Vec<_> = awaited.iter().map(ToString::to_string).collect();
+            lasting(format!("waits for {}", render::some_of(&ids)))
         }
         Status::Blocked => match &history.question {
             Some(question) if is_ours && is_answered(context, question)? => Ok(Step::Work),

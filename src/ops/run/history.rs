@@ -3,7 +3,7 @@
 use crate::{
     format::task::{self as file, LogRow},
     model::{AgentId, Handoff, Status},
-    ops::{Context, peers},
+    ops::{Context, land, peers},
 };
 
 const STARTED: &str = "started by collab run";
@@ -39,8 +39,11 @@ pub(crate) struct History {
     pub failures: Vec<AgentId>,
     /// The agent of each review of this round that gave no verdict.
     pub failed_reviews: Vec<AgentId>,
-    /// How often it was sent back.
+    /// How often it was sent back by a reviewer or a check.
     pub reworks: usize,
+    /// How often it was sent back for a conflict. That is no fault of its own, and has an end, since
+    /// each conflict takes another task's landing.
+    pub(super) conflicts: usize,
     /// The id of its last handoff, and of the last that was sent back.
     handoff: Option<String>,
     pub(super) rejected: Option<String>,
@@ -98,7 +101,11 @@ impl History {
             }
             Some((_, Status::Rework)) => {
                 self.failures.clear();
-                self.reworks += 1;
+                if note.starts_with(land::CONFLICTS) {
+                    self.conflicts += 1;
+                } else {
+                    self.reworks += 1;
+                }
                 self.rejected.clone_from(&self.handoff);
             }
             Some(_) => {}

@@ -156,17 +156,25 @@ pub(crate) fn park(context: &Context, started: &Task, agent: &AgentId) -> Result
     Ok(Some(question))
 }
 
+/// The parts of `task` that have landed or are DONE.
+pub(super) fn finished_parts(context: &Context, task: &Task) -> Result<Vec<Task>> {
+    let mut parts = task::all(context)?;
+    parts.retain(|part| part.parent.as_ref() == Some(&task.id));
+    parts.retain(|part| part.is_landed() || part.status == Status::Done);
+    Ok(parts)
+}
+
 /// Whether the worktree's branch has something to review: changes beyond what has landed, and
-/// beyond what was last sent back.
+/// beyond what was last sent back. A task whose parts have done it all is reviewed with no changes.
 pub(crate) fn has_new_work(context: &Context, task: &Task, worktree: &Worktree) -> Result<bool> {
     let repository = worktree.repository();
     let landed = branch::team_tip(context, &repository)?;
     let is_unchanged =
         repository.git(&["diff", "--quiet", &format!("{landed}...HEAD")]).answer()?;
-    if is_unchanged.is_some() {
-        return Ok(false);
-    }
     let history = History::of(context, task::find(context, &task.path)?.document.body());
+    if is_unchanged.is_some() {
+        return Ok(history.rejected.is_none() && !finished_parts(context, task)?.is_empty());
+    }
     let rejected = history.rejected.and_then(|id| handoff::find::<Handoff>(context, &id).ok());
     let Some(rejected) = rejected.and_then(|handoff| handoff.item.commit) else { return Ok(true) };
     let Some(rejected) = repository.resolve(&rejected)? else { return Ok(true) };

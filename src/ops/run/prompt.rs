@@ -37,6 +37,17 @@ fn task_text(task: &WithBody<Task>) -> String {
     render::task::long(task, &[])
 }
 
+/// Adds the parts of a larger task that are in its worktree already, and what follows from that.
+fn parts(context: &Context, prompt: &mut String, task: &Task, advice: &str) -> Result<()> {
+    let parts = super::moves::finished_parts(context, task)?;
+    let list: String =
+        parts.iter().map(|part| format!("- {}: {}\n", part.id, part.title)).collect();
+    if !list.is_empty() {
+        section(prompt, "Its parts, which are done", &(list + advice), PART_BYTES);
+    }
+    Ok(())
+}
+
 /// `conflicts` are the files that merging the team branch has left with markers.
 pub(crate) fn work(
     context: &Context,
@@ -63,6 +74,9 @@ pub(crate) fn work(
         );
         section(&mut prompt, "Conflicts to resolve", &text, PART_BYTES);
     }
+    let advice =
+        "Add only what the task still lacks. If that is nothing, change nothing and say so.";
+    parts(context, &mut prompt, task, advice)?;
     for message in said_about(context, task)? {
         let heading = format!("From {}: {}", message.from, message.title);
         section(&mut prompt, &heading, text_of(&message.body), PART_BYTES);
@@ -156,6 +170,7 @@ pub(crate) fn review(
     );
     let task = crate::ops::task::find(context, &task.path)?.with_body();
     section(&mut prompt, "The task", &task_text(&task), TASK_BYTES);
+    parts(context, &mut prompt, &task, "Judge the whole. It may have needed no further change.")?;
     let handoff = handoff::find::<Handoff>(context, &handoff.id)?.with_body();
     section(&mut prompt, "The handoff", &render::handoff::long(&handoff, None), PART_BYTES);
     section(&mut prompt, &format!("The changes (`collab diff {id}`)"), patch, PATCH_BYTES);

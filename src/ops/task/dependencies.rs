@@ -24,7 +24,7 @@ pub(super) fn resolve(context: &Context, queries: &[String]) -> Result<Vec<TaskI
 
 /// Whether a task no longer holds others up. One that has landed counts, so that the team need not
 /// wait for the human, and so does a cancelled one, which never will finish.
-fn is_met(task: &Task) -> bool {
+pub(crate) fn is_met(task: &Task) -> bool {
     task.status.is_final() || task.is_landed()
 }
 

@@ -55,16 +55,17 @@ pub(crate) fn prepare(context: &Context, path: &Path, preparation: &Preparation)
         includes = include_files(context, path);
         setup = config::command(context, setting::WORKTREE_SETUP)?;
     }
-    if !includes.is_empty() || preparation.install.is_some() || setup.is_some() {
+    if !includes.is_empty() || preparation.install.is_some() {
         hiding(path, || {
             for (rules, to) in &includes {
                 copy_included(rules, to)?;
             }
-            if let Some(install) = preparation.install {
-                install(&project_in(context, path))?;
-            }
-            setup.map_or(Ok(()), |command| run_setup(context, command, path, preparation))
+            preparation.install.map_or(Ok(()), |install| install(&project_in(context, path)))
         })?;
+    }
+    // A step of its own, so that a kill during a long setup leaves the settings hidden.
+    if let Some(command) = setup {
+        hiding(path, || run_setup(context, command, path, preparation))?;
     }
     Record::change(path, |record| record.prepared = true)
 }

@@ -2,6 +2,7 @@
 
 mod accept;
 mod handoff;
+mod kills;
 mod mishaps;
 pub mod project;
 mod verify;

@@ -4,6 +4,7 @@
 mod cli;
 mod life;
 mod model;
+mod run;
 mod scratch;
 mod terminal;
 
@@ -48,6 +49,15 @@ isolated_tests! {
     the_wizard_sets_a_team_up: terminal::the_wizard_sets_a_team_up,
     a_pane_is_left_alone_unless_it_is_safe: terminal::a_pane_is_left_alone_unless_it_is_safe,
     claude_hands_a_task_to_codex_for_review: hands_over_for_review,
+    run_lands_a_plan_with_claude_and_codex: run::claude_and_codex_land_a_plan,
+    run_has_gemini_and_opencode_review_each_other: run::gemini_and_opencode_review_each_other,
+    run_takes_a_task_from_a_limited_opencode: run::a_limited_opencode_hands_over,
+    run_counts_the_cost_of_a_stopped_claude: run::a_stopped_claude_still_tells_its_cost,
+    run_finds_out_for_free_which_tools_are_not_ready: run::tools_that_are_not_ready_are_found_out_for_free,
+    claude_passes_agent_test: |s| run::passes_its_test(s, Cli::Claude),
+    codex_passes_agent_test: |s| run::passes_its_test(s, Cli::Codex),
+    gemini_passes_agent_test: |s| run::passes_its_test(s, Cli::Gemini),
+    opencode_passes_agent_test: |s| run::passes_its_test(s, Cli::OpenCode),
 }
 
 /// Sets up `peer`, and `me` in `cli`.

@@ -32,7 +32,12 @@ fn collab_with(scratch: &Scratch, model: &Model, tools: &[Cli], line: &str) -> C
 }
 
 /// Plays the model until the command ends, which it must do well. Gives what it printed.
-fn play(scratch: &Scratch, model: &Model, mut command: Command, mut answer: impl FnMut(&Request) -> Move) -> Value {
+fn play(
+    scratch: &Scratch,
+    model: &Model,
+    mut command: Command,
+    mut answer: impl FnMut(&Request) -> Move,
+) -> Value {
     let mut child = command.spawn().unwrap();
     let mut last_request = Instant::now();
     while child.try_wait().unwrap().is_none() {
@@ -56,7 +61,10 @@ fn write(cli: Cli, file: &Path, text: &str) -> Vec<Move> {
         Cli::OpenCode => Move::Call("write", json!({ "filePath": file, "content": text })),
         Cli::Codex => {
             let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
-            let patch = format!("*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n", file.display());
+            let patch = format!(
+                "*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n",
+                file.display()
+            );
             Move::Item(json!({ "type": "custom_tool_call", "name": "apply_patch", "input": patch }))
         }
     };
@@ -81,17 +89,31 @@ impl<'a> Script<'a> {
         let [first, second] = tools.map(Cli::name);
         scratch.collab(&format!("setup --agents {first}:{first},{second}:{second}"));
         scratch.collab("config check '! grep -s BROKEN *.txt'");
-        Self { scratch, tools, tasks: Vec::new(), turns: HashMap::new(), played: Vec::new(), has_heard_of_overlap: false }
+        Self {
+            scratch,
+            tools,
+            tasks: Vec::new(),
+            turns: HashMap::new(),
+            played: Vec::new(),
+            has_heard_of_overlap: false,
+        }
     }
 
     fn plan(&mut self, title: &'static str, flags: &str) -> String {
-        let id = self.scratch.json(&format!("task create {title} {flags}"))["id"].as_str().unwrap().to_owned();
+        let id = self.scratch.json(&format!("task create {title} {flags}"))["id"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         self.tasks.push((title, id.clone()));
         id
     }
 
     fn agents_of(&self, job: &str, title: &str) -> Vec<&'static str> {
-        self.played.iter().filter(|turn| (turn.0, turn.1) == (job, title)).map(|turn| turn.2).collect()
+        self.played
+            .iter()
+            .filter(|turn| (turn.0, turn.1) == (job, title))
+            .map(|turn| turn.2)
+            .collect()
     }
 
     fn answer(&mut self, request: &Request) -> Move {
@@ -100,7 +122,8 @@ impl<'a> Script<'a> {
         if request.count(&format!("\"{LAST_WORDS}\"")) > 0 {
             return Move::Say(LAST_WORDS);
         }
-        let is_asking = |cli: &Cli| request.count(&format!("[collab] You are {}. ", cli.name())) > 0;
+        let is_asking =
+            |cli: &Cli| request.count(&format!("[collab] You are {}. ", cli.name())) > 0;
         let cli = self.tools.into_iter().find(is_asking).expect("the prompt names the agent");
         if self.turns.get(cli.name()).is_none_or(VecDeque::is_empty) {
             let moves = self.new_turn(cli, request);
@@ -110,16 +133,24 @@ impl<'a> Script<'a> {
     }
 
     fn new_turn(&mut self, cli: Cli, request: &Request) -> Vec<Move> {
-        let (title, id) = self.tasks.iter().find(|(_, id)| request.count(&format!(" the task {id},")) > 0).unwrap().clone();
+        let (title, id) = self
+            .tasks
+            .iter()
+            .find(|(_, id)| request.count(&format!(" the task {id},")) > 0)
+            .unwrap()
+            .clone();
         let job = if request.count("Review the work on") > 0 { "review" } else { "work" };
         self.played.push((job, title, cli.name()));
         let folder = self.scratch.dir.join("project.worktrees").join(&id);
         let own_file = folder.join(format!("{title}.txt"));
-        let submit = |verdict: &str| vec![cli.shell(&format!("collab review submit {id} --verdict {verdict}"))];
+        let submit = |verdict: &str| {
+            vec![cli.shell(&format!("collab review submit {id} --verdict {verdict}"))]
+        };
         let mut moves = match (job, title, self.agents_of(job, title).len()) {
             ("review", "picky", 1) => submit("changes-requested --blocking 'needs a cherry'"),
             ("review", ..) => submit("approved"),
             (_, "limited" | "throttled", 1) => return vec![Move::Refuse],
+            (_, "slowed", _) if cli == Cli::OpenCode => return vec![Move::Refuse],
             (_, "left" | "right", 1) => write(cli, &folder.join("both.txt"), &format!("{title}\n")),
             (_, "left" | "right", _) => {
                 assert!(request.count("Conflicts to resolve") > 0);
@@ -161,7 +192,8 @@ pub fn claude_and_codex_land_a_plan(scratch: &Scratch) {
     let right = script.plan("right", "--assignee codex --priority P0");
     let checked = script.plan("checked", "");
     let picky = script.plan("picky", &format!("--depends-on {checked}"));
-    let limited = script.plan("limited", &format!("--assignee claude --depends-on {left},{right},{picky}"));
+    let limited =
+        script.plan("limited", &format!("--assignee claude --depends-on {left},{right},{picky}"));
     script.plan("throttled", &format!("--assignee codex --depends-on {limited}"));
 
     let summary = script.run();
@@ -169,7 +201,10 @@ pub fn claude_and_codex_land_a_plan(scratch: &Scratch) {
     assert_eq!(summary["cost_unknown_for"], json!(["codex"]));
     let files = scratch.run("git", &["ls-tree", "-r", "--name-only", "collab/team"]);
     assert_eq!(files, "both.txt\nchecked.txt\nlimited.txt\npicky.txt\nthrottled.txt\n");
-    assert_eq!(["both.txt", "checked.txt", "picky.txt"].map(|file| script.landed(file)), ["left\nright\n", "mended\n", "cherry\n"]);
+    assert_eq!(
+        ["both.txt", "checked.txt", "picky.txt"].map(|file| script.landed(file)),
+        ["left\nright\n", "mended\n", "cherry\n"]
+    );
     assert_eq!(script.agents_of("work", "limited"), ["claude", "codex"]);
     assert_eq!(script.agents_of("work", "throttled"), ["codex", "claude"]);
     assert_ne!(script.agents_of("work", "picky")[1], script.agents_of("review", "picky")[1]);
@@ -193,4 +228,45 @@ pub fn passes_its_test(scratch: &Scratch, cli: Cli) {
     let mut moves = write(cli, &scratch.project.join("collab-test.txt"), "ok\n").into_iter();
     let probe = play(scratch, &model, command, |_| moves.next().unwrap_or(Move::Say(LAST_WORDS)));
     assert_eq!([&probe["edits"], &probe["hooks"]], [true, true]);
+}
+
+pub fn a_limited_opencode_hands_over(scratch: &Scratch) {
+    let mut script = Script::new(scratch, [Cli::Claude, Cli::OpenCode]);
+    script.plan("slowed", "--assignee opencode");
+    script.run();
+    assert_eq!(script.agents_of("work", "slowed").last(), Some(&"claude"));
+}
+
+/// The cap on cost could not hold if a turn that runs out of time were free.
+pub fn a_stopped_claude_still_tells_its_cost(scratch: &Scratch) {
+    scratch.collab("setup --agents me:claude");
+    scratch.collab("config agent.me.permissions 'sh hang.sh'");
+    fs::write(scratch.project.join("hang.sh"), "echo $$ > ~/shell; exec sleep 600").unwrap();
+    scratch.run("git", &["add", "hang.sh"]);
+    scratch.run("git", &["commit", "-qm", "Add a script that hangs"]);
+    scratch.collab("task create Hang");
+    let model = Model::start();
+    let mut runner = collab_with(scratch, &model, &[Cli::Claude], "run").spawn().unwrap();
+    model.next().answer(Cli::Claude.shell("sh hang.sh"));
+    let shell = || fs::read_to_string(scratch.home.join("shell")).unwrap_or_default();
+    scratch.until("the command runs", || shell().ends_with('\n'));
+    scratch.run("kill", &["-INT", &runner.id().to_string()]);
+    assert_eq!(runner.wait().unwrap().code(), Some(1));
+    let summary: Value =
+        fs::read_to_string(scratch.dir.join("result.json")).unwrap().parse().unwrap();
+    assert!(summary["cost_usd"].as_f64().is_some_and(|cost| cost > 0.0), "{summary}");
+    let program = Path::new("/proc").join(shell().trim()).join("exe");
+    scratch.until("the command has ended", || !program.exists());
+}
+
+pub fn tools_that_are_not_ready_are_found_out_for_free(scratch: &Scratch) {
+    scratch.collab("setup --agents claude:claude,codex:codex");
+    let complaint = |command: &mut Command| {
+        let output = command.args(["run", "--dry-run"]).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let said = complaint(&mut scratch.command("collab"));
+    assert!(said.contains("claude auth login") && said.contains("codex login"), "{said}");
+    let said = complaint(scratch.command("collab").env("CODEX_API_KEY", "not-a-real-key"));
+    assert!(said.contains("approve each hook"), "{said}");
 }

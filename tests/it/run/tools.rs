@@ -1,0 +1,109 @@
+//! Starting an agent's own tool, played here by a script.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::team::Team;
+use crate::tree::Ran;
+
+/// A team whose `claude` is a script that logs its arguments and then runs `lines`.
+fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran) {
+    let team = Team::new("");
+    team.ok("badge issue claude-01 --role L2");
+    team.ok("install --tool claude");
+    let program = team.home().join("bin/claude");
+    fs::create_dir(team.home().join("bin")).unwrap();
+    fs::write(team.home().join("claude"), format!("#!/bin/sh\ntest \"$1\" = auth && exec cat ~/login\necho \"$@\" >> ~/arguments\n{lines}\n")).unwrap();
+    // Made by another process, so that no fork of this one can hold it open for writing.
+    Ran::of(team.program("install").arg(team.home().join("claude")).arg(program)).ok();
+    let run = |team: &Team, line: &str| {
+        let path =
+            format!("{}:{}", team.home().join("bin").display(), std::env::var("PATH").unwrap());
+        Ran::of(team.command(line).env("PATH", path))
+    };
+    (team, run)
+}
+
+#[test]
+fn the_cap_on_cost_is_passed_to_the_tool_and_ends_the_run() {
+    let (team, run) = with_fake_claude(
+        r#"date > made.txt; echo '{"type":"result","result":"Done","total_cost_usd":0.5}'"#,
+    );
+    for title in ["a", "b", "c"] {
+        team.task(title);
+    }
+    let ran = run(&team, "run --json --agents claude-01 --max-cost 1");
+    let summary: Value = serde_json::from_str(&ran.out).unwrap();
+    assert_eq!([&summary["turns"], &summary["cost_usd"]], [&json!(2), &json!(1.0)], "{ran:?}");
+    let arguments = team.note("arguments");
+    assert!(
+        arguments.contains("--max-budget-usd 1.0") && arguments.contains("--max-budget-usd 0.5")
+    );
+    assert!(arguments.contains("acceptEdits") && !arguments.contains("bypass"));
+    assert!(
+        ran.err.contains("fired none of the hooks") && ran.out.contains("waits for your review"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn refused_tools_and_a_missing_login_are_reported() {
+    let refused = r#"echo '{"type":"result","result":"Sorry","permission_denials":[{"tool_name":"Write","tool_input":{"file_path":"a"}}]}'"#;
+    let (team, run) = with_fake_claude(refused);
+    run(&team, "run claude-01 hello").refused("was refused Write a");
+    let test = run(&team, "agent test claude-01");
+    assert!(test.code == 1 && test.out.contains("FAILED  may edit"), "{test:?}");
+
+    let (team, run) = with_fake_claude(
+        r#"echo '{"type":"result","is_error":true,"result":"Not logged in"}'; exit 1"#,
+    );
+    let task = team.task("a");
+    let ran = run(&team, "run --agents claude-01");
+    assert!(ran.code == 1 && ran.err.contains("left out of this run"), "{ran:?}");
+    assert_eq!(
+        (team.note("arguments").lines().count(), team.status(&task)),
+        (1, "IN_PROGRESS".to_owned())
+    );
+}
+
+#[test]
+fn a_tool_that_says_it_is_not_logged_in_gets_no_turn() {
+    let (team, run) = with_fake_claude("");
+    fs::write(team.home().join("login"), r#"{ "loggedIn": false }"#).unwrap();
+    let task = team.task("a");
+    run(&team, "run --agents claude-01").refused("claude auth login");
+    assert_eq!(team.status(&task), "DRAFT");
+    let ran = run(&team, "run");
+    assert!(ran.code == 0 && ran.err.contains("claude-01 is left out"), "{ran:?}");
+    assert_eq!(team.note("arguments"), "");
+}
+
+#[test]
+fn an_outage_is_no_failed_attempt() {
+    let (team, run) = with_fake_claude(
+        r#"echo '{"type":"assistant","error":"server_error","message":{"content":[{"type":"text","text":"Connection refused"}]}}'; exit 1"#,
+    );
+    let task = team.task("a --assignee claude-01");
+    let live = run(&team, "run").err;
+    assert!(live.contains("got no answer from its model: Connection refused"), "{live}");
+    assert_eq!(team.landed("a.txt"), "1\n");
+    assert!(!team.ok(&format!("task show {task}")).contains("failed"));
+}
+
+#[test]
+fn start_opens_the_tool_in_the_agents_worktree() {
+    let (team, run) = with_fake_claude("echo $COLLAB_AGENT $COLLAB_PORT $(pwd -P); ls .claude");
+    let out = run(&team, "start claude-01").ok();
+    let worktree = &team.json("worktree list")[0];
+    assert!(
+        out.starts_with(&format!(
+            "claude-01 {} {}\n",
+            worktree["port"],
+            worktree["path"].as_str().unwrap()
+        )),
+        "{out}"
+    );
+    assert!(out.contains("settings") && team.note("arguments").contains("You are claude-01"));
+    run(&team, "start carl").refused("no tool that opens");
+}
