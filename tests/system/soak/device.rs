@@ -3,9 +3,12 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
+    iter,
     net::TcpListener,
     path::PathBuf,
     process::{Child, Command, Stdio},
+    thread::sleep,
+    time::Duration,
 };
 
 use crate::tree::{Ran, TestTree, eventually};
@@ -24,7 +27,10 @@ pub struct Device {
 
 impl Device {
     pub fn new(program: &str, is_released: bool) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        // Below the ports that the system gives out, which a connection could take while the node
+        // is down.
+        let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
+        let port = iter::repeat_with(|| fastrand::u16(10_000..30_000)).find(is_free).unwrap();
         let tree = TestTree::empty();
         tree.git("init -q");
         Self { tree, program: program.to_owned(), is_released, port, peers: Vec::new(), node: None }
@@ -38,6 +44,15 @@ impl Device {
 
     pub fn run(&self, line: &str) -> Ran {
         Ran::of(&mut self.command(line))
+    }
+
+    /// Starts a command, and ends it as `kill -9` does.
+    pub fn run_for(&self, line: &str, time: Duration) {
+        let mut command = self.command(line);
+        let mut running = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        sleep(time);
+        running.kill().unwrap();
+        running.wait().unwrap();
     }
 
     /// Runs git, which may well refuse: a node may have changed a file under it.

@@ -6,8 +6,8 @@
 //!
 //! | Variable | Default | Says |
 //! |---|---|---|
-//! | `SOAK_SEEDS` | `1` | One seed, or a range such as `1..20` |
-//! | `SOAK_SECONDS` | `40` | How long each seed runs |
+//! | `SOAK_SEEDS` | `1..2` | One seed, or a range such as `1..20` |
+//! | `SOAK_SECONDS` | `25` | How long each seed runs |
 //! | `SOAK_PROGRAM` | this build | The `collab` to run |
 //! | `SOAK_RELEASED` | none | An earlier release, which the third device then runs |
 
@@ -38,6 +38,8 @@ struct Soak {
     /// The files that are edited directly.
     files: Vec<String>,
     markers: Vec<String>,
+    /// Those of commands that were killed, which may be missing but not doubled.
+    unacknowledged: Vec<String>,
     /// How often each file has been written in this round.
     writes: BTreeMap<String, usize>,
     records: BTreeSet<String>,
@@ -82,6 +84,7 @@ impl Soak {
             devices,
             files,
             markers: Vec::new(),
+            unacknowledged: Vec::new(),
             writes: BTreeMap::new(),
             records: BTreeSet::new(),
             story: Vec::new(),
@@ -126,12 +129,13 @@ impl Soak {
         let documents = self.converge();
         let (records, others): (Vec<_>, Vec<_>) =
             documents.iter().partition(|(path, _)| path.starts_with("conflicts/"));
-        for marker in &self.markers {
+        for marker in self.markers.iter().chain(&self.unacknowledged) {
             let count: usize = others.iter().map(|(_, text)| text.matches(marker).count()).sum();
             if count > 1 {
                 self.fail(&format!("{marker} is there {count} times"));
             }
-            if count == 0 && !records.iter().any(|(_, text)| text.contains(marker)) {
+            let is_kept = count == 1 || records.iter().any(|(_, text)| text.contains(marker));
+            if !is_kept && !self.unacknowledged.contains(marker) {
                 self.fail(&format!("{marker} is lost"));
             }
         }
@@ -148,24 +152,23 @@ impl Soak {
 }
 
 fn seeds() -> std::ops::RangeInclusive<u64> {
-    let seeds = env::var("SOAK_SEEDS").unwrap_or_else(|_| "1".to_owned());
+    let seeds = env::var("SOAK_SEEDS").unwrap_or_else(|_| "1..2".to_owned());
     let (first, last) = seeds.split_once("..").unwrap_or((&seeds, &seeds));
     first.parse().unwrap()..=last.parse().unwrap()
 }
 
 #[test]
-#[ignore = "runs for 40 seconds, or as long as SOAK_SEEDS and SOAK_SECONDS say"]
+#[ignore = "runs for a minute, or as long as SOAK_SEEDS and SOAK_SECONDS say"]
 fn nothing_acknowledged_is_lost_or_doubled_and_no_record_is_idle() {
-    let seconds = env::var("SOAK_SECONDS").map_or(40, |seconds| seconds.parse().unwrap());
+    let seconds = env::var("SOAK_SECONDS").map_or(25, |seconds| seconds.parse().unwrap());
     for seed in seeds() {
         let mut soak = Soak::new(seed);
         soak.check();
         let started = Instant::now();
-        while started.elapsed() < Duration::from_secs(seconds) {
+        while started.elapsed() < Duration::from_secs(seconds) || soak.markers.is_empty() {
             soak.round();
             soak.check();
         }
-        assert!(!soak.markers.is_empty(), "seed {seed} wrote nothing");
         println!(
             "seed {seed}: {} s, {} steps, {} markers, {} records",
             started.elapsed().as_secs(),

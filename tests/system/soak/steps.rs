@@ -13,6 +13,14 @@ use crate::tree::copy_folder;
 /// The device whose tree is tracked.
 const TRACKED: usize = 0;
 
+/// The command that adds `marker` to `file`.
+fn adding(file: &str, marker: &str) -> String {
+    match file.strip_prefix("tasks/") {
+        Some(name) => format!("task comment {name} {marker}"),
+        None => format!("memory add notes {marker}"),
+    }
+}
+
 impl Soak {
     /// It starts with all devices in agreement.
     pub(super) fn round(&mut self) {
@@ -34,17 +42,18 @@ impl Soak {
     fn any_write(&mut self) {
         let device = self.any_device();
         let file = self.any_file();
-        match self.random.u8(..4) {
+        match self.random.u8(..5) {
             0 => self.command(device, &file),
             1 => self.direct_save(device, &file),
             2 => self.tick(device, &file),
+            3 => self.add_field(device, &file),
             _ => self.post(device),
         }
     }
 
     fn any_step(&mut self) {
         let device = self.any_device();
-        match self.random.u8(..12) {
+        match self.random.u8(..13) {
             0 => {
                 self.story.push(format!("{device}: kill"));
                 self.devices[device].kill();
@@ -58,6 +67,7 @@ impl Soak {
             3 | 4 => self.stale_save(device),
             5 => self.slow_save(device),
             6 => self.open_append(device),
+            7 => self.killed_command(device),
             _ => self.any_write(),
         }
     }
@@ -94,11 +104,17 @@ impl Soak {
 
     fn command(&mut self, device: usize, file: &str) {
         let marker = self.marker(device, "command", file);
-        let line = match file.strip_prefix("tasks/") {
-            Some(name) => format!("task comment {name} {marker}"),
-            None => format!("memory add notes {marker}"),
-        };
-        self.acknowledge(device, &line, marker);
+        self.acknowledge(device, &adding(file, &marker), marker);
+    }
+
+    fn killed_command(&mut self, device: usize) {
+        let file = self.any_file();
+        let marker = self.marker(device, "killed command", &file);
+        let time = Duration::from_micros(self.random.u64(..40_000));
+        self.devices[device].run_for(&adding(&file, &marker), time);
+        self.unacknowledged.push(marker);
+        // The next read completes a write that was cut short, and that must fall in this round.
+        self.devices[device].run(&format!("log {file} --limit 1"));
     }
 
     fn post(&mut self, device: usize) {
@@ -107,7 +123,7 @@ impl Soak {
     }
 
     fn send_or_create(&mut self, device: usize) {
-        let marker = self.marker(device, "new file", "");
+        let marker = self.marker(device, "new file", "(its own)");
         let line = match self.random.bool() {
             true => format!("inbox send --to user --title Note --body {marker}"),
             false => format!("task create Extra --description {marker}"),
@@ -144,6 +160,14 @@ impl Soak {
         let marker = self.marker(device, "save", file);
         let edited = self.with_item(&text, &marker);
         self.save(device, file, &edited);
+        self.acknowledge_save(device, file, marker);
+    }
+
+    fn add_field(&mut self, device: usize, file: &str) {
+        let text = self.devices[device].read(file).unwrap_or_default();
+        let Some(rest) = text.strip_prefix("---\n") else { return };
+        let marker = self.marker(device, "add a field to", file);
+        self.save(device, file, &format!("---\nnote{}: {marker}\n{rest}", self.story.len()));
         self.acknowledge_save(device, file, marker);
     }
 
@@ -260,13 +284,32 @@ impl Soak {
         self.git(TRACKED, "commit -q --allow-empty -m work");
     }
 
+    /// Commits code on an older commit, and rebases that onto the newest.
+    fn rebase(&mut self) {
+        self.commit();
+        self.git(TRACKED, "checkout -q -B side HEAD~1");
+        self.pause(1500);
+        let code = self.devices[TRACKED].tree.project.join("code");
+        fs::write(code, self.story.len().to_string()).unwrap();
+        self.git(TRACKED, "add code");
+        self.git(TRACKED, "commit -q -m code");
+        if !self.git(TRACKED, "rebase -q main") {
+            self.git(TRACKED, "rebase --abort");
+        }
+        self.pause(1500);
+        self.git(TRACKED, "checkout -q --force main");
+        self.devices[TRACKED].pull();
+    }
+
     /// Has git move the tracked tree back, works meanwhile, and returns.
     fn move_with_git(&mut self) {
-        let (away, back) = match self.random.u8(..5) {
+        let (away, back) = match self.random.u8(..7) {
             0 => return self.commit(),
             1 => ("stash -q", "stash pop -q"),
             2 => ("stash -q --include-untracked", "stash pop -q"),
             3 => ("reset -q --hard", "status"),
+            4 => ("clean -fq", "status"),
+            5 => return self.rebase(),
             _ => {
                 self.commit();
                 ("checkout -q --detach HEAD~1", "checkout -q main")
