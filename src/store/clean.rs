@@ -10,7 +10,7 @@ use std::{collections::BTreeSet, fs, io, path::Path, thread, time::Duration};
 use super::{Store, atomic::set_line, history::Event, local, walk::relative};
 use crate::{
     git::{Call, PLACEHOLDER, Repository},
-    model::{AgentId, Error, Manifest, Result, Warning},
+    model::{AgentId, Error, Manifest, PeersFile, Result, Warning},
 };
 
 const CANARY: &str = ".git-clean-check";
@@ -90,15 +90,20 @@ impl Store {
         self.local().write(TRACKED, b"").map_err(failed)
     }
 
-    /// Has this clone ignore the tree on every branch, or ends that. `git add` fails on a repository
-    /// that has no commit, so the tree must stay ignored where `.gitignore` is older or cleaned away.
-    fn exclude(&self, is_excluded: bool) -> Result<()> {
+    /// Has this clone ignore the whole tree on every branch, or else only its private files.
+    /// `git add` fails on a repository that has no commit, so the placeholder must stay ignored
+    /// where `.gitignore` is older or cleaned away. So must the token in `peers.yaml`.
+    fn exclude(&self, is_whole: bool) -> Result<()> {
         let Some(repository) = Repository::around(&self.root)? else { return Ok(()) };
         let Some(within) = relative(repository.folder(), &self.root) else { return Ok(()) };
-        let rule = format!("/{within}/");
         let file = repository.git_path("info/exclude")?;
-        set_line(&file, &rule, is_excluded)
-            .map_err(|error| Error::io(format!("update {}", file.display()), &error))
+        let rules = [
+            (format!("/{within}/"), is_whole),
+            (format!("/{within}/{}/", local::FOLDER), !is_whole),
+            (format!("/{within}/{}", PeersFile::PATH), !is_whole),
+        ];
+        let set = rules.iter().try_for_each(|(rule, is_wanted)| set_line(&file, rule, *is_wanted));
+        set.map_err(|error| Error::io(format!("update {}", file.display()), &error))
     }
 
     /// Guards a tree that is not guarded yet, and brings back what `git clean` has taken.
@@ -137,7 +142,7 @@ impl Store {
                 let text = history.last_accepted(path).and_then(|record| history.text(record));
                 let Some(text) = text else { continue };
                 // `git stash --include-untracked` cleans too, but keeps what it takes.
-                if !git.is_tracked(path) && !git.has_put_away(path, &text) {
+                if !git.is_tracked(path) && !git.has_ever_committed(path) {
                     cleaned.push((path.clone(), text));
                 }
             }

@@ -4,7 +4,10 @@
 
 use std::collections::HashSet;
 
-use crate::{format::document::Document, model::Key};
+use crate::{
+    format::document::Document,
+    model::{Key, MailStatus, Status, Task},
+};
 
 /// Two authors may well write the same line if it is shorter than this.
 const TELLING_BYTES: usize = 6;
@@ -23,6 +26,9 @@ pub(super) struct Lines {
     /// The same without their ticks.
     wordings: HashSet<String>,
     headings: HashSet<String>,
+    /// The value of `status`, and that field as `fields` has it.
+    status: String,
+    status_field: String,
 }
 
 /// The words of a line, with a space around each, so that `contains` matches only whole words.
@@ -63,6 +69,8 @@ impl Lines {
                 lines.fields.insert(source);
             }
         }
+        lines.status = document.text(Task::STATUS).unwrap_or_default().to_owned();
+        lines.status_field = words(document.source(Task::STATUS.name).unwrap_or_default());
         for line in document.body().lines() {
             let wording = words(&line.replacen("[x]", "", 1).replacen("[X]", "", 1));
             if wording.trim().is_empty() {
@@ -136,13 +144,48 @@ impl<'a> Step<'a> {
         let is_dropped = |line: &String| {
             let is_new_wording =
                 self.after.wordings.contains(line) && !self.before.wordings.contains(line);
-            let is_kept = self.save.has(line) || (is_new_wording && self.save_quotes(line));
+            let is_kept = self.save.has(line)
+                || (is_new_wording && self.save_quotes(line))
+                || (*line == self.after.status_field && self.save_carries_status_on());
             current.has(line) && !is_kept
         };
         let is_brought_back = |line: &String| !current.has(line) && self.save.has(line);
         let mut added = self.after.all().filter(|line| !self.before.has(line));
         let mut removed = self.before.all().filter(|line| !self.after.has(line));
         added.any(is_dropped) || removed.any(is_brought_back)
+    }
+
+    /// Whether the save has a status that can follow the one that the change set, and could not
+    /// have followed the one before. That is the next step of the work, whoever takes it.
+    fn save_carries_status_on(&self) -> bool {
+        let words = [self.before, self.after, self.save].map(|text| text.status.as_str());
+        if let [Ok(before), Ok(after), Ok(save)] = words.map(str::parse::<Status>) {
+            return after.next().contains(&save)
+                && !before.next().contains(&save)
+                && save != before;
+        }
+        let [_, after, save] = words.map(str::parse::<MailStatus>);
+        matches!((after, save), (Ok(after), Ok(save)) if save > after)
+    }
+
+    /// Whether the save is the text from before this change, with an edit somewhere else.
+    ///
+    /// So it looks when two agents read a file and then save it in turn. One author may also undo
+    /// an edit and make another at once, which is why this is only a doubt.
+    pub fn is_passed_over(&self, current: &Lines) -> bool {
+        let mut added = self.after.all().filter(|line| !self.before.has(line));
+        let mut removed = self.before.all().filter(|line| !self.after.has(line));
+        let mut own: Vec<_> =
+            self.save.all().filter(|line| !self.before.has(line) && !current.has(line)).collect();
+        own.sort_unstable();
+        own.truncate(SEARCHED_LINES);
+        let is_dropped = |line: &String| {
+            current.has(line) && !self.save.has(line) && !own.iter().any(|new| resembles(line, new))
+        };
+        !own.is_empty()
+            && self.is_undone(current)
+            && removed.all(|line| self.save.has(line))
+            && added.all(is_dropped)
     }
 
     /// Whether this change only added lines, and the save has unrelated lines in their stead.

@@ -17,6 +17,7 @@ use chrono::{DateTime, Utc};
 use super::{
     Store,
     history::HistoryFile,
+    split,
     unfinished::{PATIENCE, POLL},
 };
 use crate::{
@@ -35,6 +36,8 @@ pub(super) enum Moved {
     ToThis,
     /// To this text, which has been edited since.
     To(Vec<u8>),
+    /// To this text, which is new here. The file has since been saved from what it held before.
+    Past(Vec<u8>),
 }
 
 /// One file in git's index.
@@ -62,6 +65,7 @@ pub(crate) struct GitView<'a> {
     index: OnceLock<HashMap<String, Indexed>>,
     all_commits: OnceLock<Commits>,
     ancestors: OnceLock<Commits>,
+    oldest_untracked: OnceLock<Option<DateTime<Utc>>>,
 }
 
 impl Store {
@@ -71,6 +75,7 @@ impl Store {
             index: OnceLock::new(),
             all_commits: OnceLock::new(),
             ancestors: OnceLock::new(),
+            oldest_untracked: OnceLock::new(),
         }
     }
 }
@@ -94,10 +99,14 @@ impl GitView<'_> {
         })
     }
 
-    fn indexed(&self, path: &str) -> Option<&Indexed> {
+    fn index(&self) -> &HashMap<String, Indexed> {
         let load =
             || if self.may_track() { self.or_warn(self.read_index()) } else { HashMap::new() };
-        self.index.get_or_init(load).get(path)
+        self.index.get_or_init(load)
+    }
+
+    fn indexed(&self, path: &str) -> Option<&Indexed> {
+        self.index().get(path)
     }
 
     fn read_index(&self) -> Result<HashMap<String, Indexed>> {
@@ -180,7 +189,31 @@ impl GitView<'_> {
             let exists = self.call(&["cat-file", "-e", &self.blob_of(path, text)]).output();
             self.or_warn(exists.map(|output| output.status.success()))
         };
-        self.all_commits().paths.contains(path) || was_added()
+        self.has_ever_committed(path) || was_added()
+    }
+
+    /// Whether some commit or stash has a file at `path`.
+    pub(super) fn has_ever_committed(&self, path: &str) -> bool {
+        self.all_commits().paths.contains(path)
+    }
+
+    /// Whether a file that is gone, and was still there at `last_seen`, may have been taken by a
+    /// `git clean` without `-d`, which leaves no trace. That takes every untracked file from the
+    /// folders that have tracked ones, so an older such file that is still there rules it out.
+    pub fn may_have_cleaned(&self, path: &str, last_seen: DateTime<Utc>) -> bool {
+        let folder = path.strip_suffix(split(path).1).unwrap_or_default();
+        if self.is_tracked(path) || !self.index().keys().any(|other| other.starts_with(folder)) {
+            return false;
+        }
+        let oldest = self.oldest_untracked.get_or_init(|| {
+            // A folder with no tracked file is listed as one entry, which ends in a slash.
+            let list = ["ls-files", "--others", "--exclude-standard", "--directory", "-z"];
+            let entries = self.or_warn(self.call(&list).entries());
+            let files = entries.iter().filter(|entry| !entry.ends_with('/'));
+            files.filter_map(|path| Some(self.store.stat(path)?.modified().into())).min()
+        });
+        // History keeps its times to the millisecond.
+        oldest.is_none_or(|modified| modified.timestamp_millis() > last_seen.timestamp_millis())
     }
 
     /// What git has to do with `text`, which is new in the file at `path`.
@@ -207,7 +240,8 @@ impl GitView<'_> {
         // nor any commit had before the file did. Commits are timed to the second, and within one,
         // a checkout would have refused to replace a text that no commit has.
         let committed = self.all_commits().blobs.get(&file.blob);
-        let is_from_git = history.has_held(path, &indexed)
+        let was_here = history.has_held(path, &indexed);
+        let is_from_git = was_here
             || committed.is_some_and(|committed| {
                 let written = file.modified.timestamp();
                 *committed < written
@@ -219,9 +253,11 @@ impl GitView<'_> {
             Moved::ToThis
         } else if distance(&indexed, text) < distance(&current, text) {
             Moved::To(indexed)
-        } else {
+        } else if was_here {
             // Git has moved it away and back, as `git stash` and `git stash pop` do.
             Moved::No
+        } else {
+            Moved::Past(indexed)
         }
     }
 }

@@ -191,6 +191,12 @@ impl Store {
                 self.keep(history, &additions);
                 (merged, DOUBTFUL.to_owned())
             }
+            Verdict::OverGit(text) => {
+                additions.add(Event::Seen, self.now(), GIT, path, &text);
+                self.keep(history, &additions);
+                // If history cannot be written, the save has to stand as it is.
+                return if may_retry { None } else { Some(content.bytes) };
+            }
             Verdict::Doubtful(merged) => (merged, DOUBTFUL.to_owned()),
             Verdict::Stale { merged, adds_nothing } => {
                 let outcome = stale_outcome(path, &merged, adds_nothing);

@@ -32,6 +32,8 @@ pub(super) enum Verdict {
     FromGit,
     /// It is an edit of a text that git put there, and that nobody saw until now.
     AfterGit { start: Vec<u8>, doubt: Option<Merged> },
+    /// Git put this other text there before it, and nobody saw that. It is to be judged against that.
+    OverGit(Vec<u8>),
     /// It was made without knowing of the current text, and this is the merge of the two.
     Stale { merged: Merged, adds_nothing: bool },
     /// It undoes what its author may not have seen. The other side is the text that still has that.
@@ -84,6 +86,7 @@ impl Store {
         match git.moved(history, path, save) {
             Moved::No => {}
             Moved::ToThis => return Verdict::FromGit,
+            Moved::Past(text) => return Verdict::OverGit(text),
             Moved::To(start) => {
                 // After `git reset --hard` and an edit, the text before is gone on purpose. After
                 // `git stash pop` and a stale save it is not, and the two look the same.
@@ -178,7 +181,7 @@ impl Case<'_> {
             let step = Step::new(before.lines(), after.lines(), &self.lines);
             match after.record.event {
                 Event::Written => step.is_undone(current.lines()),
-                _ => step.is_overwritten(current.lines()),
+                _ => step.is_overwritten(current.lines()) || step.is_passed_over(current.lines()),
             }
         })
     }

@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use memchr::memmem;
+
 use super::{Store, history::HistoryFile};
 use crate::platform;
 
@@ -35,7 +37,11 @@ pub(crate) fn has_lost_its_end(text: &[u8], before: &[u8]) -> bool {
 /// Whether `text` looks like the first part of a save, with no other sign to go by.
 fn looks_cut_short(text: &[u8], before: &[u8]) -> bool {
     let stops_mid_line = before.ends_with(b"\n") && !text.ends_with(b"\n");
-    has_lost_its_end(text, before) && (stops_mid_line || before.starts_with(text))
+    let last_heading = before.rsplit(|byte| *byte == b'\n').find(|line| line.starts_with(b"#"));
+    let lacks_last_section =
+        last_heading.is_some_and(|heading| memmem::find(text, heading).is_none());
+    has_lost_its_end(text, before)
+        && (stops_mid_line || lacks_last_section || before.starts_with(text))
 }
 
 impl Store {

@@ -38,6 +38,17 @@ fn a_command_on_a_half_written_task_waits_for_the_rest_or_is_refused() {
 }
 
 #[test]
+fn a_save_whose_writer_closes_the_file_between_its_pieces_is_waited_for() {
+    let tree = TestTree::team();
+    let path = tree.field("task create Login --description Middle --acceptance End", "path");
+    let whole = tree.read(&path).replace("P2", "P0");
+    tree.write(&path, &whole[..whole.find("## ").unwrap()]);
+    let written = fs::metadata(tree.path(&path)).unwrap().modified().unwrap();
+    tree.ok("task show T-");
+    assert!(written.elapsed().unwrap().as_secs() >= 1);
+}
+
+#[test]
 fn a_post_beside_an_append_that_stays_open_keeps_both() {
     let tree = TestTree::team();
     let mut room = open_room(&tree);

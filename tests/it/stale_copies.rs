@@ -180,6 +180,43 @@ fn a_direct_save_over_anothers_addition_is_recorded_but_a_rewording_is_not() {
 }
 
 #[test]
+fn of_two_direct_saves_from_one_copy_the_first_is_kept_in_a_record() {
+    let edits = [("P2", "P0"), ("[ ] one", "[x] one"), ("Argon2", "Argon2\n\nSee the old notes")];
+    for (first, second) in [(0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1)] {
+        let tree = TestTree::new();
+        let path = tree.field("task create Login --description Argon2 --acceptance one", "path");
+        let copy = tree.read(&path);
+        for (from, to) in [edits[first], edits[second]] {
+            tree.write(&path, copy.replace(from, to));
+            tree.ok("task list");
+        }
+        tree.ok("conflict resolve C- --take other");
+        let text = tree.read(&path);
+        assert!(text.contains(edits[first].1) && text.contains(edits[second].1), "{text}");
+    }
+}
+
+#[test]
+fn one_authors_direct_edits_in_a_row_give_no_record() {
+    let tree = TestTree::new();
+    let path = tree.field("task create Login --description Argon2 --acceptance one", "path");
+    for (from, to) in [
+        ("P2", "P0"),
+        ("[ ] one", "[x] one"),
+        ("P0", "P1"),
+        ("Argon2", "scrypt"),
+        ("P1", "P2"),
+        ("[x] one", "[ ] one"),
+        ("scrypt", "bcrypt"),
+        ("bcrypt", "Argon2"),
+        ("status: DRAFT", "status: BLOCKED"),
+    ] {
+        tree.edit(&path, from, to);
+        assert_eq!(tree.run("task list").err, "", "{from} to {to}");
+    }
+}
+
+#[test]
 fn a_collision_gives_one_record_with_both_texts_and_mail_to_the_chief() {
     let (tree, id) = collided();
     let record = tree.field(&format!("conflict show {id}"), "body");

@@ -182,6 +182,56 @@ fn the_project_can_be_committed_after_its_gitignore_was_cleaned_away() {
 }
 
 #[test]
+fn a_file_that_was_once_added_outlasts_git_clean_too() {
+    let (tree, _) = tracked();
+    tree.task("Unstaged");
+    tree.git("add -A");
+    tree.git("reset -q");
+    tree.git("clean -xfdq");
+    tree.prints("task list", &["Unstaged"]);
+}
+
+#[test]
+fn a_branch_from_before_the_tree_can_be_committed_and_takes_no_private_file() {
+    let tree = TestTree::empty();
+    tree.git("init -q");
+    tree.git("commit -qm empty --allow-empty");
+    tree.git("branch bare");
+    tree.ok("init --track");
+    tree.write("peers.yaml", "token: example\n");
+    commit(&tree);
+    tree.git("checkout -q bare");
+    fs::write(tree.project.join("code"), "").unwrap();
+    commit(&tree);
+    assert_eq!(tree.git("ls-files"), "code\n");
+}
+
+#[test]
+fn a_stash_is_no_edit_where_git_changes_line_ends() {
+    let (tree, path) = tracked();
+    tree.git("config core.autocrlf true");
+    tree.ok("task comment T- Acknowledged");
+    tree.git("stash -q");
+    assert_holds(&tree, &path, &["\r\n"], &["Acknowledged"]);
+    tree.git("stash pop -q");
+    assert_holds(&tree, &path, &["Acknowledged"], &[]);
+}
+
+#[test]
+fn a_stale_save_over_what_a_pull_brought_is_recorded_even_if_nothing_read_that() {
+    let (tree, path) = tracked();
+    let copy = tree.read(&path);
+    tree.git("clone -q . ../clone");
+    let clone = tree.project.join("../clone");
+    Ran::of(tree.command("task comment T- Pulled").current_dir(clone)).ok();
+    tree.git("-C ../clone commit -qam work");
+    tree.git("pull -q ../clone");
+    tree.write(&path, copy.replace("Argon2", "scrypt"));
+    tree.prints("task show T-", &["scrypt"]);
+    tree.prints("conflict show C-", &["Pulled"]);
+}
+
+#[test]
 fn what_a_stash_or_a_checkout_took_is_not_brought_back() {
     let (tree, _) = tracked();
     tree.task("Stashed");

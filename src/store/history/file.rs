@@ -167,8 +167,7 @@ impl HistoryFile {
 
     /// Whether `text` was ever the file's content.
     pub(in crate::store) fn has_held(&self, path: &str, text: &[u8]) -> bool {
-        let digest = digest(text);
-        self.of(path).any(|record| record.event.is_accepted() && record.digest == digest)
+        self.of(path).any(|record| record.event.is_accepted() && record.matches(text))
     }
 
     /// The file's contents, oldest first, for as far back as each was made from the one before.

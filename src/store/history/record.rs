@@ -76,6 +76,12 @@ impl Record {
     pub fn holds(&self, text: &[u8]) -> bool {
         self.event != Event::Deleted && self.digest == digest(text)
     }
+
+    /// Whether this holds `text`, or did before a checkout with `core.autocrlf` changed its line ends.
+    pub fn matches(&self, text: &[u8]) -> bool {
+        let is_converted = |text: &str| self.holds(text.replace("\r\n", "\n").as_bytes());
+        self.holds(text) || (text.contains(&b'\r') && str::from_utf8(text).is_ok_and(is_converted))
+    }
 }
 
 /// Where in its history file a record starts, its text starts, and it ends.

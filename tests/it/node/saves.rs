@@ -62,6 +62,34 @@ fn a_save_that_undoes_a_peers_edit_stands_beside_a_record_that_can_bring_it_back
 }
 
 #[test]
+fn devices_take_turns_at_a_tasks_status_by_hand_with_no_record() {
+    let (a, b, path) = pair(Machine::founder());
+    let statuses = ["DRAFT", "ASSIGNED", "IN_PROGRESS", "REVIEW", "DONE"];
+    let lines = statuses.map(|status| format!("status: {status}"));
+    for (step, [here, there]) in lines.windows(2).zip([[&a, &b], [&b, &a]].into_iter().cycle()) {
+        here.edit(&path, &step[0], &step[1]);
+        there.awaits(&path, &step[1]);
+    }
+    converge(&[&a, &b]);
+    assert_eq!(a.conflicts(), [""; 0]);
+}
+
+#[test]
+fn what_git_clean_takes_stays_on_peers_and_what_is_deleted_by_hand_does_not() {
+    let (a, b, _) = tracked_pair();
+    for name in ["memory/kept.md", "memory/deleted.md"] {
+        b.write(name, "Never committed\n");
+        a.awaits(name, "Never committed");
+    }
+    std::fs::remove_file(a.path("memory/deleted.md")).unwrap();
+    eventually("the deletion arrives", || !b.path("memory/deleted.md").exists());
+    a.tree.git("clean -fq");
+    await_held(&a, 1);
+    a.flush_to(&b);
+    assert!(b.path("memory/kept.md").exists());
+}
+
+#[test]
 fn a_checkout_is_not_sent_and_going_back_rejoins_the_team() {
     let (a, b, _) = tracked_pair();
     let before = b.documents();
