@@ -276,7 +276,7 @@ impl<'a> Engine<'a> {
         };
         match message {
             Message::Have(clock) => self.exchange.on_have(id, &clock)?,
-            Message::Want => self.exchange.on_want(id, &self.folder),
+            Message::Want => self.exchange.on_want(id, &self.folder)?,
             Message::Changes { changes, left, is_answer } => {
                 self.exchange.on_changes(id, changes, left, is_answer, &mut self.folder)?;
             }

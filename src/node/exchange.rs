@@ -153,10 +153,11 @@ impl Exchange {
         Ok(())
     }
 
-    pub fn on_want(&mut self, id: LinkId, folder: &Folder) {
+    pub fn on_want(&mut self, id: LinkId, folder: &Folder) -> Result<()> {
         if let Some(partner) = self.partners.get_mut(&id) {
-            partner.send_changes(folder.changes_beyond(&partner.sent), true);
+            partner.send_changes(folder.changes_beyond(&partner.sent)?, true);
         }
+        Ok(())
     }
 
     pub fn on_changes(

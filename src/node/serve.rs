@@ -95,7 +95,7 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
         runtime.spawn(server.run());
     }
     if watcher.is_none() {
-        reporter.say("the tree cannot be watched; changes are found every ten seconds".to_owned());
+        reporter.say("the tree cannot be watched; changes take ten seconds or more".to_owned());
     }
     let sightings = discover(&local, options.has_discovery).unwrap_or_else(|error| {
         reporter.problem(error);

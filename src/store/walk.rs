@@ -2,13 +2,14 @@
 
 use std::{
     fs, io,
-    path::{MAIN_SEPARATOR, Path},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
 };
 
-use walkdir::WalkDir;
-
-use super::{Stat, Store};
-use crate::model::{Code, Error, Result, Warning, is_document};
+use super::{Stat, Store, in_parallel, join};
+use crate::{
+    model::{Error, Result, Warning, is_document},
+    platform,
+};
 
 impl Store {
     /// The names in one folder, sorted, without hidden files and editors' leftovers.
@@ -29,49 +30,70 @@ impl Store {
 
     /// As [`Store::walk`], for one folder, which need not exist.
     pub fn walk_folder(&self, folder: &str) -> Result<Vec<(String, Stat)>> {
-        let start = self
-            .locate_folder(folder)
-            .map_err(|error| Error::io(format!("list {folder}/"), &error))?;
-        let visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        let failed = |folder: &str, error: io::Error| match folder {
+            "" => Error::io("list the tree", &error),
+            _ => Error::io(format!("list {folder}/"), &error),
         };
+        let start = self.locate_folder(folder).map_err(|error| failed(folder, error))?;
+        let mut folders = vec![(folder.to_owned(), start)];
         let mut documents = Vec::new();
-        for entry in WalkDir::new(start).into_iter().filter_entry(visible) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let gone = error
-                        .io_error()
-                        .is_some_and(|error| error.kind() == io::ErrorKind::NotFound);
-                    // Anything may vanish during the walk, except the tree itself.
-                    let is_tree = error.depth() == 0 && folder.is_empty();
-                    if gone && !is_tree {
-                        continue;
-                    }
-                    return Err(Error::new(Code::Io, format!("cannot list the tree: {error}")));
-                }
-            };
-            let Some(path) = self.relative(entry.path()).filter(|path| is_document(path)) else {
-                continue;
-            };
-            if entry.file_type().is_symlink() {
-                self.warn(Warning::about(
-                    &path,
-                    "is a symbolic link, and links are never followed",
-                ));
-            } else if entry.file_type().is_file()
-                && let Ok(metadata) = fs::symlink_metadata(entry.path())
-            {
-                documents.push((path, Stat::of(&metadata)));
+        while let Some((folder, place)) = folders.pop() {
+            match self.list_into(&folder, &place, &mut documents) {
+                Ok(inner) => folders.extend(inner),
+                // Anything may vanish during the walk, except the tree itself.
+                Err(error) if is_gone(&error) && !folder.is_empty() => {}
+                Err(error) => return Err(failed(&folder, error)),
             }
         }
         Ok(documents)
+    }
+
+    /// Adds the documents of one folder, and gives the folders within it.
+    fn list_into(
+        &self,
+        folder: &str,
+        place: &Path,
+        documents: &mut Vec<(String, Stat)>,
+    ) -> io::Result<Vec<(String, PathBuf)>> {
+        let mut folders = Vec::new();
+        let mut paths = Vec::new();
+        let mut files = Vec::new();
+        for entry in fs::read_dir(place)? {
+            let entry = entry?;
+            let name = entry.file_name();
+            let Some(name) = name.to_str().filter(|name| !name.starts_with('.')) else { continue };
+            let path = join(folder, name);
+            let kind = match entry.file_type() {
+                Err(error) if is_gone(&error) => continue,
+                kind => kind?,
+            };
+            if kind.is_dir() {
+                folders.push((path, entry.path()));
+            } else if kind.is_file() && is_document(&path) {
+                paths.push(path);
+                files.push(entry);
+            } else if kind.is_symlink() && is_document(&path) {
+                let message = "is a symbolic link, and links are never followed";
+                self.warn(Warning::about(&path, message));
+            }
+        }
+        let stats = in_parallel(&files, files.len(), |part| {
+            part.iter().map(platform::stat_entry).collect::<Vec<_>>()
+        });
+        let stats = stats.into_iter().flatten();
+        documents
+            .extend(paths.into_iter().zip(stats).filter_map(|(path, stat)| Some((path, stat?))));
+        Ok(folders)
     }
 
     /// The path within the tree of a place on disk.
     pub fn relative(&self, place: &Path) -> Option<String> {
         relative(&self.root, place)
     }
+}
+
+fn is_gone(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 pub(super) fn relative(root: &Path, place: &Path) -> Option<String> {

@@ -1,7 +1,6 @@
 //! Sync's view of the store: listing, reading and replacing files in batches.
 
 use std::{
-    collections::HashMap,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -9,6 +8,7 @@ use std::{
 use super::{
     Digest,
     replica::Write,
+    sightings::{Sighting, Sightings},
     spelling::{self, Spelling},
 };
 use crate::{
@@ -19,12 +19,6 @@ use crate::{
 
 /// Who history says made the writes.
 pub(super) const AUTHOR: &str = "sync";
-
-pub(super) struct Listed {
-    pub path: String,
-    pub modified: SystemTime,
-    pub may_have_changed: bool,
-}
 
 /// What was found at a path.
 pub(super) enum Found {
@@ -47,13 +41,13 @@ pub(super) struct Disk {
     context: Context,
     /// Whether the disk takes several spellings for one name.
     is_loose: bool,
-    /// How each file looked when it was last read, if any later edit is sure to look different.
-    stats: HashMap<String, Stat>,
+    sightings: Sightings,
 }
 
 impl Disk {
     pub fn new(context: Context) -> Self {
-        Self { is_loose: spelling::is_loose(context.store()), context, stats: HashMap::new() }
+        let store = context.store();
+        Self { is_loose: spelling::is_loose(store), sightings: Sightings::load(store), context }
     }
 
     pub fn context(&self) -> &Context {
@@ -72,13 +66,27 @@ impl Disk {
         self.context.store().take_warnings()
     }
 
-    pub fn list(&self) -> Result<Vec<Listed>> {
-        let files = self.context.store().walk()?.into_iter().map(|(path, stat)| Listed {
-            may_have_changed: self.stats.get(&path) != Some(&stat),
-            modified: stat.modified(),
-            path,
-        });
-        Ok(files.collect())
+    /// Those files of the whole `listing` that may not hold the text which is `expected` of them.
+    pub fn changed(
+        &mut self,
+        listing: Vec<(String, Stat)>,
+        expected: impl Fn(&str) -> Option<Digest>,
+    ) -> Vec<(String, Stat)> {
+        let mut changed = Vec::new();
+        let mut current = Vec::new();
+        for (path, stat) in listing {
+            match expected(&path).map(|text| Sighting::of(&path, stat, text)) {
+                Some(sighting) if self.sightings.has(sighting) => current.push(sighting),
+                _ => changed.push((path, stat)),
+            }
+        }
+        self.sightings.keep_only(current);
+        changed
+    }
+
+    /// Spares the next process the reading of the files that this one has read.
+    pub fn save_sightings(&mut self) {
+        self.sightings.save(self.context.store());
     }
 
     /// Reads the first of `paths`, stopping after about `most_bytes`.
@@ -94,7 +102,6 @@ impl Disk {
             if bytes >= most_bytes {
                 break;
             }
-            self.stats.remove(&path);
             // Read under a name that it does not have, a file would be sent as two.
             if self.is_loose && spelling.twin(&path).is_some() {
                 files.push((path, Found::Absent));
@@ -119,10 +126,10 @@ impl Disk {
                 Err(fault) if !self.is_folder(&path) => Found::Unreadable(fault.cause),
                 _ => Found::Absent,
             };
-            if let (Found::Text(_), Some(stat)) = (&found, stat)
+            if let (Found::Text(text), Some(stat)) = (&found, stat)
                 && stat.is_settled(started)
             {
-                self.stats.insert(path.clone(), stat);
+                self.sightings.add(Sighting::of(&path, stat, Digest::of(text)));
             }
             files.push((path, found));
         }

@@ -11,6 +11,7 @@ mod moved;
 mod pending;
 pub(crate) mod private_file;
 mod replica;
+mod sightings;
 mod spelling;
 
 pub(crate) use blob::{Blob, Digest, encode, random};

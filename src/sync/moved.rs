@@ -18,6 +18,10 @@ use crate::{
 pub(super) const HELD: &str = "git moved it away from the team's text, which other devices keep; \
                                it rejoins that at its next change, or with `collab node pull`";
 
+/// What it says of a file that `git clean` may have taken.
+const CLEANED: &str = "it was never committed and is gone, as after `git clean`, so other devices \
+                       keep it; `collab node pull` brings it back, or delete it there too";
+
 /// How a file that git moved differs from the team's text.
 pub(super) struct Departure {
     /// The text from git, if the team has had it. What it lacks is then only newer work.
@@ -54,16 +58,29 @@ impl Departure {
 fn was_ours(history: &HistoryFile, start: &Record, text: &[u8]) -> bool {
     history
         .before(start)
-        .any(|record| record.event.is_accepted() && !record.is_from_git() && record.holds(text))
+        .any(|record| record.event.is_accepted() && !record.is_from_git() && record.matches(text))
 }
 
-/// Whether git took away a file that is gone, without anyone having meant to delete it.
-pub(super) fn is_put_away(store: &Store, git: &GitView, path: &str, team: &[u8]) -> bool {
-    if !git.has_put_away(path, team) {
-        return false;
+/// Why a file that is gone is not deleted on other devices, if git may have taken it away without
+/// anyone having meant that.
+pub(super) fn why_gone(
+    store: &Store,
+    git: &GitView,
+    path: &str,
+    team: &[u8],
+) -> Option<&'static str> {
+    if !git.may_track() {
+        return None;
     }
     let history = store.history_of(path);
     let is_by_command = |last: &Record| last.event == Event::Deleted && !last.by.is_empty();
-    // A deletion that is staged or committed on top of the team's text is meant.
-    !history.records.last().is_some_and(is_by_command) && !git.head_descends_from(path, team)
+    if history.records.last().is_some_and(is_by_command) {
+        return None;
+    }
+    if git.has_put_away(path, team) {
+        // A deletion that is staged or committed on top of the team's text is meant.
+        return (!git.head_descends_from(path, team)).then_some(HELD);
+    }
+    let last_seen = history.last_accepted(path)?.at;
+    git.may_have_cleaned(path, last_seen).then_some(CLEANED)
 }

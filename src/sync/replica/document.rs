@@ -118,9 +118,6 @@ impl Document {
 
     /// The changes that a replica at `theirs` lacks, each after those it builds on.
     pub fn changes_beyond(&self, theirs: &Clock) -> Vec<Change> {
-        if self.clock.lead(theirs) == 0 {
-            return Vec::new();
-        }
         let shared: Vec<_> = self.clock.shared(theirs).map(ChangeHash).collect();
         let changes = self.inner.get_changes(&shared).into_iter().filter_map(|c| to_send(&c));
         changes.filter(|change| change.actor != [0; 16]).collect()

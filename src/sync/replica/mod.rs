@@ -8,24 +8,26 @@ mod document;
 #[cfg(test)]
 mod simulation;
 mod slabs;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod version;
 mod view;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use self::{
-    document::{Document, Put},
+    document::Put,
+    stored::{Parts, Stored},
     version::{Kind, TextCache, Version, VersionId, Versions},
     view::View,
 };
 use super::{Actor, Blob, Change, Clock, Digest, encode};
 use crate::{
     format::collision,
-    model::{self, Code, Error, Result, Warning},
+    model::{self, Result, Warning},
 };
 
 pub(super) const MANIFEST: &str = crate::model::Manifest::PATH;
@@ -60,17 +62,26 @@ pub(super) struct OnDisk {
 /// One step of the replica's stored form.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Record {
-    Snapshot { document: Blob, clock: Clock },
+    Snapshot {
+        document: Blob,
+        clock: Clock,
+    },
     Changes(Vec<Change>),
+    /// One that names no file says that the disk has every version so far, so that a restart need
+    /// not load the document to find that out. Earlier releases pass over it.
     OnDisk(Vec<(String, OnDisk)>),
 }
 
 pub(super) struct Replica {
-    document: Document,
+    document: Stored,
     cache: TextCache,
     on_disk: HashMap<String, OnDisk>,
     /// Paths whose tips may have moved on from what the disk holds.
     behind: BTreeSet<String>,
+    /// Paths that a plan has taken from those, and that are not on disk yet.
+    planned: HashSet<String>,
+    /// Whether the disk may have caught up without the stored records saying so.
+    may_have_caught_up: bool,
     unsaved: Vec<Record>,
     made: Vec<Change>,
     refused: Vec<Warning>,
@@ -79,47 +90,62 @@ pub(super) struct Replica {
 impl Replica {
     /// `actor` must be new each time: a restored backup would otherwise reuse sequence numbers.
     pub fn load(records: impl IntoIterator<Item = Record>, actor: Actor) -> Result<Self> {
-        let mut document = Document::new(actor)?;
+        let mut parts = Parts::default();
         let mut on_disk = HashMap::new();
-        let mut changes = Vec::new();
+        let mut is_all_on_disk = false;
         for record in records {
+            is_all_on_disk = matches!(&record, Record::OnDisk(files) if files.is_empty());
             match record {
-                Record::Snapshot { document: saved, clock } => {
-                    document = Document::load(&saved.0, clock, actor)?;
-                }
-                Record::Changes(more) => changes.extend(more),
+                Record::Snapshot { document, clock } => parts.snapshot = Some((document, clock)),
+                Record::Changes(changes) => parts.changes.extend(changes),
                 Record::OnDisk(files) => on_disk.extend(files),
             }
         }
-        if document.apply(&changes)?.is_none() {
-            return Err(Error::new(Code::BrokenFile, "the replica lacks some of its changes"));
-        }
-        let is_behind = |path: &String| {
-            on_disk.get(path).is_none_or(|file: &OnDisk| file.tips != document.tips(path))
-        };
-        Ok(Self {
-            behind: document.paths().filter(is_behind).collect(),
-            document,
+        let mut replica = Self {
+            document: Stored::new(parts, actor),
             cache: TextCache::default(),
             on_disk,
+            behind: BTreeSet::new(),
+            planned: HashSet::new(),
+            may_have_caught_up: !is_all_on_disk,
             unsaved: Vec::new(),
             made: Vec::new(),
             refused: Vec::new(),
-        })
+        };
+        if !is_all_on_disk {
+            let document = replica.document.get()?;
+            let is_behind = |path: &String| {
+                replica.on_disk.get(path).is_none_or(|file| file.tips != document.tips(path))
+            };
+            replica.behind = document.paths().filter(is_behind).collect();
+        }
+        Ok(replica)
+    }
+
+    /// The record that says so, if the disk has every version.
+    fn all_on_disk(&self) -> Option<Record> {
+        (self.behind.is_empty() && self.planned.is_empty()).then(|| Record::OnDisk(Vec::new()))
     }
 
     /// The whole replica, in place of every record before.
-    pub fn snapshot(&self) -> [Record; 2] {
-        let files = self.on_disk.iter().map(|(path, file)| (path.clone(), file.clone()));
-        [
-            Record::Snapshot { document: Blob(self.document.save()), clock: self.clock().clone() },
-            Record::OnDisk(files.collect()),
-        ]
+    pub fn snapshot(&self) -> Result<Vec<Record>> {
+        let document = Blob(self.document.get()?.save());
+        let mut records = vec![Record::Snapshot { document, clock: self.clock().clone() }];
+        if !self.on_disk.is_empty() {
+            let files = self.on_disk.iter().map(|(path, file)| (path.clone(), file.clone()));
+            records.push(Record::OnDisk(files.collect()));
+        }
+        records.extend(self.all_on_disk());
+        Ok(records)
     }
 
     /// The records made since the last call. They must be stored before a plan is carried out.
     pub fn unsaved(&mut self) -> Vec<Record> {
-        std::mem::take(&mut self.unsaved)
+        let mut records = std::mem::take(&mut self.unsaved);
+        if std::mem::take(&mut self.may_have_caught_up) || !records.is_empty() {
+            records.extend(self.all_on_disk());
+        }
+        records
     }
 
     /// The changes that this device has made since the last call.
@@ -136,8 +162,11 @@ impl Replica {
         self.document.clock()
     }
 
-    pub fn changes_beyond(&self, theirs: &Clock) -> Vec<Change> {
-        self.document.changes_beyond(theirs)
+    pub fn changes_beyond(&self, theirs: &Clock) -> Result<Vec<Change>> {
+        if self.clock().lead(theirs) == 0 {
+            return Ok(Vec::new());
+        }
+        Ok(self.document.get()?.changes_beyond(theirs))
     }
 
     /// The digest of what the file was last known to hold, if it was there.
@@ -146,9 +175,12 @@ impl Replica {
     }
 
     /// What the file was last known to hold, if it was there.
-    pub fn text(&mut self, path: &str) -> Option<Vec<u8>> {
-        let tips = self.on_disk.get(path).filter(|file| file.digest.is_some())?.tips.clone();
-        self.view(&tips).map(|view| view.text.to_vec())
+    pub fn text(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
+        let Some(file) = self.on_disk.get(path).filter(|file| file.digest.is_some()) else {
+            return Ok(None);
+        };
+        let tips = file.tips.clone();
+        Ok(self.view(&tips)?.map(|view| view.text.to_vec()))
     }
 
     /// The files last known to be on disk.
@@ -167,7 +199,8 @@ impl Replica {
         if changes.is_empty() {
             return Ok(true);
         }
-        let Some(paths) = self.document.apply(&changes)? else { return Ok(false) };
+        let applied = self.document.change(|document| document.apply(&changes))?;
+        let Some(paths) = applied else { return Ok(false) };
         self.behind.extend(paths);
         self.unsaved.push(Record::Changes(changes));
         Ok(true)
@@ -183,15 +216,15 @@ impl Replica {
             if digest == self.digest(&edit.path) {
                 continue;
             }
-            let mut tips = self.document.tips(&edit.path);
+            let mut tips = self.tips(&edit.path)?;
             let parents = self.on_disk.get(&edit.path).map(|file| file.tips.clone());
             let parents = parents.unwrap_or_default();
             // A crash can come between writing a file and noting it; that is no edit.
-            if tips != parents && self.view(&tips).is_some_and(|view| digest_of(&view) == digest) {
+            if tips != parents && self.view(&tips)?.is_some_and(|view| digest_of(&view) == digest) {
                 files.push((edit.path, OnDisk { tips, digest }));
                 continue;
             }
-            let version = encode(&self.version(&edit, &parents));
+            let version = encode(&self.version(&edit, &parents)?);
             let id = Digest::of(&version);
             tips.retain(|tip| !parents.contains(tip) && *tip != id);
             if !tips.is_empty() {
@@ -211,16 +244,18 @@ impl Replica {
         Ok(())
     }
 
-    fn version(&mut self, edit: &Edit, parents: &[VersionId]) -> Version {
-        let successor = self.view(parents).and_then(|seen| match &edit.text {
-            Some(text) => self.versions().after(parents, &seen.text, text, Kind::Saved),
-            None => self.versions().after(parents, &seen.text, &seen.text, Kind::Deleted),
+    fn version(&mut self, edit: &Edit, parents: &[VersionId]) -> Result<Version> {
+        let seen = self.view(parents)?;
+        let mut versions = self.versions()?;
+        let successor = seen.and_then(|seen| match &edit.text {
+            Some(text) => versions.after(parents, &seen.text, text, Kind::Saved),
+            None => versions.after(parents, &seen.text, &seen.text, Kind::Deleted),
         });
-        successor.unwrap_or_else(|| match &edit.text {
+        Ok(successor.unwrap_or_else(|| match &edit.text {
             Some(text) if edit.is_template => Version::first(text, Kind::Yielding),
             Some(text) => Version::first(text, Kind::Saved),
             None => Version::first(&[], Kind::Deleted),
-        })
+        }))
     }
 
     /// The next writes, of about `files` files or `bytes` bytes, that bring the disk up to date.
@@ -230,17 +265,20 @@ impl Replica {
         let mut unchanged = Vec::new();
         while writes.len() < files && bytes > 0 {
             let Some(path) = self.behind.pop_first() else { break };
-            let tips = self.document.tips(&path);
+            let tips = self.tips(&path)?;
             if self.on_disk.get(&path).is_some_and(|file| file.tips == tips) {
+                self.planned.remove(&path);
+                self.may_have_caught_up = true;
                 continue;
             }
+            self.planned.insert(path.clone());
             if model::check_path(&path).is_err() || !model::is_document(&path) {
                 let message =
                     format!("another device sent the path {path:?}, which is not allowed");
                 self.refused.push(Warning::new(message));
                 continue;
             }
-            let Some(view) = self.view(&tips) else {
+            let Some(view) = self.view(&tips)? else {
                 self.refused.push(Warning::about(&path, "another device sent a malformed version"));
                 continue;
             };
@@ -248,6 +286,7 @@ impl Replica {
             let expected = self.digest(&path);
             let digest = digest_of(&view);
             if expected == digest {
+                self.planned.remove(&path);
                 unchanged.push((path, OnDisk { tips, digest }));
             } else {
                 bytes = bytes.saturating_sub(view.text.len());
@@ -261,10 +300,12 @@ impl Replica {
 
     pub fn written(&mut self, writes: impl IntoIterator<Item = Write>) {
         let files = writes.into_iter().map(|write| {
+            self.planned.remove(&write.path);
             let digest = write.text.as_deref().map(Digest::of);
             (write.path, OnDisk { tips: write.tips, digest })
         });
-        self.note(files.collect());
+        let files = files.collect();
+        self.note(files);
     }
 
     pub fn retry(&mut self, path: String) {
@@ -282,10 +323,10 @@ impl Replica {
     /// They are replicated, because a device that arrives after the next edit never sees the collision.
     fn report(&mut self, path: &str, view: &View) -> Result<()> {
         for merged in &view.collisions {
-            let manifest = self.view(&self.document.tips(MANIFEST)).map(|view| view.text);
+            let manifest = self.view(&self.tips(MANIFEST)?)?.map(|view| view.text);
             let mut puts = Vec::new();
             for (path, text) in collision::records(path, merged, manifest.as_deref(), None) {
-                if self.document.tips(&path).is_empty() {
+                if self.tips(&path)?.is_empty() {
                     let version = encode(&Version::first(&text, Kind::Yielding));
                     self.behind.insert(path.clone());
                     puts.push(Put { path, tips: vec![Digest::of(&version)], version });
@@ -298,7 +339,7 @@ impl Replica {
 
     fn commit(&mut self, puts: Vec<Put>) -> Result<()> {
         if !puts.is_empty()
-            && let Some(change) = self.document.commit(puts)?
+            && let Some(change) = self.document.change(|document| document.commit(puts))?
         {
             self.unsaved.push(Record::Changes(vec![change.clone()]));
             self.made.push(change);
@@ -313,12 +354,17 @@ impl Replica {
         }
     }
 
-    fn versions(&mut self) -> Versions<'_> {
-        Versions { document: &self.document, cache: &mut self.cache }
+    fn tips(&self, path: &str) -> Result<Vec<VersionId>> {
+        Ok(self.document.get()?.tips(path))
     }
 
-    fn view(&mut self, tips: &[VersionId]) -> Option<View> {
-        view::view(&mut self.versions(), tips)
+    fn versions(&mut self) -> Result<Versions<'_>> {
+        Ok(Versions { document: self.document.get()?, cache: &mut self.cache })
+    }
+
+    /// `None` if there are no tips, or a peer sent something malformed.
+    fn view(&mut self, tips: &[VersionId]) -> Result<Option<View>> {
+        Ok(view::view(&mut self.versions()?, tips))
     }
 }
 

@@ -125,7 +125,7 @@ impl World {
     /// Says whether anything was sent.
     fn send(&mut self, from: usize, to: usize) -> bool {
         let Ok([from, to]) = self.machines.get_disjoint_mut([from, to]) else { return false };
-        let changes = from.device.replica.changes_beyond(to.device.replica.clock());
+        let changes = from.device.replica.changes_beyond(to.device.replica.clock()).unwrap();
         let is_news = !changes.is_empty();
         to.device.receive(changes);
         to.knows.replicated.extend(&from.knows.replicated);
@@ -158,7 +158,7 @@ impl World {
             94..97 => {
                 let device = &mut self.machines[at].device;
                 if self.rng.bool() {
-                    device.storage.journal = device.replica.snapshot().into();
+                    device.storage.journal = device.replica.snapshot().unwrap();
                 }
                 *device = Device::start(device.storage.clone());
             }

@@ -74,7 +74,7 @@ impl Device {
     }
 
     fn pull(&mut self, other: &Self) {
-        self.receive(other.replica.changes_beyond(self.replica.clock()));
+        self.receive(other.replica.changes_beyond(self.replica.clock()).unwrap());
         self.write_out();
     }
 
@@ -180,7 +180,7 @@ fn an_edit_made_before_an_arrived_change_is_written_keeps_both() {
     let mut team: [_; 2] = team(NOTE, LINES);
     let [a, b] = &mut team;
     a.edit(NOTE, "Monday", "Tuesday");
-    b.receive(a.replica.changes_beyond(b.replica.clock()));
+    b.receive(a.replica.changes_beyond(b.replica.clock()).unwrap());
     b.edit(NOTE, "soup", "bread");
     sync(&mut team);
     assert_eq!(team[0].text(NOTE), LINES.replace("Monday", "Tuesday").replace("soup", "bread"));
@@ -231,10 +231,35 @@ fn a_long_chain_of_edits_reads_back_after_a_restart() {
     for count in 0..70 {
         team[0].edit(NOTE, &format!("count: {count}\n"), &format!("count: {}\n", count + 1));
     }
-    team[0].storage.journal = team[0].replica.snapshot().into();
+    team[0].storage.journal = team[0].replica.snapshot().unwrap();
     team[0] = Device::start(team[0].storage.clone());
     sync(&mut team);
     assert!(team[1].text(NOTE).starts_with("count: 70\n"));
+}
+
+#[test]
+fn a_restart_loads_the_document_only_if_the_disk_is_behind_or_something_is_new() {
+    let [mut a, mut b] = team(NOTE, LINES);
+    for is_compacted in [false, true] {
+        if is_compacted {
+            b.storage.journal = b.replica.snapshot().unwrap();
+        }
+        b = Device::start(b.storage.clone());
+        b.scan();
+        b.pull(&a);
+        a.pull(&b);
+        assert!(!b.replica.document.is_loaded());
+    }
+
+    // The process ends after it has planned a write, and before it has made it.
+    a.edit(NOTE, "Monday", "Tuesday");
+    b.receive(a.replica.changes_beyond(b.replica.clock()).unwrap());
+    assert_eq!(b.replica.plan(100, usize::MAX).unwrap().len(), 1);
+    b.storage.disk.insert("other.md".to_owned(), "text\n".to_owned());
+    b.scan();
+    b = Device::start(b.storage.clone());
+    b.write_out();
+    assert!(b.text(NOTE).contains("Tuesday"));
 }
 
 #[test]
@@ -267,7 +292,7 @@ fn paths_that_leave_the_tree_or_are_private_are_never_written() {
 fn changes_out_of_order_or_garbled_are_not_taken() {
     let [mut sender] = team(NOTE, LINES);
     sender.edit(NOTE, "Monday", "Tuesday");
-    let mut changes = sender.replica.changes_beyond(&Clock::default());
+    let mut changes = sender.replica.changes_beyond(&Clock::default()).unwrap();
     let mut receiver = Device::with(&[]);
     assert!(!receiver.replica.receive(changes.split_off(1)).unwrap());
     changes[0].bytes.0.truncate(40);

@@ -1,5 +1,8 @@
 //! Keeps the files of a tree and its replica in step.
 
+mod emptied;
+mod settle;
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     path::Path,
@@ -16,11 +19,11 @@ use super::{
     moved::{self, Departure},
     pending::{DOUBT, Pending, Verdict, judge},
     random,
-    replica::{Edit, MANIFEST, Replica},
+    replica::{Edit, Replica},
 };
 use crate::{
-    model::{ArchiveFile, Claim, Code, Conflict, Error, Result, Room, TopicFile, Warning},
-    ops::{Context, claim, tree::is_untouched_template, twins},
+    model::{Code, Error, Result, Warning},
+    ops::{Context, tree::is_untouched_template},
     platform,
     store::{self, git::GitView},
 };
@@ -30,6 +33,9 @@ const BATCH_FILES: usize = 1000;
 const BATCH_BYTES: usize = 8 << 20;
 /// Lets a burst of changes to folders cost one listing.
 const RESCAN_DELAY: Duration = Duration::from_millis(5);
+/// A large tree is listed less often than each round, so that an idle node costs the same however
+/// much the team has written.
+const SCAN_PAUSE_PER_FILE: Duration = Duration::from_micros(900);
 /// The longest that one-off work waits for files that keep changing.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
@@ -54,6 +60,8 @@ pub(crate) struct Folder {
     pending: Pending,
     /// When the whole tree is to be listed ahead of the next round.
     rescan: Option<Instant>,
+    /// When it was last listed.
+    scanned: Instant,
     /// Paths whose incoming version waits for what is on disk to be sorted out.
     blocked: BTreeSet<String>,
     /// The files that are not being synced, and why.
@@ -92,6 +100,7 @@ impl Folder {
             journal,
             pending: Pending::default(),
             rescan: None,
+            scanned: Instant::now(),
             blocked: BTreeSet::new(),
             held: BTreeMap::new(),
             moved: HashMap::new(),
@@ -108,7 +117,7 @@ impl Folder {
         self.replica.clock()
     }
 
-    pub fn changes_beyond(&self, theirs: &Clock) -> Vec<Change> {
+    pub fn changes_beyond(&self, theirs: &Clock) -> Result<Vec<Change>> {
         self.replica.changes_beyond(theirs)
     }
 
@@ -185,8 +194,8 @@ impl Folder {
         let mut edits = Vec::new();
         for (path, found) in self.disk.read(paths, BATCH_BYTES as u64) {
             match found {
-                Found::Text(text) => edits.extend(self.take_in(path, Some(text), now, &git)),
-                Found::Absent => edits.extend(self.take_in(path, None, now, &git)),
+                Found::Text(text) => edits.extend(self.take_in(path, Some(text), now, &git)?),
+                Found::Absent => edits.extend(self.take_in(path, None, now, &git)?),
                 Found::Unreadable(why) => self.hold(&path, why),
                 Found::Unfinished => {
                     if self.pending.wait_for_writer(&path, now) {
@@ -213,23 +222,23 @@ impl Folder {
         text: Option<Vec<u8>>,
         now: Instant,
         git: &GitView,
-    ) -> Option<Edit> {
+    ) -> Result<Option<Edit>> {
         let digest = text.as_deref().map(Digest::of);
         if digest == self.replica.digest(&path) {
             self.release(&path);
-            return None;
+            return Ok(None);
         }
         let is_wanted = self.is_refilling || self.blocked.contains(&path);
         if self.moved.get(&path) == Some(&digest) && !is_wanted {
             self.pending.clear(&path);
-            return None;
+            return Ok(None);
         }
-        let team = self.replica.text(&path);
+        let team = self.replica.text(&path)?;
         let is_template = text.as_ref().is_some_and(|text| is_untouched_template(&path, text));
         let is_certain = match text.as_ref().map(|text| judge(&path, text, team.as_deref())) {
             Some(Verdict::Damaged(why)) => {
                 self.hold(&path, why);
-                return None;
+                return Ok(None);
             }
             // It may be `init` run over an emptied tree, which the deletes will show.
             Some(_) if is_template && team.is_some() => false,
@@ -238,23 +247,29 @@ impl Folder {
             None => false,
         };
         if !is_certain && !self.pending.has_lasted(&path, digest, now) {
-            return None;
+            return Ok(None);
         }
         let text = match (text, team) {
-            (Some(text), Some(team)) => Some(self.undo_gits_part(&path, text, &team, git)?),
-            (None, Some(team)) if moved::is_put_away(self.disk.store(), git, &path, &team) => {
-                if is_wanted {
+            (Some(text), Some(team)) => match self.undo_gits_part(&path, text, &team, git) {
+                None => return Ok(None),
+                text => text,
+            },
+            (None, Some(team)) => match moved::why_gone(self.disk.store(), git, &path, &team) {
+                None => None,
+                Some(_) if is_wanted => {
                     self.release(&path);
                     self.replica.forget(vec![path]);
-                } else {
-                    self.hold_moved(&path, None);
+                    return Ok(None);
                 }
-                return None;
-            }
-            (text, _) => text,
+                Some(why) => {
+                    self.hold_moved(&path, None, why);
+                    return Ok(None);
+                }
+            },
+            (text, None) => text,
         };
         self.release(&path);
-        Some(Edit { path, text, is_template })
+        Ok(Some(Edit { path, text, is_template }))
     }
 
     /// The text to send for `found`, which is `found` itself unless git has moved the file.
@@ -271,7 +286,7 @@ impl Folder {
         };
         let is_due = departure.is_edited || self.is_refilling || self.blocked.contains(path);
         if !is_due || git.is_unmerged(path) {
-            self.hold_moved(path, Some(Digest::of(&found)));
+            self.hold_moved(path, Some(Digest::of(&found)), moved::HELD);
             return None;
         }
         let merged = departure.rejoin(&found, team);
@@ -293,9 +308,9 @@ impl Folder {
         }
     }
 
-    fn hold_moved(&mut self, path: &str, digest: Option<Digest>) {
+    fn hold_moved(&mut self, path: &str, digest: Option<Digest>, why: &str) {
         self.moved.insert(path.to_owned(), digest);
-        self.hold(path, moved::HELD.to_owned());
+        self.hold(path, why.to_owned());
     }
 
     /// Leaves a file out of sync until it changes again.
@@ -314,8 +329,9 @@ impl Folder {
     /// Lists the tree, and marks every file that may have changed for a look.
     fn scan(&mut self) -> Result<()> {
         self.check_present()?;
-        let listing = self.disk.list()?;
-        let present: HashSet<&str> = listing.iter().map(|file| file.path.as_str()).collect();
+        self.scanned = Instant::now();
+        let listing = self.disk.store().walk()?;
+        let present: HashSet<&str> = listing.iter().map(|(path, _)| path.as_str()).collect();
         let gone = self.replica.files().filter(|path| !present.contains(path));
         let gone: Vec<_> = gone.map(|path| (path.to_owned(), false)).collect();
         self.held.retain(|path, _| {
@@ -323,10 +339,10 @@ impl Folder {
                 || self.blocked.contains(path)
                 || self.moved.contains_key(path)
         });
-        let changed = listing.into_iter().filter(|file| file.may_have_changed);
+        let changed = self.disk.changed(listing, |path| self.replica.digest(path));
         let now = Instant::now();
         let is_old = |modified: SystemTime| modified.elapsed().is_ok_and(|age| age > DOUBT);
-        let changed = changed.map(|file| (file.path, is_old(file.modified)));
+        let changed = changed.into_iter().map(|(path, stat)| (path, is_old(stat.modified())));
         for (path, is_finished) in changed.chain(gone) {
             if !self.pending.contains(&path) {
                 self.pending.touch(path, is_finished, now);
@@ -337,7 +353,9 @@ impl Folder {
 
     /// The periodic work: finds what the watcher missed, retries what failed, and tidies the journal.
     pub fn round(&mut self) -> Result<()> {
-        self.scan()?;
+        if self.scanned.elapsed() >= SCAN_PAUSE_PER_FILE * self.files() as u32 {
+            self.scan()?;
+        }
         self.unblock();
         self.flush()
     }
@@ -350,10 +368,12 @@ impl Folder {
 
     pub fn flush(&mut self) -> Result<()> {
         self.check_present()?;
+        self.save()?;
+        self.disk.save_sightings();
         if self.journal.is_worth_compacting() {
             // Automerge saves through two copies of the whole, which is a node's peak of memory.
             platform::release_freed_memory();
-            self.journal = Journal::create(self.journal.path(), &self.replica.snapshot())?;
+            self.journal = Journal::create(self.journal.path(), &self.replica.snapshot()?)?;
             platform::release_freed_memory();
         }
         self.journal.flush()
@@ -362,7 +382,9 @@ impl Folder {
     /// Takes in every edit on disk, waiting for those that may be unfinished.
     pub fn catch_up(&mut self) -> Result<()> {
         self.scan()?;
-        self.look_until_quiet()
+        self.look_until_quiet()?;
+        self.disk.save_sightings();
+        Ok(())
     }
 
     fn look_until_quiet(&mut self) -> Result<()> {
@@ -394,12 +416,7 @@ impl Folder {
             match outcome {
                 Outcome::Written => {
                     self.held.remove(path);
-                    if twins::may_have_twin(path) {
-                        self.arrived.push(path.clone());
-                    }
-                    if may_be_contested(path) {
-                        self.contested.push(path.clone());
-                    }
+                    self.note_arrival(path);
                     written.push(write);
                     continue;
                 }
@@ -417,113 +434,6 @@ impl Folder {
             self.unblock();
         }
         self.replica.written(written);
-        self.save()
-    }
-
-    /// Has [`Self::resolve_claims`] look at every claim and record, since a crash may have cut it short.
-    pub fn recheck_claims(&mut self) {
-        let paths = self.replica.files().filter(|path| may_be_contested(path));
-        self.contested = paths.map(str::to_owned).collect();
-        // One file of each kind is enough to have every twin looked for.
-        let last = |folder| {
-            self.replica
-                .files()
-                .filter(|path| path.rsplit_once('/').is_some_and(|(own, _)| own == folder))
-                .max()
-        };
-        self.arrived = [Room::FOLDER, TopicFile::FOLDER, ArchiveFile::FOLDER]
-            .into_iter()
-            .filter_map(last)
-            .map(str::to_owned)
-            .collect();
-    }
-
-    /// Once all that arrived is on disk, settles the tasks and paths that were claimed twice while
-    /// apart, and joins what was doubled or split. Says whether it may have edited the tree.
-    pub fn resolve_claims(&mut self) -> bool {
-        let is_coming = |path: &String| self.pending.contains(path);
-        if self.backlog() > 0 || self.blocked.iter().any(is_coming) {
-            return false;
-        }
-        let context = self.disk.context();
-        let contested = std::mem::take(&mut self.contested);
-        let mut outcomes = vec![twins::reconcile(context, &std::mem::take(&mut self.arrived))];
-        if !contested.is_empty() {
-            outcomes.push(claim::settle(context, &contested).map(|_| true));
-        }
-        let mut has_made_way = false;
-        for path in std::mem::take(&mut self.unwritten) {
-            let made = twins::make_way_for(context, &path);
-            has_made_way |= made.as_ref().is_ok_and(|made| *made);
-            outcomes.push(made);
-        }
-        if has_made_way {
-            self.unblock();
-        }
-        let mut has_edited = false;
-        for outcome in outcomes {
-            has_edited |= outcome.unwrap_or_else(|error| {
-                self.warnings
-                    .push(Warning::new(format!("cannot join what was done apart: {error}")));
-                true
-            });
-        }
-        has_edited
-    }
-
-    /// Fails if the tree, or its `.local/`, has been removed from under this process.
-    pub fn check_present(&self) -> Result<()> {
-        if self.journal.is_gone() {
-            let root = self.disk.root().display();
-            let message = format!("{root} or its .local/ is gone; no other device was emptied");
-            return Err(Error::new(Code::NoTree, message)
-                .with_hint("put it back and start again, or fetch it with `collab node join`"));
-        }
-        Ok(())
-    }
-
-    /// The files that are gone, if so much is gone that nobody can have meant it for every device.
-    fn missing_if_emptied(&mut self) -> Result<Option<Vec<String>>> {
-        let known = self.replica.digest(MANIFEST);
-        let manifest = self.disk.read(vec![MANIFEST.to_owned()], u64::MAX).pop();
-        let (is_lost, is_reset) = match (known, manifest) {
-            (None, _) => (false, false),
-            (Some(_), Some((_, Found::Absent))) => (true, false),
-            (Some(known), Some((_, Found::Text(text))))
-                if known != Digest::of(&text) && is_untouched_template(MANIFEST, &text) =>
-            {
-                (false, true)
-            }
-            (Some(_), _) => return Ok(None),
-        };
-        let present: HashSet<_> = self.disk.list()?.into_iter().map(|file| file.path).collect();
-        let missing = self.replica.files().filter(|path| !present.contains(*path));
-        let missing: Vec<_> = missing.map(str::to_owned).collect();
-        let is_bare = if is_reset { missing.len() * 2 >= self.files() } else { present.is_empty() };
-        Ok((is_lost || (is_bare && missing.len() > 1)).then_some(missing))
-    }
-
-    fn emptied(&self) -> Error {
-        let root = self.disk.root().display();
-        let message = format!("{root} has been emptied or has lost {MANIFEST}; no delete was sent");
-        Error::new(Code::NoTree, message).with_hint(
-            "put the files back, or have them written again by `collab node pull` or `collab git init`",
-        )
-    }
-
-    /// Arranges for the team's files to be written again, where the tree has been emptied or git has
-    /// moved them away.
-    pub fn refill(&mut self) -> Result<()> {
-        self.is_refilling = true;
-        let Some(mut lost) = self.missing_if_emptied()? else { return Ok(()) };
-        let present = self.disk.list()?.into_iter().map(|file| file.path);
-        let top = present.filter(|path| !path.contains('/')).collect();
-        for (path, found) in self.disk.read(top, u64::MAX) {
-            if matches!(found, Found::Text(text) if is_untouched_template(&path, &text)) {
-                lost.push(path);
-            }
-        }
-        self.replica.forget(lost);
         self.save()
     }
 
@@ -548,13 +458,8 @@ impl Trader for Folder {
         }
         self.flush()?;
         let warnings = self.warnings().iter().map(Warning::to_string).collect();
-        Ok(Trade { changes: self.changes_beyond(theirs), warnings })
+        Ok(Trade { changes: self.changes_beyond(theirs)?, warnings })
     }
-}
-
-fn may_be_contested(path: &str) -> bool {
-    let folder = path.split('/').next();
-    folder == Some(Claim::FOLDER) || folder == Some(Conflict::FOLDER)
 }
 
 fn load(path: &Path) -> Result<(Journal, Replica)> {
