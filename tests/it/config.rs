@@ -75,12 +75,34 @@ fn agents_and_bad_values_change_nothing() {
         ("config human_gate maybe", "true or false"),
         ("config land.branch a..b", "git branch"),
         ("config land.target -- --force", "git branch"),
+        ("config check 'true \u{202e}eslaf'", "invisible"),
+        ("config check 'tr\u{200b}ue'", "invisible"),
         ("config check ''", "--unset"),
         ("config check --trust", "not set"),
         ("config agent.nobody.model opus", "nobody"),
     ]);
     Ran::of(tree.command("config check true").env("CLAUDECODE", "1")).refused("only the human");
     assert!(tree.run("config chek").err.contains("did you mean check?"));
+}
+
+#[test]
+fn a_value_that_cannot_be_used_hides_no_other_and_doctor_names_it() {
+    let tree = TestTree::new();
+    tree.edit("MANIFEST.md", "\nproject:", "\ncheck: make\nproject:");
+    assert!(tree.run("doctor").err.contains("until you approve it"));
+    tree.edit("MANIFEST.md", "check: make", "check: [a, b]\nnew_at: 7");
+    tree.prints("config", &["check takes one text", "from 50 to 95", "collab/team"]);
+    let doctor = tree.run("doctor");
+    assert!(doctor.code == 1 && doctor.out.contains("new_at takes a whole number"), "{doctor:?}");
+}
+
+#[test]
+fn a_threshold_is_switched_off_by_that_word() {
+    let tree = TestTree::new();
+    tree.ok("config compact_at 80%");
+    assert_eq!(tree.json("config compact_at off")["is_default"], true);
+    tree.edit("MANIFEST.md", "\nproject:", "\nnew_at: Off\nproject:");
+    assert_eq!(tree.json("config new_at")["is_default"], true);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// This machine's settings, in `.local/`.
-const MACHINE_FILE: &str = "settings.json";
+pub(super) const MACHINE_FILE: &str = "settings.json";
 
 /// A setting as it stands here.
 #[derive(Clone, Debug, Serialize)]
@@ -77,6 +77,9 @@ pub(crate) fn show(context: &Context, key: &Key) -> Result<Report> {
 
 /// Sets a value, which also approves it on this machine. Takes the human.
 pub(crate) fn set(context: &Context, key: &Key, value: &str) -> Result<Report> {
+    if key.is_switched_off(value) {
+        return unset(context, key);
+    }
     let human = require_human(context)?;
     let value = key.check(value)?;
     if let Some(agent) = &key.agent {
@@ -163,7 +166,20 @@ fn report(context: &Context, key: &Key) -> Result<Report> {
         problem: None,
         about: setting.about,
     };
-    let Some(stored) = stored(context, key)? else { return Ok(report) };
+    let stored = match stored(context, key) {
+        Ok(Some(stored)) => stored,
+        Ok(None) => return Ok(report),
+        // One value that cannot be read must not hide the other settings.
+        Err(error) if error.code == Code::BrokenFile => {
+            return Ok(Report {
+                value: None,
+                is_default: false,
+                problem: Some(error.message),
+                ..report
+            });
+        }
+        Err(error) => return Err(error),
+    };
     report.is_default = false;
     match key.check(&stored) {
         Ok(value) => {
@@ -194,7 +210,7 @@ fn stored(context: &Context, key: &Key) -> Result<Option<String>> {
     let Some(field) = document.field(&manifest_key(key)) else { return Ok(None) };
     match &field.value {
         Value::Null => Ok(None),
-        Value::Text(text) if text.trim().is_empty() => Ok(None),
+        Value::Text(text) if text.trim().is_empty() || key.is_switched_off(text) => Ok(None),
         Value::Text(text) => Ok(Some(text.clone())),
         Value::List(_) | Value::Nested(_) => {
             let message = format!("{}:{}: {key} takes one text", Manifest::PATH, field.line);

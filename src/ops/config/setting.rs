@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::model::{AgentId, Error, Result, keywords, same_word};
+use crate::model::{AgentId, Error, Result, is_unprintable, keywords, same_word};
 
 /// The most bytes in a setting's value. Windows runs no command line of twice this.
 const VALUE_BYTES: usize = 4000;
@@ -148,6 +148,13 @@ impl FromStr for Key {
 }
 
 impl Key {
+    /// Whether `text` is a word such as `off`, for a threshold that is off until it is set.
+    pub fn is_switched_off(&self, text: &str) -> bool {
+        matches!(self.setting.shape, Shape::Number(..))
+            && self.setting.default.is_none()
+            && parse_flag(text.trim()) == Some(false)
+    }
+
     /// `text` in the one spelling that is stored, or why this setting cannot have it.
     pub fn check(&self, text: &str) -> Result<String> {
         let text = text.trim();
@@ -161,8 +168,8 @@ impl Key {
                 .with_hint(format!("to remove it, run `collab config {self} --unset`")));
         }
         // The human approves what the terminal shows, so nothing in it may be invisible.
-        if text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')) {
-            return Err(refusal("text without control characters"));
+        if text.contains(|c| is_unprintable(c) || is_zero_width(c)) {
+            return Err(refusal("text without control or invisible characters"));
         }
         match self.setting.shape {
             Shape::Command | Shape::Grant => Ok(text.to_owned()),
@@ -192,6 +199,10 @@ pub(crate) fn parse_flag(text: &str) -> Option<bool> {
     } else {
         None
     }
+}
+
+fn is_zero_width(c: char) -> bool {
+    matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
 fn is_word(text: &str) -> bool {

@@ -5,6 +5,7 @@
 
 mod batch;
 mod claim;
+mod config;
 mod documents;
 mod encoding;
 mod git;
@@ -148,6 +149,7 @@ pub fn check(context: &Context) -> Result<Vec<Finding>> {
             context.store().warn(warning)
         }
     }
+    config::check(context, &mut findings);
     git::check_driver(context);
     let mut findings = findings.0;
     findings.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));
