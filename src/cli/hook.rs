@@ -7,10 +7,14 @@ use std::{
     process::ExitCode,
 };
 
-use super::{App, app::variable};
+use super::{
+    App,
+    app::{current_folder, variable},
+};
 use crate::{
     agents::{
         hook::Call,
+        install,
         tools::{TOOLS, Tool},
     },
     model::{Error, Result},
@@ -33,6 +37,9 @@ pub(crate) struct Args {
     /// At a stop, stay until the agent is to be woken, then exit 2
     #[arg(long)]
     wait: bool,
+    /// The call is our plugin's: do nothing where the tool also runs the project's own hooks
+    #[arg(long)]
+    plugin: bool,
 }
 
 fn hooked(name: &str) -> Result<&'static Tool> {
@@ -48,10 +55,23 @@ impl Args {
         Ok(())
     }
 
+    fn has_project_hooks(&self) -> bool {
+        // Claude Code's hooks follow the agent into other folders, but its settings do not.
+        let started_in = match self.tool.name {
+            "claude" => variable("CLAUDE_PROJECT_DIR").map(PathBuf::from),
+            _ => None,
+        };
+        let folder = started_in.or_else(|| current_folder().ok());
+        folder.is_some_and(|folder| install::finds_project_hooks(self.tool, &folder))
+    }
+
     fn answer(self, shared: Option<PathBuf>, agent: Option<String>) -> u8 {
         let mut input = Vec::with_capacity(8192);
         if !io::stdin().is_terminal() {
             let _ = io::stdin().take(INPUT_BYTES).read_to_end(&mut input);
+        }
+        if self.plugin && self.has_project_hooks() {
+            return 0;
         }
         let call =
             Call { tool: self.tool, input: &input, wait: self.wait, shared, agent, env: &variable };
@@ -64,8 +84,12 @@ impl Args {
 
 /// Answers a hook without building the command tree; `None` for any other command.
 pub(crate) fn fast_hook(args: &[OsString]) -> Option<ExitCode> {
-    let [_, command, name] = args else { return None };
+    let (command, name, plugin) = match args {
+        [_, command, name] => (command, name, false),
+        [_, command, name, flag] if flag == "--plugin" => (command, name, true),
+        _ => return None,
+    };
     let tool =
         TOOLS.iter().find(|tool| command == "hook" && name == tool.name && tool.hooks.is_some())?;
-    Some(Args { tool, wait: false }.answer(None, None).into())
+    Some(Args { tool, wait: false, plugin }.answer(None, None).into())
 }

@@ -52,6 +52,11 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
     claim::resolved(path)
 }
 
+/// As [`resolved`], where it would be in the main checkout.
+pub(crate) fn in_main_checkout(path: &Path) -> PathBuf {
+    claim::in_main_checkout(path)
+}
+
 /// Whether a path, as a settings file spells it, is that of some tree.
 pub(crate) fn names_a_tree(path: &str) -> bool {
     Path::new(path).ends_with(root::NAME)

@@ -9,13 +9,14 @@ use super::{
     piece::Piece,
     plan::{Plan, pieces_of},
     program::is_collab,
+    reach::{finds_project_hooks, has_plugin},
     site::{Place, PlaceKind, Site},
     tree_access::is_absolute,
 };
 use crate::{
-    agents::tools::{Dialect, Tool},
+    agents::tools::Tool,
     format::text,
-    git::{Repository, checkout_around},
+    git::Repository,
     ops::{
         Context,
         delivery::hook_log,
@@ -60,14 +61,13 @@ fn finding(site: &Site, file: &Path, message: String) -> Finding {
 
 fn missing_hooks(site: &Site, place: &Place, tool: &Tool) -> Option<Finding> {
     let file = place.folder.join(tool.hooks.as_ref()?.file);
-    let local = tool.local_settings.map(|local| site.project.join(local));
     // Claude Code and Gemini CLI keep worktrees for their own use, and bring their hooks along.
     let is_a_tools_own =
         [".claude", ".gemini"].iter().any(|own| place.folder.starts_with(site.project.join(own)));
     if place.kind == PlaceKind::Main
         || is_a_tools_own
-        || mentions_us(&file)
-        || local.is_some_and(|l| mentions_us(&l))
+        || finds_project_hooks(tool, &place.folder)
+        || has_plugin(tool)
     {
         return None;
     }
@@ -137,7 +137,7 @@ pub(super) fn advice(site: &Site, tools: &[&'static Tool]) -> Vec<String> {
 /// A new worktree has only what is committed.
 fn uncommitted_hooks(site: &Site, tools: &[&'static Tool]) -> Option<String> {
     let main = site.places.first()?;
-    let needing = tools.iter().filter(|tool| tool.local_settings.is_none());
+    let needing = tools.iter().filter(|tool| tool.local_settings.is_none() && !has_plugin(tool));
     let mut files: Vec<_> = needing.filter_map(|tool| Some(tool.hooks.as_ref()?.file)).collect();
     files.retain(|file| !main.tracks(file));
     if files.is_empty() {
@@ -164,15 +164,7 @@ pub(crate) fn warn_if_unhooked(context: &Context, folder: &Path) {
     let Some(hooks) = &tool.hooks else { return };
     let folder = resolve(folder);
     let (project, _) = install::project_and_tree(Some(context), &folder);
-    let top = checkout_around(&folder).unwrap_or(&project);
-    let reads_above = !matches!(hooks.dialect, Dialect::Claude | Dialect::Gemini);
-    let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(top));
-    let mut files = vec![folder.join(hooks.file)];
-    if reads_above {
-        files.extend(above.map(|above| above.join(hooks.file)));
-    }
-    files.extend(tool.local_settings.map(|local| project.join(local)));
-    if files.iter().any(|file| mentions_us(file)) {
+    if finds_project_hooks(tool, &folder) || has_plugin(tool) {
         return;
     }
     let is_project = resolve(&project) == folder;

@@ -16,6 +16,7 @@ mod piece;
 mod pieces;
 mod plan;
 mod program;
+mod reach;
 mod site;
 mod toml;
 mod tree_access;
@@ -29,6 +30,7 @@ pub(crate) use outcome::Outcome;
 pub(crate) use piece::users_status_line;
 use plan::Plan;
 pub(crate) use plan::is_installed;
+pub(crate) use reach::finds_project_hooks;
 use site::PlaceKind;
 pub(crate) use site::Site;
 

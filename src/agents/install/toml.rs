@@ -146,7 +146,7 @@ fn merge_into(table: &mut dyn TableLike, fields: &Value) {
 fn plain(item: &Item) -> Value {
     match item.as_array() {
         Some(list) => list.iter().map(|value| Value::from(value.as_str())).collect(),
-        None => item.as_str().into(),
+        None => item.as_bool().map_or_else(|| item.as_str().into(), Value::from),
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod git_hooks;
+mod plugin;
 mod tools;
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
