@@ -89,6 +89,9 @@ fn cells(badge: &Badge) -> [String; 3] {
     if let Some(device) = &badge.device {
         notes.push(format!("on {device}"));
     }
+    if let Some(repository) = &badge.repository {
+        notes.push(format!("in {repository}"));
+    }
     if badge.scope != ["**"] {
         notes.push(format!("scope {}", badge.scope.join(", ")));
     }

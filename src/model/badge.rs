@@ -24,6 +24,8 @@ entity! {
         pub device: Option<String> = DEVICE("device"),
         /// What the agent owns, and when it should speak up.
         pub about: Option<String> = ABOUT("about") as Prose,
+        /// The joined repository in which it was last briefed; `None` for the one that holds the tree.
+        pub repository: Option<String> = REPOSITORY("repository"),
         /// Who issued it.
         pub assigned_by: Option<AgentId> = ASSIGNED_BY("assigned_by"),
         /// Globs of the project's paths that the agent may claim and edit.

@@ -11,12 +11,13 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Context, claim, status, task};
+use super::{Context, claim, roster, status, task};
 use crate::{
-    format::{document::Document, repository as format, text},
+    format::{badge::path_of, document::Document, repository as format, text},
     git::{Repository, checkout_around},
     model::{
-        Code, Error, Manifest, Permission, Result, Task, TaskId, check_line, check_name, same_id,
+        AgentId, Badge, Code, Error, Manifest, Permission, Result, Task, TaskId, check_line,
+        check_name, same_id,
     },
     store::{replace_file, root, set_line},
 };
@@ -74,7 +75,7 @@ pub(super) fn named(context: &Context, name: &str) -> Result<Option<String>> {
     }
 }
 
-/// Records in a task's document which repository its work is in.
+/// Records a repository in a task or a badge, which call the key the same.
 pub(super) fn set(document: &mut Document, name: Option<&str>) {
     match name {
         Some(name) => document.set(Task::REPOSITORY, name),
@@ -84,11 +85,16 @@ pub(super) fn set(document: &mut Document, name: Option<&str>) {
 
 /// Whether a task's work is in the caller's repository.
 pub(crate) fn has(context: &Context, task: &Task) -> bool {
-    match (&task.repository, here(context)) {
-        (None, here) => here.is_none(),
-        (Some(name), Some(here)) => same_id(name, here),
+    is_in(context, task, here(context))
+}
+
+/// Whether a task's work is in the joined repository called `name`, or with `None` in the home.
+pub(super) fn is_in(context: &Context, task: &Task, name: Option<&str>) -> bool {
+    match (&task.repository, name) {
+        (None, name) => name.is_none(),
+        (Some(own), Some(name)) => same_id(own, name),
         // Someone may have written the home's name, or used the key for something of their own.
-        (Some(name), None) => !joined_names(context).iter().any(|joined| same_id(joined, name)),
+        (Some(own), None) => !joined_names(context).iter().any(|joined| same_id(joined, own)),
     }
 }
 
@@ -140,6 +146,33 @@ pub(crate) fn joined_names(context: &Context) -> Vec<String> {
         names.retain(|name| !same_id(name, &home));
     }
     names
+}
+
+/// Which of the `joined` repositories a claim's path is in; `None` for the home.
+pub(super) fn of_path(joined: &[String], path: &str) -> Option<usize> {
+    let first = path.split('/').next()?;
+    joined.iter().position(|name| same_id(name, first))
+}
+
+/// Notes on its badge that `agent` works in the caller's repository, so that every machine knows.
+pub(super) fn note_agent(context: &Context, agent: &AgentId) -> Result<()> {
+    if roster::badge(context, agent)?.repository.as_deref() == here(context) {
+        return Ok(());
+    }
+    context.store().write(AgentId::system(), |tx| {
+        let Some(mut badge) = tx.open::<Badge>(&path_of(agent))? else { return Ok(()) };
+        set(&mut badge.document, here(context));
+        badge.save(tx).map(drop)
+    })
+}
+
+/// The tree as seen from the repository that `agent` works in, or from the home if that is not here.
+pub(super) fn of_agent(context: &Context, agent: &AgentId) -> Context {
+    let name = roster::badge(context, agent).ok().and_then(|badge| badge.repository);
+    match name.and_then(|name| folder_of(context, &name)) {
+        Some(folder) => context.seen_from(&folder),
+        None => context.at_home(),
+    }
 }
 
 /// Joins the repository around `folder` to the team of `context`, and gives its top. In the team's

@@ -34,6 +34,7 @@ fn registered(agent_id: AgentId, role: Role) -> Badge {
         kind: None,
         device: None,
         about: None,
+        repository: None,
         assigned_by: None,
         scope: vec!["**".to_owned()],
         issued_at: None,

@@ -2,9 +2,12 @@
 
 use std::{fs, path::PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::tree::{Ran, TestTree};
+use crate::{
+    support::session::Session,
+    tree::{Ran, TestTree},
+};
 
 /// A team whose home is `project`, and a repository `api` beside it that has joined.
 struct Two {
@@ -74,7 +77,7 @@ fn a_new_team_has_a_reminder_for_each_role_and_one_that_is_cleared_stays_so() {
     assert_eq!(tree.column("remind show", "role"), ["L0", "L1", "L2", "L3", "L4"]);
     tree.ok("remind clear L2");
     tree.ok("setup --agents codex-01");
-    assert_eq!(tree.json("remind show L2"), serde_json::json!([]));
+    assert_eq!(tree.json("remind show L2"), json!([]));
 }
 
 #[test]
@@ -132,7 +135,8 @@ fn a_claim_holds_in_its_own_repository_only() {
         two.in_api("claim add src/main.rs --as eve --json").json()["paths"][0],
         "api/src/main.rs"
     );
-    two.tree.ok("claim add src/main.rs --as carl");
+    two.tree.ok("claim add '**' --as carl");
+    two.in_api("claim add README.md --as rita").ok();
     two.in_api("claim add src --as rita").refused("claimed by eve");
     two.tree.refused("claim add ../api-clone/src/main.rs --as rita", "claimed by eve");
 }
@@ -147,6 +151,23 @@ fn a_free_task_is_taken_only_in_its_repository() {
     two.in_api("task claim --next --as eve").refused("no task is ready");
     two.tree.ok(&format!("task edit {task} --repo api"));
     two.in_api("task claim --next --as eve").ok();
+}
+
+#[test]
+fn a_ready_task_is_offered_only_to_an_agent_of_its_repository() {
+    let two = Two::new();
+    let at_home = Session::of(&two.tree, "eve");
+    at_home.send("Stop", json!({}));
+    let in_api = Session::new(&two.tree, "claude", "carl");
+    let start = in_api.event("SessionStart", json!({ "source": "startup", "cwd": two.api }));
+    Ran::fed(in_api.command().env("COLLAB_AGENT", "carl"), start.as_bytes()).ok();
+    in_api.send("Stop", json!({ "cwd": two.api }));
+    two.tree.prints("handshake rita", &["carl in api"]);
+
+    let first = two.tree.task("First --repo api");
+    two.tree.task("Second --repo api");
+    assert_eq!(two.tree.column("inbox check carl", "related_task"), [first]);
+    assert_eq!(two.tree.json("inbox check eve"), json!([]));
 }
 
 #[cfg(unix)]
@@ -178,11 +199,8 @@ fn overlaps_are_found_within_a_repository_and_not_between_two() {
     };
     edit(two.tree.run("worktree add eve --json"), "home\n");
     edit(two.in_api("worktree add carl --json"), "carl\n");
-    assert_eq!(two.in_api("overlap --json").json(), serde_json::json!([]));
+    assert_eq!(two.in_api("overlap --json").json(), json!([]));
     edit(two.in_api("worktree add rita --json"), "rita\n");
-    assert_eq!(
-        two.in_api("overlap --json").json()[0]["agents"],
-        serde_json::json!(["carl", "rita"])
-    );
-    assert_eq!(two.tree.json("overlap"), serde_json::json!([]));
+    assert_eq!(two.in_api("overlap --json").json()[0]["agents"], json!(["carl", "rita"]));
+    assert_eq!(two.tree.json("overlap"), json!([]));
 }

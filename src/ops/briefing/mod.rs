@@ -63,6 +63,9 @@ pub fn handshake(context: &Context, agent: Option<&AgentId>) -> Result<Briefing>
         )),
         bound => bound?,
     }
+    if let Err(error) = super::repository::note_agent(context, &id) {
+        context.warn(format!("the repository that {id} works in was not noted: {error}"));
+    }
     for note in memory::overlong(context) {
         if let Err(error) = memory::shorten(context, &id, &note.path, false) {
             context.warn(format!("{} is overlong and could not be shortened: {error}", note.path));

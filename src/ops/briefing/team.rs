@@ -40,8 +40,11 @@ pub(super) fn own_place(context: &Context, me: &Actor) -> Result<String> {
 pub(super) fn others(context: &Context, me: &Actor) -> Result<[Part; 2]> {
     let mut agents = Vec::new();
     for badge in roster::active(context)?.iter().filter(|badge| badge.agent_id != me.id) {
-        if let Some(about) = &badge.about {
-            agents.push(format!("{}: {about}", badge.agent_id));
+        let place = badge.repository.as_ref().map(|name| format!(" in {name}"));
+        let about = badge.about.as_ref().map(|about| format!(": {about}"));
+        let words: String = place.into_iter().chain(about).collect();
+        if !words.is_empty() {
+            agents.push(format!("{}{words}", badge.agent_id));
         }
     }
     let mut repositories = repository::list(context);

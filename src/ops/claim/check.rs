@@ -40,7 +40,7 @@ pub(super) fn obstacle(
     if place::is_in_tree(path) {
         return None;
     }
-    let (claim, message) = if let Some((claim, held)) = ledger.against(&actor.id, pattern) {
+    let (claim, message) = if let Some((claim, held)) = ledger.against(&actor.id, path, pattern) {
         let through = if held == path { String::new() } else { format!(" as {held}") };
         let task = claim.task.as_ref().map_or(String::new(), |task| format!(", {task}"));
         let reason = match claim.title.as_str() {

@@ -13,7 +13,7 @@ use crate::{
     ops::{
         Context,
         delivery::{news, wake},
-        inbox, presence, roster,
+        inbox, presence, repository, roster,
         session::{self, Phase},
     },
     store::Tx,
@@ -68,28 +68,29 @@ fn idleness(context: &Context, agent: &AgentId) -> Option<Idleness> {
     }
 }
 
-/// The agents that could take a task now, each of which gets at most one offer.
-pub(super) struct IdleAgents(Vec<AgentId>);
+/// The agents that could take a task now, each of which gets at most one offer. Each comes with the
+/// joined repository that it works in.
+pub(super) struct IdleAgents(Vec<(AgentId, Option<String>)>);
 
 impl IdleAgents {
     /// Leaves out `by`, who is acting, and whoever has a task under way or an offer unread.
     pub fn find(context: &Context, by: &AgentId) -> Result<Self> {
         let mut idle = Vec::new();
-        for Badge { agent_id, role, .. } in roster::active(context)? {
+        for Badge { agent_id, role, repository, .. } in roster::active(context)? {
             if agent_id != *by
                 && role.allows(Permission::WriteOwnTasks)
                 && let Some(idleness) = idleness(context, &agent_id)
                 && !news::unread_mail(context, &agent_id)?.iter().any(is_offer)
             {
                 // The lowest role goes first, which leaves those who review free for that.
-                idle.push((idleness, role, agent_id));
+                idle.push((idleness, role, (agent_id, repository)));
             }
         }
         if !idle.is_empty() {
             let tasks = super::all(context)?;
             let under_way = tasks.iter().filter(|task| task.status == Status::InProgress);
             let busy: HashSet<_> = under_way.filter_map(|task| task.assignee.as_ref()).collect();
-            idle.retain(|(_, _, agent)| !busy.contains(agent));
+            idle.retain(|(_, _, (agent, _))| !busy.contains(agent));
         }
         idle.sort();
         Ok(Self(idle.into_iter().map(|(_, _, agent)| agent).collect()))
@@ -97,10 +98,13 @@ impl IdleAgents {
 
     /// Offers `task` to the first of them who may take it, and says whether there was one.
     pub fn offer(&mut self, context: &Context, tx: &mut Tx, task: &Task) -> Result<bool> {
-        let Some(first) = self.0.iter().position(|agent| *agent != task.reviewer) else {
+        let may_take = |(agent, place): &(AgentId, Option<String>)| {
+            *agent != task.reviewer && repository::is_in(context, task, place.as_deref())
+        };
+        let Some(first) = self.0.iter().position(may_take) else {
             return Ok(false);
         };
-        let agent = self.0.remove(first);
+        let (agent, _) = self.0.remove(first);
         let next = "Nobody has it. `collab next` takes it, or whatever is more urgent.";
         let letter = Letter {
             kind: MailType::Task,
@@ -123,6 +127,10 @@ pub(super) fn if_free(context: &Context, tx: &mut Tx, by: &AgentId, task: &Task)
 
 /// Closes the `offers` of an agent that has turned to other work, and makes each again to another.
 pub(crate) fn pass_on(context: &Context, agent: &AgentId, offers: &[Message]) -> Result<()> {
+    if !offers.is_empty() {
+        // Otherwise two agents that have moved to another repository would pass an offer to and fro.
+        repository::note_agent(context, agent)?;
+    }
     inbox::advance_all(context, agent, offers, MailStatus::Done)?;
     for id in offers.iter().filter_map(|offer| offer.related_task.as_ref()) {
         if let Ok(task) = super::find(context, id.as_str()) {

@@ -88,6 +88,7 @@ pub(crate) fn find(repository: &Repository, id: &str) -> Result<Option<Worktree>
 
 /// Where `agent` works: the project's folder in its worktree if it has one, and else the project.
 pub(crate) fn folder_of(context: &Context, agent: &AgentId) -> PathBuf {
+    let context = &super::repository::of_agent(context, agent);
     let own = branch::repository(context).and_then(|repository| find(&repository, agent.as_str()));
     match own {
         Ok(Some(worktree)) => worktree.project(context),

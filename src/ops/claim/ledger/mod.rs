@@ -10,7 +10,7 @@ use starts::Starts;
 use super::place;
 use crate::{
     model::{AgentId, Claim, Pattern, Permission, Result, Task, TaskId, Time},
-    ops::{Context, presence, roster, task},
+    ops::{Context, presence, repository, roster, task},
     store::Tx,
 };
 
@@ -35,6 +35,8 @@ pub(crate) struct Ledger {
     held: Vec<(usize, String, Pattern)>,
     /// The places in `held`, so that a path is not compared with every other.
     starts: Starts,
+    /// The names of the team's joined repositories.
+    joined: Vec<String>,
 }
 
 pub(super) fn lifetime(claim: &Claim) -> TimeDelta {
@@ -72,6 +74,9 @@ impl Ledger {
     pub fn of(context: &Context, mut claims: Vec<Claim>, tasks: Option<&[Task]>) -> Self {
         claims.sort_by_cached_key(rank);
         let mut ledger = Self::default();
+        if !claims.is_empty() {
+            ledger.joined = repository::joined_names(context);
+        }
         let mut holders: HashMap<AgentId, Option<DateTime<Utc>>> = HashMap::new();
         let mut known: HashMap<TaskId, Option<Task>> = HashMap::new();
         for mut claim in claims {
@@ -105,7 +110,7 @@ impl Ledger {
         let mut kept = Vec::new();
         for path in &claim.paths {
             let Ok(pattern) = place::pattern(context, path) else { continue };
-            match self.against(&claim.agent, &pattern).map(|(winner, _)| winner.clone()) {
+            match self.against(&claim.agent, path, &pattern).map(|(winner, _)| winner.clone()) {
                 Some(winner) => {
                     self.lost.push(Loss { claim: claim.clone(), path: path.clone(), winner });
                 }
@@ -122,12 +127,22 @@ impl Ledger {
         }
     }
 
-    /// The first claim of anyone but `agent` that overlaps `pattern`, and its path that does.
-    pub fn against(&self, agent: &AgentId, pattern: &Pattern) -> Option<(&Claim, &str)> {
+    /// The first claim of anyone but `agent` that overlaps `wanted`, which means `pattern`, and its
+    /// path that does. A glob such as `**` ends at its own repository.
+    pub fn against(
+        &self,
+        agent: &AgentId,
+        wanted: &str,
+        pattern: &Pattern,
+    ) -> Option<(&Claim, &str)> {
+        let repository = repository::of_path(&self.joined, wanted);
         self.starts.near(pattern).into_iter().find_map(|number| {
             let (place, path, held) = self.held.get(number)?;
             let claim = self.live.get(*place)?;
-            (claim.agent != *agent && held.overlaps(pattern)).then_some((claim, path.as_str()))
+            let is_in_the_way = claim.agent != *agent
+                && held.overlaps(pattern)
+                && repository::of_path(&self.joined, path) == repository;
+            is_in_the_way.then_some((claim, path.as_str()))
         })
     }
 }
