@@ -311,7 +311,9 @@ pub(crate) const TOOLS: &[Tool] = &[
         shell_marker: Some("GEMINI_CLI"),
         shell_id: Some("GEMINI_SESSION_ID"),
         headless: &["gemini", "-p"],
-        trust: Some("start `gemini` here and trust the folder (--skip-trust loads no hooks)"),
+        trust: Some(
+            "start `gemini` here and trust the folder (it has no hooks with --skip-trust, or in a subfolder before `collab install --here`)",
+        ),
         ..GENERIC
     },
     Tool {
