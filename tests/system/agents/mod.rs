@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod cli;
+mod installed;
 mod life;
 mod model;
 mod run;
