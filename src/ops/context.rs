@@ -99,6 +99,11 @@ impl Context {
         Self { caller, ..self.clone() }
     }
 
+    /// The same caller in the same place, with another `store` of the same tree.
+    pub(super) fn with_store(&self, store: Store) -> Self {
+        Self { store: Arc::new(store), ..self.clone() }
+    }
+
     /// The same tree, for a caller who works in `folder`.
     pub(crate) fn seen_from(&self, folder: &Path) -> Self {
         let workplace = Workplace { folder: folder.to_owned(), joined: OnceLock::new() };

@@ -31,7 +31,8 @@ pub(crate) fn local_agents(context: &Context) -> Result<Vec<Badge>> {
 
 /// Whether agents that start in `project` find `tree` there.
 pub(crate) fn leads_to(project: &Path, tree: &Path) -> bool {
-    root::resolve(&project.join(root::NAME)).is_ok_and(|found| found == tree)
+    root::place_in(project)
+        .is_some_and(|place| root::resolve(&place).is_ok_and(|found| found == tree))
 }
 
 /// The project that the tree is used from by someone in `folder`, and the tree. With no tree, they

@@ -102,7 +102,11 @@ pub(crate) fn add(
 
 pub(crate) fn show(folder: &Path, topic: &str) -> Result<WithBody<Note>> {
     let notes = required(folder)?;
-    Ok(with_full_path(&notes, memory::show(&notes, topic)?))
+    let note = memory::show(&notes, topic).map_err(|error| match error.code {
+        Code::NotFound => error.with_hint(format!("your topics are in {}", notes.root().display())),
+        _ => error,
+    })?;
+    Ok(with_full_path(&notes, note))
 }
 
 /// Copies a personal topic into the team's memory, where it syncs. Takes the human, whose notes they are.
@@ -112,7 +116,7 @@ pub(crate) fn share(team: &Context, folder: &Path, topic: &str) -> Result<WithBo
         return Err(Error::denied("only the human shares personal notes")
             .with_hint("ask the human to run this in a terminal of their own"));
     }
-    memory::copy(team, &actor.id, &memory::show(&required(folder)?, topic)?)
+    memory::copy(team, &actor.id, &show(folder, topic)?)
 }
 
 fn with_full_path(notes: &Context, mut note: WithBody<Note>) -> WithBody<Note> {

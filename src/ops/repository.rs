@@ -220,9 +220,15 @@ pub(crate) fn join(context: &Context, folder: &Path, request: &Join) -> Result<P
     let exclude = Repository::at(&top).git_path("info/exclude")?;
     set_line(&exclude, &format!("/{}", root::NAME), true)
         .map_err(|error| Error::io(format!("update {}", exclude.display()), &error))?;
-    let pointer = top.join(root::NAME);
-    replace_file(&pointer, root::pointer_text(context.root(), &name).as_bytes())
-        .map_err(|error| Error::io(format!("write {}", pointer.display()), &error))?;
+    let mut pointers = vec![top.join(root::NAME)];
+    // In a submodule `.git` is a file, so there is no place for the copy.
+    if top.join(".git").is_dir() {
+        pointers.push(top.join(root::SPARE));
+    }
+    for pointer in pointers {
+        replace_file(&pointer, root::pointer_text(context.root(), &name).as_bytes())
+            .map_err(|error| Error::io(format!("write {}", pointer.display()), &error))?;
+    }
     let remembered = context.store().here().write_json(&folder_record(&name), &top);
     remembered.map_err(|error| Error::io(format!("record the folder of {name}"), &error))?;
     Ok(top)

@@ -24,8 +24,8 @@ use crate::{
 pub(crate) fn place_from(folder: &Path) -> PathBuf {
     let main = root::in_main_checkout(folder).unwrap_or_else(|| folder.to_owned());
     let top = crate::git::checkout_around(&main).unwrap_or(&main);
-    let within = main.ancestors().take_while(|folder| folder.starts_with(top));
-    let existing = within.map(|folder| folder.join(root::NAME)).find(|place| place.exists());
+    let mut within = main.ancestors().take_while(|folder| folder.starts_with(top));
+    let existing = within.find_map(root::place_in);
     existing.unwrap_or_else(|| root::place_for(folder))
 }
 

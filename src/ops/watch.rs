@@ -50,7 +50,7 @@ pub(crate) fn remember(context: &Context, name: &str, value: &impl Serialize) ->
 impl Context {
     /// The same tree and caller with warnings of its own, so that they reach whoever caused them.
     pub(crate) fn with_own_warnings(&self) -> Self {
-        Self::unchecked(Store::new(self.root().to_owned())).with_caller(self.caller.clone())
+        self.with_store(Store::new(self.root().to_owned()))
     }
 
     /// The same tree and caller by another clock, with which the demo writes a past.
@@ -59,6 +59,6 @@ impl Context {
         clock: impl Fn() -> DateTime<Utc> + Send + Sync + 'static,
     ) -> Self {
         let store = Store::with_clock(self.root().to_owned(), Arc::new(clock));
-        Self::unchecked(store).with_caller(self.caller.clone())
+        self.with_store(store)
     }
 }

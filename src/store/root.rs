@@ -14,6 +14,8 @@ use crate::{
 
 pub(crate) const NAME: &str = ".shared";
 
+/// A joined repository's copy of its `.shared` file, where `git clean` does not reach it.
+pub(crate) const SPARE: &str = ".git/collab-team";
 /// Starts the line of a `.shared` file that names a joined repository.
 const NAME_KEY: &str = "name:";
 
@@ -30,16 +32,21 @@ pub(crate) fn pointer_text(tree: &Path, name: &str) -> String {
     format!("{}\n{NAME_KEY} {name}\n", tree.display())
 }
 
+/// The tree that `folder` holds, or its file that leads to one.
+pub(crate) fn place_in(folder: &Path) -> Option<PathBuf> {
+    [NAME, SPARE].into_iter().map(|name| folder.join(name)).find(|place| place.exists())
+}
+
 /// The repository around `place` if it has joined `tree`. `place` is in a main checkout.
 pub(crate) fn joined(place: &Path, tree: &Path) -> Option<Joined> {
-    let pointer = place.ancestors().map(|top| top.join(NAME)).find(|place| place.exists())?;
+    let (top, pointer) = place.ancestors().find_map(|top| Some((top, place_in(top)?)))?;
     if !pointer.is_file() || resolve(&pointer).ok()? != tree {
         return None;
     }
     let text = start_of(&pointer)?;
     let name = text.lines().find_map(|line| line.trim().strip_prefix(NAME_KEY))?.trim();
     let name = check_name("a repository's name", name).ok()?;
-    Some(Joined { top: pointer.parent()?.to_owned(), name })
+    Some(Joined { top: top.to_owned(), name })
 }
 
 fn start_of(file: &Path) -> Option<String> {
@@ -92,8 +99,8 @@ pub(crate) fn in_main_checkout(place: &Path) -> Option<PathBuf> {
 /// The tree that `start` belongs to, if there is one.
 pub(crate) fn nearest(start: &Path) -> Result<Option<PathBuf>> {
     let main = in_main_checkout(start);
-    let folders = main.iter().flat_map(|main| main.ancestors()).chain(start.ancestors());
-    let place = folders.map(|folder| folder.join(NAME)).find(|place| place.exists());
+    let mut folders = main.iter().flat_map(|main| main.ancestors()).chain(start.ancestors());
+    let place = folders.find_map(place_in);
     place.map(|place| resolve(&place)).transpose()
 }
 

@@ -107,6 +107,31 @@ fn joining_wires_the_teams_tools_there_and_a_repository_within_a_workspace_may_j
 }
 
 #[test]
+fn git_clean_does_not_take_a_repository_out_of_its_team() {
+    let two = Two::new();
+    two.tree.git("-C ../api-clone clean -xfdq");
+    assert_eq!(two.in_api("task create Still --json").json()["repository"], "api");
+    two.in_api("init").ok();
+    assert!(!two.api.join(".shared").is_dir());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_works_and_lands_the_tasks_of_its_own_repository() {
+    let two = Two::new();
+    let in_api = two.tree.task("Endpoint --repo api --assignee eve");
+    let at_home = two.tree.task("Page");
+    two.tree.ok("config agent.eve.command 'echo work > made'");
+    let review =
+        format!("'{}' review submit $COLLAB_TASK --verdict approved", crate::tree::PROGRAM);
+    Ran::of(two.tree.command("config agent.carl.command").arg(review)).ok();
+    two.in_api("run --agents eve,carl").ok();
+    assert_eq!(two.tree.git("-C ../api-clone show collab/team:made"), "work\n");
+    assert_eq!(two.tree.field(&format!("task show {in_api}"), "repository"), "api");
+    assert_eq!(two.tree.field(&format!("task show {at_home}"), "status"), "DRAFT");
+}
+
+#[test]
 fn a_join_that_is_refused_changes_nothing() {
     let two = Two::new();
     let other = repository_at(&two.tree, "../other");
