@@ -8,7 +8,7 @@ use crate::{
     race::{Race, time},
     report::{self, figure, target, worst},
     rivals,
-    team::Team,
+    team::{SIZES, Team, shrunk},
 };
 
 /// The command, and its names when warm and with no index.
@@ -36,10 +36,13 @@ pub fn run(teams: &[Team]) -> Result {
     let warm: Vec<_> =
         VIEWS.map(|(line, name, _)| (line, name)).into_iter().chain(OTHERS).collect();
     let mut race = Race::default();
+    // One round on the largest tree takes three times as long as one on all the others.
+    let mut largest = Race::default();
     if let Some(backlog) = &backlog {
         race.add("backlog", 0, || backlog.time("task list --plain", "TASK-1000"));
     }
     for team @ Team { place, size, .. } in teams {
+        let race = if SIZES.last() == Some(size) { &mut largest } else { &mut race };
         for (line, name) in &warm {
             place.collab(line)?;
             race.add(name, *size, move || time(|| place.collab(line)));
@@ -50,7 +53,7 @@ pub fn run(teams: &[Team]) -> Result {
         race.add(STAT, *size, || time(|| floors::list_and_stat(&place.shared("tasks"))));
         race.add(PARSE, *size, || time(|| floors::read_and_parse(&place.shared("tasks"))));
     }
-    let medians = race.run(9)?;
+    let medians = race.run(shrunk(9))?.and(largest.run(shrunk(3))?);
 
     let mut memory = HashMap::new();
     if installed("time").is_some() {

@@ -7,10 +7,10 @@ use crate::{
     place::count,
     race::{Race, time},
     report::{self, figure, target},
-    team::Team,
+    team::{Team, shrunk},
 };
 
-const MESSAGES: usize = 640;
+const MESSAGES: usize = 320;
 
 /// Fails if any write is refused or missing.
 fn send(writers: usize) -> Result<f64> {
@@ -36,7 +36,7 @@ pub fn run() -> Result {
     for writers in [1, 32] {
         race.add("send", writers, move || send(writers));
     }
-    let medians = race.run(3)?;
+    let medians = race.run(shrunk(3))?;
     let [one, many] = [1, 32].map(|writers| medians.of("send", writers));
     let [alone, together] = [one, many].map(|took| figure(MESSAGES as f64 * 1000.0 / took));
     println!(

@@ -3,6 +3,8 @@
 //!
 //! `cargo bench --profile dist --bench speed [-- PART…]`, where a part is `calls`, `lists` or one
 //! of [`PARTS`]. With `keep` instead, it makes a year-old team to profile in, and prints its folder.
+//!
+//! `COLLAB_BENCH_SHRINK=50 cargo test --bench speed -- PART` tries a part quickly, in a debug build.
 
 mod age;
 mod aged;
@@ -27,6 +29,7 @@ mod views;
 use std::{
     env,
     process::{Command, ExitCode},
+    time::Instant,
 };
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -74,19 +77,34 @@ fn main() -> Result<ExitCode> {
         return Err(format!("there is no part {unknown}; name one of {}", known.join(", ")).into());
     }
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| *named == part);
+    let mut failed = Vec::new();
+    // A part that fails does not cost the figures of the others.
+    let mut measure = |part: &'static str, run: &dyn Fn() -> Result| {
+        let started = Instant::now();
+        match run() {
+            Ok(()) => eprintln!("{part} took {} s", started.elapsed().as_secs()),
+            Err(error) => {
+                eprintln!("{part} failed: {error}");
+                failed.push(part);
+            }
+        }
+    };
     if wanted("calls") || wanted("lists") {
         let teams = team::SIZES.map(team::Team::new).into_iter().collect::<Result<Vec<_>>>()?;
         if wanted("calls") {
-            calls::run(&teams)?;
+            measure("calls", &|| calls::run(&teams));
         }
         if wanted("lists") {
-            lists::run(&teams)?;
+            measure("lists", &|| lists::run(&teams));
         }
     }
     for (part, run) in PARTS {
         if wanted(part) {
-            run()?;
+            measure(part, run);
         }
+    }
+    if !failed.is_empty() {
+        return Err(format!("these parts failed: {}", failed.join(", ")).into());
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -52,6 +52,12 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 pub struct Medians(HashMap<Key, f64>);
 
 impl Medians {
+    /// These together with those of another race.
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
     /// Not a number for a runner that was skipped.
     pub fn of(&self, name: &'static str, size: usize) -> f64 {
         self.0.get(&(name, size)).copied().unwrap_or(f64::NAN)

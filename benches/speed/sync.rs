@@ -1,6 +1,10 @@
 //! Two nodes on loopback, beside two Syncthing devices with the same files.
 
-use std::{fs, thread::sleep, time::Duration};
+use std::{
+    fs,
+    thread::{self, sleep},
+    time::Duration,
+};
 
 use crate::{
     Result, floors,
@@ -8,7 +12,7 @@ use crate::{
     race::{Race, median, time},
     report::{self, figure, target, worst},
     syncthing,
-    team::Team,
+    team::{Team, shrunk},
 };
 
 pub const FILES: usize = 10_000;
@@ -52,6 +56,16 @@ impl Pair {
         Ok(worst(self.servers.iter().map(Server::peak_memory).collect::<Result<Vec<_>>>()?))
     }
 
+    /// The greater share of a core that the two use over the same `span`, in percent.
+    fn idle_load(&self, span: Duration) -> Result<f64> {
+        thread::scope(|scope| {
+            let measure = |server| scope.spawn(move || Server::load(server, span));
+            let threads: Vec<_> = self.servers.iter().map(measure).collect();
+            let loads = threads.into_iter().map(|thread| thread.join().map_err(|_| "it died")?);
+            Ok(worst(loads.collect::<Result<Vec<_>>>()?))
+        })
+    }
+
     fn save(&self) -> Result<f64> {
         let path = "tasks/T-saved.md";
         self.latency(path, |mark| {
@@ -89,7 +103,7 @@ fn nodes(files: usize) -> Result<(Pair, String, f64)> {
     let mut servers = vec![start(&from, 0)?];
     let (join, mut memory) = (join_line(&from)?, f64::NAN);
     let first_pull = time(|| to.peak_memory(&join).map(|peak| memory = peak))?;
-    if count(&to.shared("tasks")) != files {
+    if count(&to.shared("tasks")) != count(&from.shared("tasks")) {
         return Err("the first pull ended early".into());
     }
     servers.push(start(&to, 1)?);
@@ -121,8 +135,7 @@ pub fn run() -> Result {
     }
     // The first round after a pull compacts the replica, which is not yet idling.
     sleep(Duration::from_secs(15));
-    let idle = ours.servers.iter().map(|node| node.load(Duration::from_secs(30)));
-    let idle = worst(idle.collect::<Result<Vec<_>>>()?);
+    let idle = ours.idle_load(Duration::from_secs(30))?;
 
     let resident = worst(ours.servers.iter().map(Server::memory).collect::<Result<Vec<_>>>()?);
 
@@ -133,7 +146,7 @@ pub fn run() -> Result {
     if let Some(theirs) = &theirs {
         race.add("syncthing", 0, || theirs.save());
     }
-    let medians = race.run(41)?;
+    let medians = race.run(shrunk(21))?;
     let [save, command, rival] = ["save", "command", "syncthing"].map(|name| medians.of(name, 0));
     let rival_pull = theirs.as_ref().map_or(f64::NAN, |theirs| theirs.first_pull);
     let memory = ours.peak_memory()?.max(pull_memory);
@@ -141,7 +154,7 @@ pub fn run() -> Result {
     drop((ours, theirs));
 
     let (large, _, large_pull_memory) = nodes(10 * FILES)?;
-    let large_save = median((0..21).map(|_| large.save()).collect::<Result<_>>()?);
+    let large_save = median((0..shrunk(11)).map(|_| large.save()).collect::<Result<_>>()?);
     let large_memory = large.peak_memory()?.max(large_pull_memory);
 
     report::head(&["Sync", "10,000 files", "Syncthing", "100,000 files"]);

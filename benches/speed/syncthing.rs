@@ -7,7 +7,7 @@ use crate::{
     place::{Place, Server, count, installed, until},
     race::time,
     sync::{FILES, Pair},
-    team::write_tasks,
+    team::{shrunk, write_tasks},
 };
 
 const PORTS: [u16; 2] = [22001, 22002];
@@ -59,12 +59,12 @@ pub fn pair() -> Result<Option<Pair>> {
     };
 
     let [from, to] = places;
-    write_tasks(&from.shared("tasks"), FILES)?;
+    write_tasks(&from.shared("tasks"), shrunk(FILES))?;
     let mut servers = vec![start(&from)?];
     let first_pull = time(|| {
         servers.push(start(&to)?);
         until("Syncthing has pulled", Duration::from_millis(200), || {
-            count(&to.shared("tasks")) == FILES
+            count(&to.shared("tasks")) == shrunk(FILES)
         })
     })?;
     Ok(Some(Pair { servers, from, to, first_pull }))

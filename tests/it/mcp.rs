@@ -296,6 +296,20 @@ fn reading_a_room_leaves_unread_the_mentions_that_did_not_fit() {
 }
 
 #[test]
+fn a_known_session_need_not_name_itself_and_values_may_come_in_other_shapes() {
+    let tree = TestTree::team();
+    let mut client = client_of(&tree, "eve");
+    tree.ok("send eve Hello");
+    assert!(client.call("inbox_check", json!({})).unwrap().contains("Hello"));
+    let id = tree.started_task("Paint --acceptance Red");
+    client.call("task_edit", json!({ "task_id": id, "check": [1.0] })).unwrap();
+    tree.prints(&format!("task show {id}"), &["- [x] Red"]);
+    assert!(client.call("task_list", json!({ "status": "open" })).unwrap().contains(&id));
+    let posted = client.call("room", json!({ "room": "design", "text": "@rtia look" })).unwrap();
+    assert!(posted.contains("Nobody is called @rtia"), "{posted}");
+}
+
+#[test]
 fn a_list_may_come_as_json_text_or_with_commas_and_a_garbled_one_is_refused() {
     let tree = TestTree::team();
     let mut client = client_of(&tree, "eve");

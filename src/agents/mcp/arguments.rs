@@ -114,7 +114,9 @@ impl Scalar for u64 {
     const TYPE: &'static str = "integer";
 
     fn from_text(name: &str, text: String) -> Result<Self> {
-        text.trim().parse().map_err(|_| must_be(name, "a whole number"))
+        // Some clients have only one kind of number, and send 5 as 5.0.
+        let text = text.trim();
+        text.strip_suffix(".0").unwrap_or(text).parse().map_err(|_| must_be(name, "a whole number"))
     }
 }
 

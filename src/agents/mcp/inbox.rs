@@ -1,7 +1,9 @@
 //! The tools for mail.
 
+use serde_json::Value;
+
 use super::{
-    arguments::arguments,
+    arguments::{Argument, Shape, arguments},
     call::{Call, ITEMS_BYTES, ROWS, Run, rows},
 };
 use crate::{
@@ -10,17 +12,28 @@ use crate::{
     ops::{inbox, voice},
 };
 
+/// Whose inbox to list. The schema has always required it, but a known session may leave it out.
+struct Owner(Option<AgentId>);
+
+impl Argument for Owner {
+    const SHAPE: Shape = <AgentId as Argument>::SHAPE;
+    const IS_REQUIRED: bool = true;
+
+    fn read(name: &str, value: &Value) -> Result<Self> {
+        Argument::read(name, value).map(Self)
+    }
+}
+
 arguments! {
     struct Check {
-        agent_id: AgentId,
+        agent_id: Owner,
         priority: Option<Priority>,
     }
 }
 
 impl Run for Check {
     fn run(self, call: &Call) -> Result<String> {
-        let request =
-            inbox::Check { agent: Some(self.agent_id), priority: self.priority, all: false };
+        let request = inbox::Check { agent: self.agent_id.0, priority: self.priority, all: false };
         let messages =
             inbox::order::paged(&call.context, inbox::check(&call.context, &request)?, ROWS);
         Ok(rows(&messages, "No unread mail.", render::inbox::short))
