@@ -2,8 +2,6 @@
 
 use std::{fs, sync::Barrier, thread};
 
-use serde_json::json;
-
 use crate::{
     Result,
     aged::{AGENTS, Age, Aged, LEAD, agent},
@@ -113,46 +111,46 @@ fn race_hooks(teams: &[Aged]) -> Result<(Medians, Medians)> {
         race.add(SEND, years, || send_beside_hooks(team));
         listing.add(LISTING, years, || hook_with_a_file(team));
     }
-    let medians = (race.run(shrunk(31))?, listing.run(shrunk(5))?);
-    for team in teams {
-        for number in 0..AGENTS {
-            // What is left unread would come before any task.
-            while team.place.json(&format!("inbox check {}", agent(number)))? != json!([]) {
-                team.place.collab(&format!("next --as {}", agent(number)))?;
-            }
-        }
-    }
+    let medians = (race.run(shrunk(21))?, listing.run(shrunk(5))?);
+    teams.iter().try_for_each(Aged::remove_new_mail)?;
     Ok(medians)
 }
 
 pub fn run() -> Result {
     let teams = [Aged::new(Age::New)?, Aged::new(Age::YearOld)?];
     let (hooks, listing) = race_hooks(&teams)?;
-    let unpruned = race_commands(&teams, shrunk(5))?;
+    let unpruned = race_commands(&teams, shrunk(3))?;
     let year_old = &teams[1];
     let pruning = time(|| year_old.place.collab("prune"))?;
     year_old.warm()?;
-    let pruned = race_commands(&teams, shrunk(15))?;
+    let month_left = race_commands(&teams, shrunk(9))?;
+    year_old.place.collab("prune --older 1d")?;
+    year_old.warm()?;
+    let day_left = race_commands(&teams, shrunk(9))?;
 
-    report::head(&["20 agents, ms", "New team", "Year-old", "Year-old and pruned"]);
-    let row = |name: &str, times: [f64; 3]| {
+    report::head(&["20 agents, ms", "New team", "Year-old", "`prune`", "`prune --older 1d`"]);
+    let row = |name: &str, times: [f64; 4]| {
         println!("| {name} | {} |", times.map(figure).join(" | "));
     };
     for (name, medians) in [(MAIL, &hooks), (POST, &hooks), (SEND, &hooks), (LISTING, &listing)] {
-        row(name, [medians.of(name, 0), medians.of(name, 1), f64::NAN]);
+        row(name, [medians.of(name, 0), medians.of(name, 1), f64::NAN, f64::NAN]);
     }
     let commands = [NEXT, HANDSHAKE, STATUS, REVIEW];
     for name in commands {
-        row(name, [pruned.of(name, 0), unpruned.of(name, 1), pruned.of(name, 1)]);
+        let [unpruned, month, day] = [&unpruned, &month_left, &day_left].map(|old| old.of(name, 1));
+        row(name, [day_left.of(name, 0), unpruned, month, day]);
     }
-    println!("\n`collab prune` took {} s.", figure(pruning / 1000.0));
+    println!("\n`collab prune` took {} s, and left the last 30 days.", figure(pruning / 1000.0));
 
     report::targets();
     for name in [MAIL, POST, SEND] {
         target(&format!("{name}: year-old ÷ new"), hooks.of(name, 1) / hooks.of(name, 0), 2.0);
     }
-    for name in commands {
-        target(&format!("{name}: pruned ÷ new"), pruned.of(name, 1) / pruned.of(name, 0), 2.0);
+    for (left, medians) in [("30 days", &month_left), ("a day", &day_left)] {
+        for name in commands {
+            let ratio = medians.of(name, 1) / medians.of(name, 0);
+            target(&format!("{name}: pruned to {left} ÷ new"), ratio, 2.0);
+        }
     }
     Ok(())
 }

@@ -79,6 +79,19 @@ impl Aged {
         Place::feed(command, &input.to_string())
     }
 
+    /// Removes the mail that measurements have sent, so that it weighs on no later one.
+    pub fn remove_new_mail(&self) -> Result {
+        for inbox in fs::read_dir(self.place.shared("inbox"))? {
+            for message in fs::read_dir(inbox?.path()).into_iter().flatten() {
+                let message = message?;
+                if !message.file_name().to_string_lossy().contains("-Note-") {
+                    fs::remove_file(message.path())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Sends a message from `dev-01`, and gives its id.
     pub fn send(&self, to: &str) -> Result<String> {
         self.place.field(&format!("inbox send --as dev-01 --to {to} --title Hello"), "id")

@@ -26,7 +26,7 @@ fn finish(child: Child) -> Value {
 #[test]
 fn a_wait_for_nothing_exits_3() {
     let tree = TestTree::team();
-    tree.ok("room post design 'not for @evelyn'");
+    tree.ok("room post design 'not for @evelyn' --as carl");
     tree.ok("inbox send --to carl --title Other");
     let ran = tree.run("wait --timeout 0.1 --as eve --json");
     assert_eq!((ran.code, ran.out.as_str()), (3, "[]\n"));
