@@ -12,6 +12,7 @@ mod calls;
 mod claims;
 mod context;
 mod floors;
+mod import;
 mod lists;
 mod load;
 mod overlap;
@@ -51,6 +52,7 @@ const PARTS: &[Part] = &[
     ("runner", runner::run),
     ("age", age::run),
     ("claims", claims::run),
+    ("import", import::run),
 ];
 
 fn main() -> Result<ExitCode> {

@@ -10,8 +10,11 @@ mod model;
 mod format {
     pub mod document;
     mod fields;
+    pub mod import;
     pub mod markdown;
     pub mod merge;
+    mod outline;
+    mod text;
 }
 
 #[path = "../../src/format/document/laws.rs"]
@@ -36,6 +39,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         _ => {
             document_laws::reading(data);
             read_as_every_kind(data);
+            // An importer may refuse its input, but must not panic.
+            let input = format::import::Input { name: "stdin".to_owned(), bytes: data.to_vec() };
+            let _ = format::import::read(&input);
         }
     }
 });

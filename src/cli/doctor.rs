@@ -1,7 +1,11 @@
 //! `collab doctor`
 
 use super::{App, app::current_folder};
-use crate::{agents, model::Result, ops::doctor};
+use crate::{
+    agents,
+    model::Result,
+    ops::{doctor, prune},
+};
 
 /// Find what is amiss in the tree, and exit 1 if anything is
 #[derive(clap::Args)]
@@ -31,6 +35,7 @@ impl Args {
         let (of_settings, mut remarks) = agents::install::findings(&context, &current_folder()?);
         findings.extend(of_settings);
         remarks.extend(agents::hook_report(&context));
+        remarks.extend(prune::advice(&context)?);
         app.exit_with(findings.iter().any(|finding| !finding.fixed).into());
         app.out.list(&findings, "Nothing is amiss.", |finding| {
             let line = finding.line.map_or(String::new(), |line| format!(":{line}"));

@@ -41,6 +41,7 @@ mod pair;
 mod parse;
 mod presence;
 mod project;
+mod prune;
 mod remind;
 mod repo;
 mod review;
@@ -125,6 +126,7 @@ enum Command {
     #[command(flatten)]
     History(history::Command),
     Doctor(doctor::Args),
+    Prune(prune::Args),
     #[command(subcommand)]
     Claim(claim::Command),
     #[command(subcommand)]
@@ -209,6 +211,7 @@ impl Command {
             Self::Conflict(command) => command.run(app),
             Self::History(command) => command.run(app),
             Self::Doctor(command) => command.run(app),
+            Self::Prune(command) => command.run(app),
             Self::Claim(command) => command.run(app),
             Self::Worktree(command) => command.run(app),
             Self::Overlap(command) => command.run(app),

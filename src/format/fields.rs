@@ -76,7 +76,7 @@ impl<'a> Packed<'a> {
         self.0.split_off(..length)
     }
 
-    fn text(&mut self) -> Option<&'a str> {
+    pub fn text(&mut self) -> Option<&'a str> {
         str::from_utf8(self.bytes()?).ok()
     }
 }

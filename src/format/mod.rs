@@ -18,6 +18,7 @@ pub(crate) mod merge;
 pub(crate) mod outline;
 pub(crate) mod overflow;
 pub(crate) mod peers;
+pub(crate) mod pruned;
 pub(crate) mod render;
 pub(crate) mod repeats;
 pub(crate) mod repository;

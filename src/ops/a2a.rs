@@ -146,7 +146,7 @@ pub(crate) fn submit(context: &Context, request: &Submit) -> Result<WithBody<Tas
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let _lock = context.store().lock()?;
     let is_from_message = |task: &Task| extra(task, MESSAGE_KEY) == Some(&request.fingerprint);
-    if let Some(earlier) = task::all(context)?.into_iter().find(is_from_message) {
+    if let Some(earlier) = task::all_with_pruned(context)?.into_iter().find(is_from_message) {
         return task::show(context, &earlier.path);
     }
     task::create_with(context, &request.task, |tx, task| {

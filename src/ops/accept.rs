@@ -145,7 +145,7 @@ fn make_plan(
     limit: Option<&str>,
 ) -> Result<Plan> {
     let branches = Branches::read(context, repository)?;
-    let mut tasks = task::all(context)?;
+    let mut tasks = task::all_with_pruned(context)?;
     tasks.retain(|task| super::repository::has(context, task));
     let waiting = Waiting::read(repository, &branches, &tasks)?;
     let objections = waiting.objections(&tasks);

@@ -43,9 +43,9 @@ fn progress(batch: Batch, tasks: &[Task]) -> Progress<Batch> {
     Progress { tally: Tally::of(tasks.iter().filter(belongs)), item: batch }
 }
 
-/// The open batch, counted among `tasks`.
+/// The open batch, counted among `tasks` and the pruned ones.
 pub(crate) fn current(context: &Context, tasks: &[Task]) -> Result<Option<Progress<Batch>>> {
-    Ok(open(context)?.map(|batch| progress(batch, tasks)))
+    Ok(open(context)?.map(|batch| progress(batch, &task::with_pruned(context, tasks.to_vec()))))
 }
 
 /// Opens a batch, named after the day unless it has a `title`. Takes L3.
@@ -77,13 +77,13 @@ pub fn status(context: &Context, id: Option<&str>) -> Result<Option<Progress<Bat
         Some(id) => Some(context.store().find(Batch::FOLDER, id)?.item),
         None => all(context)?.into_iter().next(),
     };
-    batch.map(|batch| Ok(progress(batch, &task::all(context)?))).transpose()
+    batch.map(|batch| Ok(progress(batch, &task::all_with_pruned(context)?))).transpose()
 }
 
 /// Every batch, the open one first, and then the newest first.
 pub fn list(context: &Context) -> Result<Vec<Progress<Batch>>> {
     context.may_read()?;
-    let tasks = task::all(context)?;
+    let tasks = task::all_with_pruned(context)?;
     Ok(all(context)?.into_iter().map(|batch| progress(batch, &tasks)).collect())
 }
 
@@ -105,5 +105,5 @@ pub fn close(context: &Context, id: Option<&str>) -> Result<Progress<Batch>> {
         batch.document.set(Batch::CLOSED_AT, context.timestamp());
         batch.save(tx)
     })?;
-    Ok(progress(closed.item, &task::all(context)?))
+    Ok(progress(closed.item, &task::all_with_pruned(context)?))
 }

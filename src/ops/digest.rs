@@ -14,13 +14,16 @@ use super::{
 use crate::{
     format::{
         conflict::RULING,
+        document::Document,
         markdown,
         outline::slice,
         render::handoff::abbreviated,
         task::{self as task_file, LogRow},
         text,
     },
-    model::{AgentId, ArchiveFile, ConflictStatus, Result, Status, Task, Time, TopicFile, stem},
+    model::{
+        AgentId, ArchiveFile, ConflictStatus, Entity, Result, Status, Task, Time, TopicFile, stem,
+    },
 };
 
 const VISITS_FILE: &str = "visits.json";
@@ -128,6 +131,16 @@ pub(crate) fn digest(context: &Context, since: Option<DateTime<Utc>>) -> Result<
         {
             digest.add_task(&task, task_file::log(opened.document.body()), since);
         }
+    }
+    let mut pruned = context.store().pruned::<Task>(Task::FOLDER, |_, _| true);
+    pruned.retain(|pruned| {
+        let changed = pruned.item.last_updated_at.as_ref().and_then(Time::instant);
+        changed >= Some(since) && context.store().stat(&pruned.path).is_none()
+    });
+    for (path, bytes) in context.store().pruned_bytes(&pruned)? {
+        let document = Document::parse(&bytes).map_err(|fault| fault.error(&path))?;
+        let task = Task::of(&path, &document).map_err(|fault| fault.error(&path))?;
+        digest.add_task(&task, task_file::log(document.body()), since);
     }
     let Digest { landed, done, returned, blocked, decided, asked, .. } = &mut digest;
     for items in [landed, done, returned, blocked, decided, asked] {

@@ -40,6 +40,7 @@ pub(crate) mod peers;
 pub(crate) mod personal;
 pub mod presence;
 pub mod project;
+pub(crate) mod prune;
 pub(crate) mod repository;
 pub mod review;
 pub mod room;

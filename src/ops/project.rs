@@ -130,7 +130,7 @@ pub fn list(context: &Context, archived: bool) -> Result<Vec<Progress<Project>>>
     })
 }
 
-/// The projects that are `wanted`, counted among `tasks`.
+/// The projects that are `wanted`, counted among `tasks` and the pruned ones.
 pub(super) fn counted(
     context: &Context,
     tasks: &[Task],
@@ -138,6 +138,10 @@ pub(super) fn counted(
 ) -> Result<Vec<Progress<Project>>> {
     let mut projects = context.store().list::<Project>(Project::FOLDER)?;
     projects.retain(wanted);
+    if projects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tasks = task::with_pruned(context, tasks.to_vec());
     projects.sort_by_cached_key(|project| (project.status, project.title.to_lowercase()));
     let count = |item: Project| Progress {
         tally: Tally::of(tasks.iter().filter(|task| item.includes(task))),
@@ -153,7 +157,7 @@ pub fn show(context: &Context, project: &str) -> Result<Details> {
         .store()
         .find::<Project>(Project::FOLDER, &find(context, project)?.path)?
         .with_body();
-    let mut tasks = task::all(context)?;
+    let mut tasks = task::all_with_pruned(context)?;
     tasks.retain(|task| item.includes(task));
     tasks.sort_by_key(|task| (task.status.is_final(), task.priority));
     Ok(Details { project: Progress { tally: Tally::of(&tasks), item }, tasks })

@@ -361,7 +361,7 @@ pub(crate) fn report(context: &Context, period: Option<Duration>) -> Result<Repo
         agents.push(AgentUsage { agent_id: AgentId::written(&agent), usage, elsewhere: false });
     }
 
-    let all = if by_task.is_empty() { Vec::new() } else { task::all(context)? };
+    let all = if by_task.is_empty() { Vec::new() } else { task::all_with_pruned(context)? };
     let titles: BTreeMap<_, _> = all.iter().map(|task| (task.id.as_str(), &task.title)).collect();
     let mut tasks = Vec::new();
     for (id, amount) in by_task {

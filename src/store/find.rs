@@ -100,7 +100,7 @@ impl Store {
         self.read(path)?.map(|document| Open::new(path, document)).transpose()
     }
 
-    /// The entity in `folder` that `query` names.
+    /// The entity in `folder` that `query` names, even if it was pruned. Saving that brings it back.
     pub fn find<E: Entity>(&self, folder: &str, query: &str) -> Result<Open<E>> {
         self.find_with(folder, query, |path| self.open(path))
     }
@@ -119,7 +119,8 @@ impl Store {
         {
             return Ok(found);
         }
-        let listing = self.scan::<E>(folder)?;
+        let mut listing = self.scan::<E>(folder)?;
+        self.add_pruned_matches(folder, query, &mut listing);
         let path = listing.pick(query)?.path();
         if listing.items.len() >= LARGE && same_id(id_in_name(path), start) {
             let broken = listing.broken.iter().map(|(path, _)| path.as_str());
@@ -128,7 +129,26 @@ impl Store {
                 listing.items.iter().map(E::path).chain(broken).map(|path| split(path).1),
             );
         }
-        open(path)?.ok_or_else(|| Error::new(Code::NotFound, format!("{path} was just deleted")))
+        let found = match open(path)? {
+            None => self.open_pruned(path)?,
+            found => found,
+        };
+        found.ok_or_else(|| Error::new(Code::NotFound, format!("{path} was just deleted")))
+    }
+
+    /// Adds what was pruned, where `query` names it better than any file. So a pruned `T-1` is never
+    /// taken for the start of `T-10`.
+    fn add_pruned_matches<E: Entity>(&self, folder: &str, query: &str, listing: &mut Listing<E>) {
+        let query = query.trim();
+        let inert = inert_id(query);
+        let rank = |id: &str, path: &str| match_of(query, &inert, id, path);
+        let best = listing.items.iter().filter_map(|item| rank(item.id(), item.path())).min();
+        if best != Some(Match::Exact) {
+            let is_better = |id: &str, path: &str| {
+                rank(id, path).is_some_and(|rank| best.is_none_or(|best| rank < best))
+            };
+            self.add_pruned(folder, &mut listing.items, is_better);
+        }
     }
 }
 

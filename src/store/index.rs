@@ -40,6 +40,13 @@ impl Index {
         Self(bytes)
     }
 
+    /// Whether the folder's index is mostly of files that are gone, as after a prune. `needed` is
+    /// the size of the names and entries of those that are left.
+    pub fn is_bloated(store: &Store, folder: &str, needed: usize) -> bool {
+        let generous = 4 * needed as u64 + (64 << 10);
+        store.local().stat(&name_of(folder)).is_some_and(|stat| stat.size > generous)
+    }
+
     /// Sorted by name.
     pub fn entries(&self) -> Vec<Cached<'_>> {
         let mut packed = Packed(self.0.get(VERSION.len()..).unwrap_or_default());

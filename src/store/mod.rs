@@ -18,6 +18,7 @@ mod names;
 mod oversize;
 mod parallel;
 mod patched;
+pub(crate) mod pruned;
 mod publish;
 mod read;
 pub(crate) mod root;

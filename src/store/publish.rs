@@ -76,16 +76,20 @@ impl Store {
         };
         flush_all()?;
         // New files need no order among themselves, so each history file is opened once for them.
+        // Nor do removals.
+        let mut removed: BTreeMap<u8, Vec<Step>> = BTreeMap::new();
         let mut new: BTreeMap<u8, Vec<Step>> = BTreeMap::new();
         let mut others = Vec::new();
         for step in steps {
             if step.write.before.is_none() {
                 new.entry(file_number(&step.write.path)).or_default().push(step);
+            } else if step.write.bytes.is_none() {
+                removed.entry(file_number(&step.write.path)).or_default().push(step);
             } else {
                 others.push(vec![step]);
             }
         }
-        for mut group in new.into_values().chain(others) {
+        for mut group in new.into_values().chain(others).chain(removed.into_values()) {
             if !self.publish_group(&mut group, by, false)? {
                 return Ok(Outcome::Changed);
             }

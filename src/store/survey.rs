@@ -120,7 +120,9 @@ impl Store {
         }
         // Rewriting an index costs more than reading a few files again next time.
         let few = if rows.iter().any(|row| row.is_cached) { 4 } else { 0 };
-        if learned > few + rows.len() / 500 {
+        let needed =
+            rows.iter().filter_map(Row::known).map(|(name, packed)| name.len() + packed.len());
+        if learned > few + rows.len() / 500 || Index::is_bloated(self, index, needed.sum()) {
             let settled = rows.iter().filter(|row| row.stat.is_settled(started));
             let entries =
                 settled.filter_map(|row| Some((row.name, row.stat, row.packed.as_deref()?)));

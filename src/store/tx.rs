@@ -147,6 +147,17 @@ impl<'a> Tx<'a> {
         self.stage(path, None, None)
     }
 
+    /// Removes a file if it still holds `bytes`, and says whether it did. They must come from a read
+    /// of the store, so that history has them without another look, which thousands of files repay.
+    pub fn remove_if_unchanged(&mut self, path: &str, bytes: &[u8]) -> Result<bool> {
+        let found = self.store.read_raw(path).map_err(|fault| fault.error(path))?;
+        if found.as_deref() != Some(bytes) {
+            return Ok(false);
+        }
+        self.read.insert(path.to_owned(), Some(digest(bytes)));
+        self.remove(path).map(|()| true)
+    }
+
     /// Writes the conflict record and the mail for a merge of the file at `path`, if it has collisions.
     pub fn record_collisions(&mut self, path: &str, merged: &Merged) -> Result<()> {
         if merged.collisions.is_empty() {

@@ -34,6 +34,7 @@ mod overlap;
 mod pair;
 mod personal;
 mod presence;
+mod prune;
 mod repository;
 mod review;
 mod room;

@@ -11,6 +11,7 @@ use crate::{
         id_in_name, is_markdown,
     },
     ops::{Context, peers, rules},
+    store::pruned::{entries_of, is_holder},
 };
 
 /// How many files are held in memory at once.
@@ -21,10 +22,15 @@ pub(super) fn check(context: &Context, tasks: &[Task], findings: &mut Findings) 
     let mut paths: Vec<_> = store.walk()?.into_iter().map(|(path, _)| path).collect();
     paths.retain(|path| is_markdown(path));
     paths.sort();
+    let pruned = store.pruned::<Task>(Task::FOLDER, |_, _| true);
     let mut survey = Survey {
         context,
         findings,
-        tasks: tasks.iter().map(|task| &task.id).collect(),
+        tasks: tasks
+            .iter()
+            .chain(pruned.iter().map(|pruned| &pruned.item))
+            .map(|task| &task.id)
+            .collect(),
         first_with_id: HashMap::new(),
     };
     for paths in paths.chunks(FILES_AT_ONCE) {
@@ -70,6 +76,11 @@ impl<'a> Survey<'a> {
         if !document.is_strict() {
             let message = "other YAML parsers would reject or misread its frontmatter";
             self.findings.add_fixable(Problem::LooseYaml, path, message.to_owned());
+        }
+        if is_holder(path)
+            && let Err(fault) = entries_of(path, document)
+        {
+            self.findings.add_broken(fault.warning(path));
         }
         let Some(kind) = Kind::of(path) else { return };
         let fields = document.fields_at(path);

@@ -227,7 +227,7 @@ pub(super) fn find<S: Step>(context: &Context, query: &str) -> Result<Open<S>> {
         found => return found,
     };
     let task = task::find(context, query).map_err(|_| error)?.item.id;
-    let last = S::about(context, |id| *id == task)?.into_iter().next().ok_or_else(|| {
+    let last = S::ever_about(context, &task)?.into_iter().next().ok_or_else(|| {
         Error::new(Code::NotFound, format!("{task} has no {}", S::NOUN))
             .with_hint(format!("see `{}`", S::LIST))
     })?;
@@ -237,8 +237,10 @@ pub(super) fn find<S: Step>(context: &Context, query: &str) -> Result<Open<S>> {
 /// The handoffs or reviews of one task or of all, the newest first.
 pub(super) fn steps<S: Step>(context: &Context, task: Option<&str>) -> Result<Vec<S>> {
     context.may_read()?;
-    let task = task.map(|id| task::find(context, id)).transpose()?;
-    S::about(context, |id| task.as_ref().is_none_or(|task| task.item.id == *id))
+    match task {
+        Some(id) => S::ever_about(context, &task::find(context, id)?.item.id),
+        None => S::about(context, |_| true),
+    }
 }
 
 /// A handoff by its id, or a task's last. Its commit is looked for in the clone around `folder`.

@@ -33,6 +33,15 @@ pub(crate) trait Step: Entity {
         steps.sort_by_cached_key(|step| std::cmp::Reverse(step.made(context)));
         Ok(steps)
     }
+
+    /// As [`Step::about`] for one task, with those that were pruned.
+    fn ever_about(context: &Context, task: &TaskId) -> Result<Vec<Self>> {
+        let mut steps = Self::about(context, |id| id == task)?;
+        context.store().add_pruned(Self::KIND.folder, &mut steps, |_, _| true);
+        steps.retain(|step| step.task() == task);
+        steps.sort_by_cached_key(|step| std::cmp::Reverse(step.made(context)));
+        Ok(steps)
+    }
 }
 
 impl Step for Handoff {
@@ -70,15 +79,25 @@ impl Round {
         context: &Context,
         wanted: impl Fn(&TaskId) -> bool,
     ) -> Result<HashMap<TaskId, Self>> {
+        let handoffs = Handoff::about(context, &wanted)?;
+        Ok(Self::among(context, handoffs, Review::about(context, &wanted)?))
+    }
+
+    /// Both lists have the newest first.
+    fn among(
+        context: &Context,
+        handoffs: Vec<Handoff>,
+        reviews: Vec<Review>,
+    ) -> HashMap<TaskId, Self> {
         let mut rounds: HashMap<TaskId, Self> = HashMap::new();
-        for handoff in Handoff::about(context, &wanted)? {
+        for handoff in handoffs {
             rounds.entry(handoff.task.clone()).or_insert_with(|| Self {
                 last: handoff.made(context),
                 handoff: Some(handoff),
                 reviews: Vec::new(),
             });
         }
-        for review in Review::about(context, &wanted)? {
+        for review in reviews {
             let round = rounds.entry(review.task.clone()).or_default();
             let made = review.made(context);
             let answers = |handoff: &Handoff| match &review.handoff {
@@ -90,11 +109,21 @@ impl Round {
                 round.reviews.push(review);
             }
         }
-        Ok(rounds)
+        rounds
     }
 
     pub fn of(context: &Context, task: &TaskId) -> Result<Self> {
-        Ok(Self::all(context, |id| id == task)?.remove(task).unwrap_or_default())
+        let round = Self::all(context, |id| id == task)?.remove(task).unwrap_or_default();
+        // The task may be pruned, or have been reopened on one device while another pruned it.
+        let is_task = |id: &str, _: &str| same_id(id, task.as_str());
+        if round.handoff.is_some()
+            || context.store().pruned::<Task>(Task::FOLDER, is_task).is_empty()
+        {
+            return Ok(round);
+        }
+        let (handoffs, reviews) =
+            (Handoff::ever_about(context, task)?, Review::ever_about(context, task)?);
+        Ok(Self::among(context, handoffs, reviews).remove(task).unwrap_or_default())
     }
 
     /// The handoff, unless its work was sent back: what is in REVIEW after that is other work.

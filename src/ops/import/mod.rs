@@ -15,7 +15,7 @@ pub(crate) use files::{from_path, from_reader};
 use serde::Serialize;
 
 use super::{
-    Actor, Context, roster,
+    Actor, Context, repository, roster,
     task::{self, Create, Origin, dependencies},
 };
 use crate::{
@@ -73,7 +73,7 @@ pub(crate) fn import(
     let actor = context.allowed(Permission::WriteOwnTasks)?;
     let Backlog { format, items, mut notes } = backlog;
     check_size(&items, &notes)?;
-    let tasks = task::all(context)?;
+    let tasks = task::all_with_pruned(context)?;
     let mut board = Board::new(&items, &tasks)?;
     notes.append(&mut board.notes);
 
@@ -153,6 +153,7 @@ fn compose(
         request.depends_on = awaited(board, position).iter().map(TaskId::to_string).collect();
         request.parent = board.parents[position].map(|parent| board.ids[parent].to_string());
         request.labels = labels(item);
+        request.repository = repository::here(context).map(str::to_owned);
 
         let id = board.ids[position].as_str();
         let Open { item: task, mut document } = request.to_task(id, &origin)?;

@@ -11,7 +11,7 @@ use crate::{
         AgentId, Code, Error, MailStatus, MailType, Message, Permission, Priority, Result, TaskId,
         Time, WithBody, check_title,
     },
-    store::{Listing, Open, Tx},
+    store::{Listing, Open, Tx, pruned::holders_of},
 };
 
 /// A message to send.
@@ -176,13 +176,13 @@ fn sorted(mut messages: Vec<Message>) -> Vec<Message> {
 /// The folders in `inbox/`, whether or not each is a member's.
 pub(crate) fn folders(context: &Context) -> Vec<AgentId> {
     let is_folder = |name: &String| context.root().join(Message::FOLDER).join(name).is_dir();
-    context
-        .store()
-        .names(Message::FOLDER)
-        .into_iter()
-        .filter(is_folder)
-        .map(|name| AgentId::written(&name))
-        .collect()
+    let mut names = context.store().names(Message::FOLDER);
+    names.retain(is_folder);
+    // A device that joins after a prune never gets the folder of an inbox that was left empty.
+    names.extend(context.store().names(&holders_of(Message::FOLDER)));
+    names.sort_unstable();
+    names.dedup();
+    names.iter().map(|name| AgentId::written(name)).collect()
 }
 
 /// The mail of every inbox.
@@ -333,7 +333,9 @@ pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
     context.may_read()?;
     let mut all = Listing { items: Vec::new(), broken: Vec::new(), warnings: Vec::new() };
     for agent in folders(context) {
-        let inbox = context.store().scan::<Message>(&inbox::folder_of(&agent))?;
+        let folder = inbox::folder_of(&agent);
+        let mut inbox = context.store().scan::<Message>(&folder)?;
+        context.store().add_pruned(&folder, &mut inbox.items, |_, _| true);
         all.items.extend(inbox.items);
         all.broken.extend(inbox.broken);
     }
@@ -346,8 +348,11 @@ pub fn thread(context: &Context, id: &str) -> Result<Vec<WithBody<Message>>> {
     let mut messages: Vec<_> =
         all.items.iter().filter(|message| first(message) == wanted).collect();
     messages.sort_by_cached_key(|message| (message.id != wanted, sent_at(message)));
-    let opened =
-        messages.iter().filter_map(|message| context.store().open(&message.path).transpose());
+    let open = |path: &str| match context.store().open(path)? {
+        None => context.store().open_pruned(path),
+        found => Ok(found),
+    };
+    let opened = messages.iter().filter_map(|message| open(&message.path).transpose());
     opened.map(|opened| opened.map(Open::with_body)).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Searching what the team has written: SHARD, memory, the archive, tasks, rooms, conflicts and mail.
 
 mod page;
+mod pruned;
 mod query;
 
 use std::path::Path;
@@ -8,7 +9,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use self::{page::Page, query::Query};
-use super::{Context, personal};
+use super::{Context, inbox, personal};
 use crate::model::{ArchiveFile, KINDS, Kind, Layout, Result};
 
 /// The usual constants of BM25: how soon repeats stop counting, and how much length weighs.
@@ -62,7 +63,9 @@ fn folders(context: &Context) -> Vec<String> {
             Layout::Subfolders => context.store().names(kind.folder),
             // A session that is no agent yet has none.
             Layout::ByAgent => match context.actor() {
-                Ok(actor) if actor.is_human() => context.store().names(kind.folder),
+                Ok(actor) if actor.is_human() => {
+                    inbox::folders(context).iter().map(ToString::to_string).collect()
+                }
                 actor => Vec::from_iter(actor.map(|actor| actor.id.to_string())),
             },
             _ => {
@@ -136,8 +139,13 @@ fn measure(context: &Context, query: &Query, tag: Option<&str>) -> Vec<Measured>
         }
         Some((page.folded.len() as f64, candidate(query, path, &page)))
     };
-    let search_folder =
-        |folder: &String| context.store().scan_texts(folder, page::PURPOSE, page::pack, judge);
+    let search_folder = |folder: &String| {
+        let mut files = context.store().scan_texts(folder, page::PURPOSE, page::pack, judge);
+        if !folder.is_empty() {
+            files.append(&mut pruned::search(context, folder, judge));
+        }
+        files
+    };
     folders(context).iter().flat_map(search_folder).collect()
 }
 

@@ -35,6 +35,17 @@ pub(super) struct Page<'a> {
 }
 
 pub(super) fn pack(path: &str, document: &Document) -> Vec<u8> {
+    pack_within(path, document, None, 0)
+}
+
+/// As [`pack`], for a document that stands `lines_above` lines down in another file, and whose title
+/// is to start with `label`.
+pub(super) fn pack_within(
+    path: &str,
+    document: &Document,
+    label: Option<&str>,
+    lines_above: usize,
+) -> Vec<u8> {
     let body = document.body();
     let title =
         document.text(Task::TITLE).map(str::to_owned).or_else(|| markdown::first_heading(body));
@@ -47,10 +58,11 @@ pub(super) fn pack(path: &str, document: &Document) -> Vec<u8> {
     // Most text folds by ASCII case alone, which is quicker to redo than to load.
     let folded = Some(fold(body)).filter(|folded| *folded != body.to_ascii_lowercase());
     let mut out = Vec::with_capacity(body.len() + 200);
-    for text in [title, &folded_title, &folded_tags, body, &folded.unwrap_or_default()] {
+    let title = label.map_or_else(|| title.to_owned(), |label| format!("{label}: {title}"));
+    for text in [&*title, &folded_title, &folded_tags, body, &folded.unwrap_or_default()] {
         put_bytes(&mut out, text.as_bytes());
     }
-    put_number(&mut out, document.body_line());
+    put_number(&mut out, lines_above + document.body_line());
     put_number(&mut out, usize::try_from(memory::uses(document)).unwrap_or(usize::MAX));
     out
 }

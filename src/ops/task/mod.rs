@@ -15,6 +15,8 @@ mod take;
 mod unblock;
 mod update;
 
+use std::collections::HashSet;
+
 pub(crate) use announce::announce;
 pub use create::{Create, create};
 pub(crate) use create::{Origin, create_with};
@@ -32,7 +34,7 @@ pub(crate) use update::{after_move, send_back, step, transition};
 use super::{Context, project, roster};
 use crate::{
     format::task as file,
-    model::{AgentId, Priority, Result, Status, Task, WithBody},
+    model::{AgentId, Priority, Result, Status, Task, TaskId, WithBody},
     store::{Open, Tx},
 };
 
@@ -90,9 +92,36 @@ pub fn show(context: &Context, id: &str) -> Result<WithBody<Task>> {
     Ok(find(context, id)?.with_body())
 }
 
-/// Every task, in the order of file names.
+/// Every task on the board, in the order of file names, and then the pruned ones that those need.
 pub(crate) fn all(context: &Context) -> Result<Vec<Task>> {
-    context.store().list(Task::FOLDER)
+    let mut tasks = context.store().list(Task::FOLDER)?;
+    add_pruned_dependencies(context, &mut tasks);
+    Ok(tasks)
+}
+
+/// A prune leaves what open tasks wait for, but a task may come to wait for a pruned one later.
+fn add_pruned_dependencies(context: &Context, tasks: &mut Vec<Task>) {
+    if !context.store().has_pruned(Task::FOLDER) {
+        return;
+    }
+    let present: HashSet<_> = tasks.iter().map(|task| &task.id).collect();
+    let awaited = tasks.iter().filter(|task| !task.status.is_final()).flat_map(|t| &t.depends_on);
+    let missing: HashSet<_> = awaited.filter(|id| !present.contains(id)).cloned().collect();
+    if !missing.is_empty() {
+        let is_missing = |id: &str, _: &str| missing.contains(&TaskId::written(id));
+        context.store().add_pruned(Task::FOLDER, tasks, is_missing);
+    }
+}
+
+/// Every task that there ever was: those on the board, and all that were pruned.
+pub(crate) fn all_with_pruned(context: &Context) -> Result<Vec<Task>> {
+    Ok(with_pruned(context, all(context)?))
+}
+
+/// As [`all_with_pruned`], for a caller that has listed the board already.
+pub(crate) fn with_pruned(context: &Context, mut tasks: Vec<Task>) -> Vec<Task> {
+    context.store().add_pruned(Task::FOLDER, &mut tasks, |_, _| true);
+    tasks
 }
 
 pub(crate) fn find(context: &Context, id: &str) -> Result<Open<Task>> {

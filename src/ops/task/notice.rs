@@ -187,7 +187,8 @@ pub(crate) fn tell_unblocked(
     closed: &Task,
     event: &str,
 ) -> Result<()> {
-    let tasks = context.store().scan::<Task>(Task::FOLDER)?.items;
+    let mut tasks = context.store().scan::<Task>(Task::FOLDER)?.items;
+    super::add_pruned_dependencies(context, &mut tasks);
     let mut finished = dependencies::finished(&tasks);
     finished.insert(closed.id.clone());
     let waited =

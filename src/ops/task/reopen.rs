@@ -4,7 +4,7 @@ use super::{notice, offer, outdated};
 use crate::{
     format::task as file,
     model::{AgentId, Code, Error, Permission, Result, Status, Task, WithBody},
-    ops::Context,
+    ops::{Context, prune},
 };
 
 /// Puts a DONE or CANCELLED task back to the status that it was closed from, and tells its
@@ -40,6 +40,7 @@ pub fn reopen(context: &Context, id: &str, note: Option<&str>) -> Result<WithBod
         }
         task.document.set(Task::STATUS, to.as_str());
         task.item.status = to;
+        prune::restore_steps(tx, &id)?;
         outdated::close_for(context, tx, &task.item)?;
         notice::reopened(context, tx, &actor.id, &task.item, note)?;
         offer::if_free(context, tx, &actor.id, &task.item)?;
