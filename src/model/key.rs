@@ -107,7 +107,9 @@ impl Shape {
         for item in written {
             if matches!(self, Agents | Tasks) {
                 let ids = split_list(item).into_iter().flat_map(str::split_whitespace);
-                items.extend(ids.map(trim_invisible));
+                // People write `#T-1 and [[T-2]]`.
+                let ids = ids.map(|id| trim_invisible(id).trim_matches(['#', '[', ']']));
+                items.extend(ids.filter(|id| !matches!(*id, "and" | "&")));
             } else {
                 items.push(trim_invisible(item));
             }

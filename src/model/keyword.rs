@@ -15,6 +15,15 @@ pub(crate) fn same_word(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
+/// The word and the remark of a text such as `P1 (high)`, `P1 - High` or `Done: 2026-01-02`.
+pub(crate) fn split_remark(text: &str) -> Option<(&str, &str)> {
+    let (word, remark) = text.split_once(['(', '（', ':']).or_else(|| text.split_once(" - "))?;
+    // Neither half is split again, so a long text costs no more than a short one.
+    let is_plain = |part: &str| !part.contains(['(', '（', ':']) && !part.contains(" - ");
+    (is_plain(word) && is_plain(remark))
+        .then(|| (word, remark.trim_end_matches([')', '）']).trim()))
+}
+
 /// Declares an enum with `ALL`, `as_str`, `Display`, `Serialize` and a forgiving `FromStr`.
 /// Variants compare in the order written; spellings after the first are only read.
 macro_rules! keywords {
@@ -50,6 +59,13 @@ macro_rules! keywords {
                 $(if [$word $(, $alias)*].iter().any(|word| $crate::model::same_word(text, word)) {
                     return Ok(Self::$variant);
                 })+
+                // A remark may repeat the word or give a date. `Done (almost)` is not done.
+                if let Some((word, remark)) = $crate::model::split_remark(text)
+                    && let Ok(value) = word.parse::<Self>()
+                    && (remark.parse() == Ok(value) || remark.parse::<$crate::model::Time>().is_ok())
+                {
+                    return Ok(value);
+                }
                 let words = Self::ALL.iter().map(|value| value.as_str());
                 let choices = words.clone().collect::<Vec<_>>().join(", ");
                 let hint = match $crate::model::nearest(text, words) {

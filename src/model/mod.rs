@@ -56,7 +56,7 @@ pub(crate) use ids::same_id;
 pub use ids::{AgentId, TaskId};
 pub use inbox::Message;
 pub(crate) use key::{Key, Shape, split_list};
-pub(crate) use keyword::{keywords, same_word};
+pub(crate) use keyword::{keywords, same_word, split_remark};
 pub(crate) use kind::{KINDS, Kind, Layout};
 pub(crate) use landing::LandingFile;
 pub(crate) use manifest::Manifest;

@@ -7,6 +7,7 @@ keywords! {
     pub enum Status as "task status" {
         /// Nobody has it yet.
         Draft = "DRAFT" | "todo" | "open" | "pending" | "backlog" | "new" | "not started"
+            | "incomplete"
             | "not done" | "unstarted" | "planned" | "ready" | "queued" | "triage" | "reopened"
             | "草稿" | "待办" | "未开始" | "待处理" | "未着手",
         /// It has an assignee who has not started.
@@ -20,7 +21,7 @@ keywords! {
         /// It waits for approval.
         Review = "REVIEW" | "in review" | "needs review" | "ready for review" | "under review"
             | "pending review" | "awaiting review" | "to review" | "code review" | "reviewing"
-            | "待审查" | "审查中",
+            | "testing" | "in testing" | "qa" | "in qa" | "待审查" | "审查中",
         /// A reviewer sent it back.
         Rework = "REWORK" | "changes requested" | "needs changes" | "needs work" | "返工",
         /// It will not be done.
@@ -70,14 +71,16 @@ keywords! {
     #[derive(Default)]
     pub enum Priority as "priority" {
         /// Stop and deal with it now.
-        P0 = "P0" | "0" | "urgent" | "critical" | "highest" | "blocker" | "asap" | "紧急",
+        P0 = "P0" | "0" | "urgent" | "critical" | "highest" | "blocker" | "asap" | "very high"
+            | "紧急",
         /// Deal with it next.
         P1 = "P1" | "1" | "high" | "major" | "important" | "高",
         /// Normal.
         #[default]
         P2 = "P2" | "2" | "normal" | "medium" | "med" | "mid" | "moderate" | "中",
         /// When there is time.
-        P3 = "P3" | "3" | "low" | "P4" | "4" | "lowest" | "minor" | "trivial" | "低",
+        P3 = "P3" | "3" | "low" | "P4" | "4" | "lowest" | "minor" | "trivial" | "very low"
+            | "nice to have" | "低",
     }
 }
 

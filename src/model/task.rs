@@ -16,11 +16,12 @@ entity! {
         /// What is to be done, in one line.
         pub title: String = TITLE("title") as Prose => read_title,
         /// Where it stands in the state machine.
-        pub status: Status = STATUS("status" | "state") as Status => read_status,
+        pub status: Status = STATUS("status" | "state" | "状态") as Status => read_status,
         /// How urgent it is.
-        pub priority: Priority = PRIORITY("priority" | "prio") as Priority => or(Priority::P3),
+        pub priority: Priority = PRIORITY("priority" | "prio" | "优先级") as Priority => or(Priority::P3),
         /// The agent that does it.
-        pub assignee: Option<AgentId> = ASSIGNEE("assignee" | "assigned_to" | "assignees" | "owner"),
+        pub assignee: Option<AgentId> =
+            ASSIGNEE("assignee" | "assigned_to" | "assignees" | "owner" | "responsible" | "负责人"),
         /// Who has the last word. With `user`, the human confirms an agent's approval.
         pub reviewer: AgentId = REVIEWER("reviewer") => or(AgentId::user()),
         /// Who created it.
@@ -31,10 +32,12 @@ entity! {
         pub last_updated_at: Option<Time> =
             LAST_UPDATED_AT("last_updated_at" | "updated_at" | "updated_date"),
         /// When it is due.
-        pub deadline: Option<Time> = DEADLINE("deadline" | "due" | "due_date" | "due_at") as Time,
+        pub deadline: Option<Time> =
+            DEADLINE("deadline" | "due" | "due_date" | "due_at" | "due_by" | "截止日期") as Time,
         /// The tasks that must finish first.
-        pub depends_on: Vec<TaskId> =
-            DEPENDS_ON("depends_on" | "dependencies" | "deps" | "depends" | "blocked_by"),
+        pub depends_on: Vec<TaskId> = DEPENDS_ON(
+            "depends_on" | "dependencies" | "deps" | "depends" | "blocked_by" | "blocked_on" | "依赖"
+        ) => read_dependencies,
         /// Who has approved it since it entered REVIEW.
         pub approvals: Vec<AgentId> = APPROVALS("approvals"),
         /// The id of the batch that was open when it was created.
@@ -108,6 +111,22 @@ fn read_status(fields: &Fields, key: Key) -> Result<Status, Fault> {
             Status::Blocked
         }
     })
+}
+
+/// Keys that may mean something else, such as `requires: docker`, are not read as dependencies. One
+/// that names a task gets a warning, since the order would otherwise be lost without a word.
+fn read_dependencies(fields: &Fields, key: Key) -> Result<Vec<TaskId>, Fault> {
+    let dependencies: Vec<TaskId> = read::optional(fields, key)?;
+    for name in ["requires", "prerequisites", "after", "needs", "waits_for"] {
+        let doubtful = Key { name, aliases: &[], ..key };
+        let is_lost = |id: &str| {
+            id.starts_with(Task::KIND.prefix) && !dependencies.contains(&TaskId::written(id))
+        };
+        if fields.items(doubtful).into_iter().any(is_lost) {
+            fields.warn(fields.fault(doubtful, format!("is ignored; did you mean {}?", key.name)));
+        }
+    }
+    Ok(dependencies)
 }
 
 impl Task {

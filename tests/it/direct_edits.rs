@@ -245,3 +245,30 @@ fn reference_files_read_or_are_reported_as_labelled() {
         task.into_iter().for_each(|task| assert_has(task, sample, &["file", "kind", "expect"]));
     }
 }
+
+#[test]
+fn a_remark_beside_a_word_is_read_only_if_it_cannot_change_the_meaning() {
+    let tree = TestTree::team();
+    for (keys, status, priority, is_clear) in [
+        ("status: Done (2026-01-02)\npriority: P1 - High", "DONE", "P1", true),
+        ("状态: 进行中\n优先级: P0 (critical)\n负责人: eve", "IN_PROGRESS", "P0", true),
+        ("status: Done (almost)\npriority: P0 (low)", "BLOCKED", "P3", false),
+    ] {
+        tree.write("tasks/T-1.md", format!("---\n{keys}\n---\n"));
+        assert_eq!(tree.column("task list", "status"), [status]);
+        assert_eq!(tree.column("task list", "priority"), [priority]);
+        assert_eq!(tree.run("task list").err.is_empty(), is_clear, "{keys}");
+    }
+}
+
+#[test]
+fn dependencies_in_words_are_read_and_a_doubtful_key_is_named() {
+    let tree = TestTree::new();
+    let keys = "depends_on: '#T-2 and [[T-3]]'\nrequires: [docker]\nafter: T-4";
+    tree.write("tasks/T-1.md", format!("---\n{keys}\n---\n"));
+    assert_eq!(tree.json("task show T-1")["depends_on"], serde_json::json!(["T-2", "T-3"]));
+    assert_eq!(
+        tree.run("task list").err,
+        "warning: tasks/T-1.md:4: after: is ignored; did you mean depends_on?\n"
+    );
+}
