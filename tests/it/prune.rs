@@ -26,7 +26,7 @@ fn old_mail(id: &str, more: &str) -> String {
 fn reviewed() -> (TestTree, String) {
     let tree = TestTree::team();
     let id = tree.started_task("'Feed the walrus'");
-    tree.ok(&format!("handoff create {id} --to rita --summary Fed --as eve"));
+    tree.ok(&format!("handoff create --task {id} --to rita --done Fed --as eve"));
     tree.ok(&format!("review submit {id} --verdict approved --as rita"));
     tree.ok(&format!("task done {id}"));
     (tree, id)
