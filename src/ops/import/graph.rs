@@ -1,5 +1,7 @@
 //! The dependencies among the tasks of an import and those that were there before.
 
+use std::collections::BTreeSet;
+
 /// That one task waits for another. Tasks are positions in the graph.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
@@ -25,7 +27,7 @@ pub(super) struct Sorted {
     /// For each task, how many tasks must finish one after another before it can start.
     pub depths: Vec<usize>,
     /// The implied links that were taken out, each as the task that no longer waits and the other.
-    pub dropped: Vec<(usize, usize)>,
+    pub dropped: BTreeSet<(usize, usize)>,
 }
 
 impl Graph {
@@ -44,7 +46,7 @@ impl Graph {
         let mut visits = vec![Visit::NotYet; self.0.len()];
         // For each task, the link that is being followed. Those before it lead to no cycle.
         let mut cursors = vec![0; self.0.len()];
-        let mut dropped = Vec::new();
+        let mut dropped = BTreeSet::new();
         // A task that is taken off the path unfinished comes later than `start`, so its turn comes.
         for start in 0..self.0.len() {
             if visits[start] != Visit::NotYet {
@@ -71,13 +73,27 @@ impl Graph {
                             return Err(path.split_off(first));
                         };
                         let waiting = path[weak];
-                        dropped.push((waiting, self.0[waiting].remove(cursors[waiting]).awaited));
+                        let awaited = self.0[waiting].remove(cursors[waiting]).awaited;
+                        dropped.insert((waiting, awaited));
+                        self.bypass(waiting, awaited, &dropped);
                         path.drain(weak + 1..).for_each(|left| visits[left] = Visit::NotYet);
                     }
                 }
             }
         }
         Ok(Sorted { depths: visits.into_iter().map(depth).collect(), dropped })
+    }
+
+    /// A task that no longer follows its neighbour still follows what that one followed. Otherwise it
+    /// would be free to start before all the earlier phases.
+    fn bypass(&mut self, waiting: usize, skipped: usize, dropped: &BTreeSet<(usize, usize)>) {
+        for link in self.0[skipped].clone() {
+            let is_known = dropped.contains(&(waiting, link.awaited))
+                || self.0[waiting].iter().any(|own| own.awaited == link.awaited);
+            if link.is_implied && link.awaited != waiting && !is_known {
+                self.0[waiting].push(link);
+            }
+        }
     }
 }
 

@@ -71,9 +71,9 @@ fn headings_that_call_themselves_tasks_have_their_checkboxes_as_criteria() {
         "plan.md",
         "## Task 1: Parser\n\n- [x] Reads CSV\n- [ ] Reads TSV\n\n\
          ## Task 2: Printer\n\n**Depends on:** Task 1\n**Priority:** low\n\n\
-         ## Task 3: Release\n\nDepends on:\n- Printer\n",
+         ## Task 3: Release\n\nDepends on:\n- Printer\n\n## Task 4: Old\n- [x] All\n",
     );
-    assert_eq!(board(&tree), ["Parser", "Printer P3 < Parser", "Release < Printer"]);
+    assert_eq!(board(&tree), ["Old DONE", "Parser", "Printer P3 < Parser", "Release < Printer"]);
     assert_body(&tree, "Parser", &["- [x] Reads CSV\n- [ ] Reads TSV"]);
 }
 
@@ -132,8 +132,8 @@ fn spec_kit_order_follows_from_phases_and_marks() {
 
 #[test]
 fn what_a_plan_says_wins_over_where_a_task_stands() {
-    let plan = "## Phase 1\n- [ ] T1 A\n## Phase 2\n- [ ] T2 B\n## Dependencies\n- T2 blocks T1\n";
+    let plan = "## Phase 0\n- [ ] T0 Setup\n## Phase 1\n- [ ] T1 A\n## Phase 2\n- [ ] T2 B\n## Dependencies\n- T2 blocks T1\n";
     let (tree, report) = imported("plan.md", plan);
-    assert_eq!(board(&tree), ["A < B", "B"]);
+    assert_eq!(board(&tree), ["A < B, Setup", "B < Setup", "Setup"]);
     assert!(notes(&report).contains("T2 does not wait for T1"), "{report}");
 }

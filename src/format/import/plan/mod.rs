@@ -229,6 +229,16 @@ impl Plan<'_> {
             let lines: Vec<_> = numbers.iter().map(|number| &self.outline.lines[*number]).collect();
             let task = &mut self.tasks[position];
             read_lines(task, &lines, backlog);
+            // A heading has no box of its own to tick.
+            let Item { criteria, status, .. } = &mut task.item;
+            let is_all_ticked = !criteria.is_empty() && criteria.iter().all(|each| each.is_met);
+            if is_all_ticked
+                && *status == Status::Draft
+                && self.outline.nodes[task.node].is_heading()
+            {
+                *status = Status::Done;
+                backlog.note(&task.item, "counts as DONE, since every box under it is ticked");
+            }
 
             let nodes = &self.outline.nodes;
             let outer = self.outline.ancestors(task.node).filter(|node| nodes[*node].is_heading());

@@ -225,7 +225,17 @@ pub(super) fn clauses(line: &str) -> Vec<Clause> {
         if is_bare && !ends_here && !is_sure && !is_keyed {
             continue;
         }
-        if targets.is_empty() {
+        // In "depends on 1, other-plan/Task 4" the list goes on with something that is no id.
+        let mut rest =
+            tokens.iter().skip(cursor.at).take_while(|token| !").;".contains(token.text));
+        let goes_on = is_sure
+            && cursor.is_at(&[",", "and"])
+            && rest.clone().any(|token| is_number(token.text))
+            && !rest.any(|token| ["after", "blocks", "before"].contains(&token.text));
+        if goes_on {
+            cursor.skip(&[",", "and"]);
+        }
+        if targets.is_empty() || goes_on {
             if !is_sure {
                 continue;
             }
@@ -304,6 +314,7 @@ mod tests {
             ("DEPENDS ON #1 – 3", "1 2 3"),
             ("depends on T1 (the schema), T2/T3", "T1 T2 T3"),
             ("after 2.1 is done; blocks step 5", "2.1 >5"),
+            ("Depends on: Task 1, cart/Task 4", "1 'cart/Task 4'"),
             ("requires phase 2", "phase2"),
             ("not before T3", "T3"),
             ("（依赖：1、2）", "1 2"),
