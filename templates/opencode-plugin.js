@@ -11,14 +11,14 @@ const PROGRAM = "collab";
  * @typedef {{ sessionID: string, tool: string, args?: object }} Call
  * @typedef {{ input: number, output: number, reasoning: number, cache: { read: number, write: number } }} Tokens
  * @typedef {{ id: string, sessionID: string, type: string, cost: number, tokens: Tokens }} Part
- * @typedef {{ id: string, limit?: { context: number } }} Model
+ * @typedef {{ id: string, providerID: string, limit?: { context: number } }} Model
  * @typedef {{ id: string, parentID?: string }} Session
  * @typedef {{ name: string, data?: { message?: string } }} Failure
  * @typedef {{ type: string, message?: string, next?: number }} Status
  * @typedef {{ sessionID: string, info: Session, part: Part, error?: Failure, status: Status, permission?: string }} Facts
  * @typedef {{ type: string, properties: Facts }} Event
  * @typedef {(request: object) => Promise<{ data: Session }>} Method
- * @typedef {{ session: { create: Method, promptAsync: Method }, tui: { publish: Method } }} Client
+ * @typedef {{ session: { create: Method, promptAsync: Method, summarize: Method }, tui: { publish: Method } }} Client
  */
 
 /** @param {{ client: Client, directory: string }} host */
@@ -95,6 +95,28 @@ export const Collab = async ({ client, directory }) => {
     report("Usage", sessionID, { ...step, ...own });
   };
 
+  /** @type {(id: string) => Promise<unknown>} No event tells which session is on screen, so we put ours there. */
+  const show = (id) => client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: id } } });
+
+  /** @type {() => Promise<void>} */
+  const startAfresh = async () => {
+    current = (await client.session.create({})).data.id;
+    failure = undefined;
+    await show(current);
+    await briefing(current);
+  };
+
+  /** @type {() => Promise<unknown>} */
+  const compact = () => {
+    const model = models.get(current);
+    // Before the first prompt only the window knows its session and model.
+    if (!model) {
+      return client.tui.publish({ body: { type: "tui.command.execute", properties: { command: "session.compact" } } });
+    }
+    const body = { providerID: model.providerID, modelID: model.id };
+    return client.session.summarize({ path: { id: current }, body });
+  };
+
   /** @type {() => Promise<void>} */
   const waitForMail = async () => {
     wait?.abort();
@@ -102,11 +124,15 @@ export const Collab = async ({ client, directory }) => {
     const { signal } = wait;
     await reported;
     const name = failure ? "StopFailure" : "Stop";
-    const { status, stderr } = await run(name, current, { error: failure }, signal);
+    const { status, stdout, stderr } = await run(name, current, { error: failure }, signal);
+    if (status === 0 && stdout) {
+      await (JSON.parse(stdout).refresh === "new" ? startAfresh() : compact()).catch(() => {});
+      // A prompt or the end of the compaction may have taken over meanwhile.
+      return signal.aborted ? undefined : waitForMail();
+    }
     if (status !== 2) return;
     const id = current === unstarted ? (await client.session.create({})).data.id : current;
-    // No event tells which session is on screen, so this one is put there before its turn starts.
-    await client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: id } } });
+    await show(id);
     await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: stderr }] } });
   };
 

@@ -1,7 +1,10 @@
 //! One row for each agent tool: where its files are and which dialect it speaks.
 
 use super::template::Template;
-use crate::model::{Badge, Error, Result, same_word};
+use crate::{
+    model::{Badge, Error, Result, same_word},
+    ops::delivery::refresh::Control,
+};
 
 /// An agent tool. Paths are relative to a checkout.
 #[derive(Debug)]
@@ -40,14 +43,24 @@ pub(crate) struct Tool {
     pub headless: &'static [&'static str],
     /// How it is woken without any setting.
     pub wake: Option<NativeWake>,
+    /// What is typed in its window to compact or restart a session.
+    pub refresh: Option<RefreshCommands>,
     /// What is left for the user to do after `collab install`.
     pub trust: Option<&'static str>,
+}
+
+/// A tool's spelling of `collab compact` and `collab new`.
+#[derive(Debug)]
+pub(crate) struct RefreshCommands {
+    pub compact: &'static str,
+    pub new: &'static str,
 }
 
 /// The commands that an agent's daily work takes, which need no permission prompt. None of them
 /// changes a setting, starts a program that the human has not approved, or speaks for the human.
 pub(crate) const AGENT_COMMANDS: &[&str] = &[
     "claim",
+    "compact",
     "diff",
     "handoff",
     "handshake",
@@ -55,6 +68,7 @@ pub(crate) const AGENT_COMMANDS: &[&str] = &[
     "idle",
     "inbox",
     "memory",
+    "new",
     "next",
     "overlap",
     "review",
@@ -192,6 +206,7 @@ pub(crate) const GENERIC: Tool = Tool {
     shell_id: None,
     headless: &[],
     wake: None,
+    refresh: None,
     trust: None,
 };
 
@@ -235,6 +250,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         shell_id: Some("CLAUDE_CODE_SESSION_ID"),
         headless: &["claude", "-p"],
         wake: Some(NativeWake::WaitingHook),
+        refresh: Some(RefreshCommands { compact: "/compact", new: "/clear" }),
         trust: Some("start `claude` here and trust the folder when it asks"),
         ..GENERIC
     },
@@ -272,6 +288,8 @@ pub(crate) const TOOLS: &[Tool] = &[
         shell_id: Some("CODEX_THREAD_ID"),
         headless: &["codex", "exec"],
         wake: Some(NativeWake::Queue(&["codex", "queue", "--thread", "{session}", "--message"])),
+        // Its `/new` first asks which checkout to use.
+        refresh: Some(RefreshCommands { compact: "/compact", new: "/clear" }),
         trust: Some(
             "start `codex` here, trust the project, then approve each hook in /hooks (it skips unapproved hooks silently)",
         ),
@@ -311,6 +329,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         shell_marker: Some("GEMINI_CLI"),
         shell_id: Some("GEMINI_SESSION_ID"),
         headless: &["gemini", "-p"],
+        refresh: Some(RefreshCommands { compact: "/compress", new: "/clear" }),
         trust: Some(
             "start `gemini` here and trust the folder (it has no hooks with --skip-trust, or in a subfolder before `collab install --here`)",
         ),
@@ -375,6 +394,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         shell_id: Some("COLLAB_OPENCODE_SESSION"),
         headless: &["opencode", "run"],
         wake: Some(NativeWake::WaitingHook),
+        refresh: Some(RefreshCommands { compact: "/compact", new: "/new" }),
         ..GENERIC
     },
     Tool {
@@ -450,6 +470,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         }),
         shell_marker: Some("COPILOT_CLI"),
         shell_id: Some("COPILOT_AGENT_SESSION_ID"),
+        refresh: Some(RefreshCommands { compact: "/compact", new: "/clear" }),
         trust: Some(
             "start `copilot` here and trust the folder; in VS Code, start the collab MCP server",
         ),
@@ -541,6 +562,13 @@ impl Tool {
         let servers = self.mcp.iter().map(|(file, _)| *file);
         let hooks = self.hooks.as_ref().map(|hooks| hooks.file);
         self.instructions.iter().copied().chain(self.skills).chain(servers).chain(hooks)
+    }
+
+    /// How it can be told to compact or restart a session.
+    pub fn control(&self) -> Option<Control> {
+        self.refresh.as_ref()?;
+        let has_plugin = self.hooks.as_ref()?.dialect == Dialect::OpenCode;
+        Some(if has_plugin { Control::KeysOrHook } else { Control::Keys })
     }
 
     /// The tool with this name or title, in any spelling.

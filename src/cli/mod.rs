@@ -8,6 +8,7 @@ mod arguments;
 mod badge;
 mod batch;
 mod claim;
+mod compact;
 mod config;
 mod conflict;
 mod demo;
@@ -33,6 +34,7 @@ mod leave;
 mod manual;
 mod mcp;
 mod memory;
+mod new;
 mod next;
 mod node;
 mod output;
@@ -165,6 +167,8 @@ enum Command {
     Repo(repo::Command),
     Root(root::Args),
     Usage(usage::Args),
+    Compact(compact::Args),
+    New(new::Args),
     Discover(discover::Args),
     Template(template::Args),
     #[command(subcommand)]
@@ -240,6 +244,8 @@ impl Command {
             Self::Repo(command) => command.run(app),
             Self::Root(command) => command.run(app),
             Self::Usage(command) => command.run(app),
+            Self::Compact(command) => command.run(app),
+            Self::New(command) => command.run(app),
             Self::Discover(command) => command.run(app),
             Self::Template(command) => command.run(app),
             Self::Wake(command) => command.run(app),

@@ -25,7 +25,7 @@ impl Args {
         let mut work = finder.look()?;
         let timeout = match self.timeout {
             Some(timeout) => timeout,
-            None if finder.under_way.is_some() => Duration::ZERO,
+            None if finder.is_occupied() => Duration::ZERO,
             None => USUAL_TIMEOUT,
         };
         while work.is_none() && finder.wait(timeout.saturating_sub(started.elapsed()))? {

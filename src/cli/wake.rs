@@ -139,12 +139,15 @@ impl Set {
 
 fn cells(report: &Report) -> [String; 5] {
     let Report { settle, gap, streak, max_wakes, .. } = report;
-    let state = match &report.obstacle {
+    let mut state = match &report.obstacle {
         Some(obstacle) => format!("not reachable now: {obstacle}"),
         None if report.route == RouteKind::Off => String::new(),
         None if report.waiting => "waiting".to_owned(),
         None => "waits once its turn ends".to_owned(),
     };
+    if let Some(refresh) = report.refresh {
+        state += &format!(" (is to be {})", refresh.participle());
+    }
     [
         report.agent_id.to_string(),
         format!("{} {}", report.route, report.target.as_deref().unwrap_or_default())

@@ -2,8 +2,8 @@
 
 use super::{
     ArchiveFile, Attachment, Badge, Batch, Claim, Conflict, Fault, Fields, Handoff, Key,
-    LandingFile, Manifest, Message, PeersFile, Permission, Project, ReminderFile, Review, Room,
-    RoomSegment, Shard, Task, TopicFile, file_name, is_markdown,
+    LandingFile, Manifest, Message, PeersFile, Permission, Project, Proposal, ReminderFile, Review,
+    Room, RoomSegment, Shard, Task, TopicFile, file_name, is_markdown,
 };
 
 /// Every kind of document that a tree holds.
@@ -24,6 +24,7 @@ pub(crate) static KINDS: &[Kind] = &[
     Attachment::KIND,
     Batch::KIND,
     Project::KIND,
+    Proposal::KIND,
     ReminderFile::KIND,
     LandingFile::KIND,
     PeersFile::KIND,

@@ -1,13 +1,14 @@
 //! The one background process of a tree on this machine, which notices what no hook reports.
 //!
 //! Nothing depends on it for being right here: whoever looks at a session checks its process. It
-//! lets other machines hear of a crash, and runs the `notify` command.
+//! lets other machines hear of a crash, acts on votes that came by a direct edit, and runs
+//! the `notify` command.
 
 use std::{fs::File, thread, time::Duration};
 
 use super::{
     Context, notify, presence,
-    session::{self, Binding},
+    session::{self, Binding, proposal},
 };
 use crate::model::{Error, Result};
 
@@ -51,6 +52,7 @@ pub(crate) fn run(context: &Context, mut attend: impl FnMut(&Binding) -> Result<
             outcomes.push(attend(session));
             presence::update_session(context, &session.agent());
         }
+        outcomes.push(proposal::settle(context));
         outcomes.push(notifier.poll());
         // A busy tree or a full disk may pass, so an error is kept for `doctor` and ends nothing.
         if let Some(error) = outcomes.into_iter().find_map(Result::err) {

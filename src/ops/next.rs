@@ -10,7 +10,10 @@ use serde::Serialize;
 
 use super::{
     Actor, Context,
-    delivery::news,
+    delivery::{
+        news,
+        refresh::{self, Refresh},
+    },
     handoff::{self, Round},
     inbox::{self, order},
     room,
@@ -79,7 +82,9 @@ pub(crate) struct Finder {
     /// Made only when there is something to wait for, since watching a tree takes time.
     lookout: Option<Lookout>,
     /// The task that the agent had in progress at the last look, and so took no other.
-    pub under_way: Option<Task>,
+    under_way: Option<Task>,
+    /// The refresh that waited for the agent's turn to end at the last look, so that it got no work.
+    refresh: Option<Refresh>,
 }
 
 impl Finder {
@@ -94,6 +99,7 @@ impl Finder {
             folder: folder.to_owned(),
             lookout: None,
             under_way: None,
+            refresh: None,
         })
     }
 
@@ -126,6 +132,12 @@ impl Finder {
         let has_news = !mentions.is_empty() || !messages.iter().all(is_known);
         if has_news && let Some(mail) = mail(context, &messages, &mentions)? {
             return Ok(Some(mail));
+        }
+
+        // An agent that is always given more work never ends its turn.
+        self.refresh = refresh::due(context, &me.id)?.map(|due| due.order.refresh);
+        if self.refresh.is_some() {
+            return Ok(None);
         }
 
         let tasks = task::all(context)?;
@@ -204,8 +216,19 @@ impl Finder {
         }
     }
 
+    /// Whether the agent has something better to do than to wait. [`Self::advice`] says what.
+    pub fn is_occupied(&self) -> bool {
+        self.under_way.is_some() || self.refresh.is_some()
+    }
+
     /// What to say when there is nothing, beyond that.
     pub fn advice(&self) -> Option<String> {
+        if let Some(refresh) = self.refresh {
+            return Some(format!(
+                "End your turn now: your session is to be {}.",
+                refresh.participle()
+            ));
+        }
         let Task { id, title, .. } = self.under_way.as_ref()?;
         Some(format!(
             "You have {id} in progress ({title}), so no other task was taken. Go on with it \

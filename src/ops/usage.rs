@@ -11,7 +11,7 @@ use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Context, ToolSession, presence, task};
+use super::{Context, ToolSession, delivery::refresh, presence, task};
 use crate::{
     format::text,
     model::{AgentId, Dollars, Error, Quota, Result, TaskId, Usage},
@@ -203,8 +203,10 @@ pub(crate) fn record(
         record.agent = agent.to_string();
         record.take(reading, task, context.now().timestamp_millis());
     })?;
-    presence::used(context, agent, record.usage());
-    Ok(())
+    let usage = record.usage();
+    let fill = usage.context_percent;
+    presence::used(context, agent, usage);
+    fill.map_or(Ok(()), |fill| refresh::note_fill(context, agent, fill))
 }
 
 /// As [`record`], for what a tool wrote after its last hook had run. It is charged as the last

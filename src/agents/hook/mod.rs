@@ -335,6 +335,7 @@ impl Hook<'_> {
             carries_on: matches!(self.event.cause.as_str(), "clear" | "compact"),
             process,
             transcript: self.event.transcript.clone(),
+            control: self.call.tool.control(),
             wanted: wanted.and_then(|id| id.parse().ok()).or_else(|| worktree::agent_in(&self.cwd)),
             tool_of: |badge| Tool::of(badge).map(|tool| tool.name),
         })
@@ -546,9 +547,11 @@ impl Hook<'_> {
             self.note(Phase::Limited)?;
         }
         let tool = self.claude_var("CLAUDE_PID").and_then(|pid| pid.parse().ok());
-        let Some(agent) = wake::wait_in_hook(&self.context, agent, &self.session, tool)? else {
-            return Ok(Reply::Nothing);
-        };
+        match wake::wait_in_hook(&self.context, &agent, &self.session, tool)? {
+            Some(wake::Ask::Turn) => {}
+            Some(wake::Ask::Refresh(refresh)) => return Ok(Reply::Refresh(refresh)),
+            None => return Ok(Reply::Nothing),
+        }
         // Claude Code is sure to pass these words on. OpenCode's plugin may fail to, so there the
         // news waits for the prompt that proves the turn began.
         let woken = Occasion::Prompt { by_person: false };

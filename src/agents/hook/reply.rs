@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::agents::tools::{Dialect, Moment};
+use crate::{
+    agents::tools::{Dialect, Moment},
+    ops::delivery::refresh::Refresh,
+};
 
 /// The most text that every tool passes on whole: Claude Code and Codex cut at 10,000 characters.
 pub(super) const CONTEXT_BYTES: usize = 9000;
@@ -17,6 +20,8 @@ pub(super) enum Reply {
     Continue(String),
     /// A new turn starts with this text.
     Wake(String),
+    /// Our plugin is to compact or restart the session.
+    Refresh(Refresh),
 }
 
 /// What the hook's process prints, and its exit status.
@@ -45,6 +50,7 @@ impl Reply {
             (Self::Wake(stderr), _) | (Self::Deny(stderr), Reasonix) => {
                 return Output { stderr, status: 2, ..Output::default() };
             }
+            (Self::Refresh(refresh), _) => json!({ "refresh": refresh }),
             (Self::Context(text), Cursor) => json!({ "additional_context": text }),
             (Self::Context(text), Cline) => json!({ "cancel": false, "contextModification": text }),
             // The other kind of step is forgotten after one call, and news is told only once.

@@ -19,8 +19,7 @@ impl Run for Next {
         let work = match finder.look()? {
             Some(work) => work,
             None => {
-                let has_work_to_go_on_with = finder.under_way.is_some();
-                let seconds = self.seconds.or(has_work_to_go_on_with.then_some(0));
+                let seconds = self.seconds.or(finder.is_occupied().then_some(0));
                 let waited = wait_for(call, seconds, |patience| {
                     // A look may claim a task, which a client that has given up would never see.
                     if finder.wait(patience)? && !(call.is_cancelled)() {

@@ -1,6 +1,7 @@
 //! Starting a turn in an idle agent, by its tool's own route or one that the user armed.
 
 mod arm;
+pub(crate) mod refresh;
 mod report;
 mod run;
 pub(crate) mod tmux;
@@ -22,8 +23,9 @@ use crate::{
     ops::{
         Context, ToolSession,
         delivery::{
+            refresh::Refresh,
             waiter::{self, Duty, Waiter, is_waiting},
-            wake::{self as rules, Attempt, LONGEST_WAIT, Route, Settings},
+            wake::{self as rules, Act, Attempt, LONGEST_WAIT, Pane, Route, Settings},
         },
         session,
     },
@@ -75,26 +77,32 @@ fn way(context: &Context, agent: &AgentId, settings: &Settings) -> Option<Way> {
     }
 }
 
-/// Waits inside a tool's hook, and gives the agent that the session is to be woken as. `None` means
+/// What a waiting hook is to ask of its tool.
+pub(crate) enum Ask {
+    Turn,
+    Refresh(Refresh),
+}
+
+/// Waits inside a tool's hook until there is something to ask of the tool. `None` means
 /// that the session has ended or gone on under another id, that its process `tool` is gone, or that
 /// a later hook has taken over.
 pub(crate) fn wait_in_hook(
     context: &Context,
-    agent: AgentId,
+    agent: &AgentId,
     own: &ToolSession,
     tool: Option<i32>,
-) -> Result<Option<AgentId>> {
+) -> Result<Option<Ask>> {
     let started = Instant::now();
     let parent = platform::parent_id();
     let duty = || {
         // A shell may stand between us and the tool, and outlive it.
         let orphaned = platform::parent_id() != parent || tool.is_some_and(platform::has_ended);
-        let session = session::of(context, &agent).filter(|s| s.is_of(own) && s.id == own.id);
+        let session = session::of(context, agent).filter(|s| s.is_of(own) && s.id == own.id);
         let Some(session) = session else { return Duty::Leave };
         if orphaned || started.elapsed() >= LONGEST_WAIT {
             return Duty::Leave;
         }
-        if !matches!(way(context, &agent, &rules::settings(context, &agent)), Some(Way::Hook)) {
+        if !matches!(way(context, agent, &rules::settings(context, agent)), Some(Way::Hook)) {
             return Duty::StandBy;
         }
         // Only Claude Code's status file shows that a turn was interrupted. Without it, a wake is
@@ -104,9 +112,21 @@ pub(crate) fn wait_in_hook(
             && observe::claude_status(&session).is_none();
         if may_be_interrupted { Duty::WakeEvenIfBusy } else { Duty::Wake }
     };
-    let wake = || rules::finish(context, &agent, Attempt::Delivered).map(|()| true);
-    let is_woken = waiter::wait(context, &agent, Waiter::Hook, duty, wake)?;
-    Ok(is_woken.then_some(agent))
+    let mut ask = None;
+    waiter::wait(context, agent, Waiter::Hook, duty, |act| {
+        match act {
+            Act::Wake => {
+                ask = Some(Ask::Turn);
+                rules::finish(context, agent, Attempt::Delivered)?;
+            }
+            Act::Refresh(due) => {
+                ask = Some(Ask::Refresh(due.order.refresh));
+                rules::finish_refresh(context, agent, due, Attempt::Delivered)?;
+            }
+        }
+        Ok(true)
+    })?;
+    Ok(ask)
 }
 
 /// Wakes `agent` whenever the rules say so, for as long as it has a route that needs a process.
@@ -128,8 +148,38 @@ pub(crate) fn serve(context: &Context, agent: &AgentId) -> Result<()> {
             _ => Duty::Leave,
         }
     };
-    let wake = || rules::finish(context, agent, deliver(context, agent)).map(|()| false);
-    waiter::wait(context, agent, Waiter::Background, duty, wake).map(drop)
+    let act = |act| {
+        match act {
+            Act::Wake => rules::finish(context, agent, deliver(context, agent))?,
+            Act::Refresh(due) => {
+                let attempt = type_refresh(context, agent, due.order.refresh);
+                rules::finish_refresh(context, agent, due, attempt)?;
+            }
+        }
+        Ok(false)
+    };
+    waiter::wait(context, agent, Waiter::Background, duty, act).map(drop)
+}
+
+fn type_refresh(context: &Context, agent: &AgentId, refresh: Refresh) -> Attempt {
+    let pane = match rules::settings(context, agent).route {
+        Some(route) if !arm::is_armed(context, agent, &route) => return not_armed(),
+        Some(Route::Tmux(pane)) => pane,
+        _ => return Attempt::Later,
+    };
+    match refresh::command(context, agent, refresh) {
+        Ok(line) => type_line(context, agent, &pane, line),
+        Err(error) => Attempt::Failed(error.message),
+    }
+}
+
+fn type_line(context: &Context, agent: &AgentId, pane: &Pane, line: &str) -> Attempt {
+    let process = session::of(context, agent).and_then(|session| session.tool_process);
+    tmux::type_line(pane, process.as_ref(), line, context.now().timestamp())
+}
+
+fn not_armed() -> Attempt {
+    Attempt::Failed("its route was not armed by this user with `collab wake set`".to_owned())
 }
 
 fn deliver(context: &Context, agent: &AgentId) -> Attempt {
@@ -141,13 +191,8 @@ fn deliver(context: &Context, agent: &AgentId) -> Attempt {
         Some(Way::Queue(words)) => {
             run::run(context, agent, &words, timeout.min(Duration::from_secs(60)))
         }
-        Some(Way::Armed(route)) if !arm::is_armed(context, agent, &route) => Attempt::Failed(
-            "its route was not armed by this user with `collab wake set`".to_owned(),
-        ),
-        Some(Way::Armed(Route::Tmux(pane))) => {
-            let process = session::of(context, agent).and_then(|session| session.tool_process);
-            tmux::type_line(&pane, process.as_ref(), &prompt(agent), context.now().timestamp())
-        }
+        Some(Way::Armed(route)) if !arm::is_armed(context, agent, &route) => not_armed(),
+        Some(Way::Armed(Route::Tmux(pane))) => type_line(context, agent, &pane, &prompt(agent)),
         Some(Way::Armed(Route::Command(words))) => run::run(context, agent, &words, timeout),
         Some(Way::Armed(Route::Headless(tool))) => headless(context, agent, &tool, timeout)
             .unwrap_or_else(|error| Attempt::Failed(error.message)),

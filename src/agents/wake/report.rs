@@ -9,6 +9,7 @@ use crate::{
     ops::{
         Context,
         delivery::{
+            refresh::{self, Refresh},
             waiter::{Waiter, is_waiting},
             wake::{self as rules, Route, Settings},
         },
@@ -40,6 +41,8 @@ pub(crate) struct Report {
     pub waiting: bool,
     /// Why mail would start no turn now, and what to do about it.
     pub obstacle: Option<String>,
+    /// The compaction or restart that was asked for, and waits to be sent.
+    pub refresh: Option<Refresh>,
     pub settle: u32,
     pub gap: u32,
     pub timeout: u32,
@@ -75,6 +78,7 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
     Report {
         agent_id: agent.clone(),
         obstacle: obstacle(context, agent, route, waiting),
+        refresh: refresh::requested(context, agent).map(|order| order.refresh),
         streak: progress.streak,
         last_error: progress.error,
         last_attempt,

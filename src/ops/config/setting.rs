@@ -30,6 +30,8 @@ pub(crate) enum Shape {
     Word,
     Branch,
     Flag,
+    /// One of these words.
+    Choice(&'static [&'static str]),
     /// A whole number from the first to the second.
     Number(u64, u64),
 }
@@ -76,6 +78,8 @@ settings! {
         "Summarise a session between tasks once its context is this many per cent full";
     NEW_AT: "new_at", Team, Shape::Number(50, 95), None,
         "Restart a session between tasks once its context is this many per cent full";
+    NEW_QUORUM: "new_quorum", Team, Shape::Choice(&["all", "most"]), Some("all"),
+        "How many agents must agree to `collab new --all`";
     GIT_TIMEOUT: "git.timeout", Machine, Shape::Number(1, 86_400), Some("60"),
         "The seconds that `collab git sync` waits for each fetch or push";
     AGENT_COMMAND: "agent.ID.command", Machine, Shape::Command, None,
@@ -180,6 +184,10 @@ impl Key {
             Shape::Flag => match parse_flag(text) {
                 Some(flag) => Ok(flag.to_string()),
                 None => Err(refusal("true or false")),
+            },
+            Shape::Choice(words) => match words.iter().find(|word| same_word(text, word)) {
+                Some(word) => Ok(word.to_string()),
+                None => Err(refusal(&words.join(" or "))),
             },
             Shape::Number(least, most) => match text.trim_end_matches(['%', ' ']).parse::<u64>() {
                 Ok(number) if (least..=most).contains(&number) => Ok(number.to_string()),

@@ -5,6 +5,7 @@ mod cache;
 pub(crate) mod guard;
 pub(crate) mod hook_log;
 pub(crate) mod news;
+pub(crate) mod refresh;
 pub(crate) mod remind;
 pub(crate) mod waiter;
 pub(crate) mod wake;

@@ -9,7 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::wake::{self, Step};
+use super::{
+    refresh,
+    wake::{self, Act, Step},
+};
 use crate::{
     model::{AgentId, Code, Error, Result, Task},
     ops::Context,
@@ -80,16 +83,16 @@ pub(crate) fn is_waiting(context: &Context, agent: &AgentId, waiter: Waiter) -> 
     lock.is_ok_and(|file| file.try_lock().is_err())
 }
 
-/// Asks the rules of waking whenever something may have changed, and calls `wake` when they say so.
+/// Asks the rules of waking whenever something may have changed, and calls `act` when they say so.
 ///
-/// It returns `true` once `wake` does, and `false` when `duty` says to leave or a newer waiter has
+/// It returns `true` once `act` does, and `false` when `duty` says to leave or a newer waiter has
 /// taken over.
 pub(crate) fn wait(
     context: &Context,
     agent: &AgentId,
     waiter: Waiter,
     mut duty: impl FnMut() -> Duty,
-    mut wake: impl FnMut() -> Result<bool>,
+    mut act: impl FnMut(Act) -> Result<bool>,
 ) -> Result<bool> {
     let watcher = context.store().watch();
     let registration = Registration::new(context, agent, waiter)
@@ -100,7 +103,8 @@ pub(crate) fn wait(
         match duty() {
             Duty::Leave => break,
             Duty::StandBy => resting_since = None,
-            _ if is_resting => {}
+            // A request for a refresh changes no document, so the watcher says nothing of it.
+            _ if is_resting && refresh::requested(context, agent).is_none() => {}
             duty => {
                 let step = match wake::next(context, agent, duty == Duty::WakeEvenIfBusy) {
                     // Nobody would notice that we had left, and the lock may yet come free.
@@ -109,9 +113,9 @@ pub(crate) fn wait(
                 };
                 // Nobody reads a waiter's output, so its warnings would only pile up.
                 context.take_warnings();
-                resting_since = (step == Step::Rest).then(Instant::now);
-                if step == Step::Go {
-                    let is_finished = wake()?;
+                resting_since = matches!(step, Step::Rest).then(Instant::now);
+                if let Step::Go(what) = step {
+                    let is_finished = act(what)?;
                     if is_finished {
                         return Ok(true);
                     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     news::{self, Told},
+    refresh::{self, Due, Refresh},
     remind,
 };
 use crate::{
@@ -25,6 +26,11 @@ const ATTEMPTS: u32 = 3;
 const ANSWER_MILLIS: i64 = 60_000;
 /// How long the hooks of an agent that seems busy get to deliver its mail, before a wake does.
 const BUSY_MILLIS: i64 = 3000;
+/// The same after a typed compaction, since the tool keeps the wake until it has its summary.
+const COMPACTION_MILLIS: i64 = 300_000;
+/// How long a tool gets to draw its input line again after a typed refresh. Keys that come sooner
+/// may be dropped.
+const REDRAW_MILLIS: i64 = 3000;
 /// A burst that never pauses is delivered after this many settle times.
 const LONGEST_BURST: i64 = 5;
 
@@ -70,7 +76,7 @@ impl Default for Settings {
     }
 }
 
-/// How state one agent has gone. Times are milliseconds since 1970.
+/// How waking one agent has gone. Times are milliseconds since 1970.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Progress {
@@ -84,6 +90,19 @@ pub(crate) struct Progress {
     failures: u32,
     pub error: Option<String>,
     halted: bool,
+    /// When a refresh was last sent, or failed.
+    pub refresh_tried_at: i64,
+    /// That refresh, from when it was sent until the session's next turn.
+    refreshed: Option<Due>,
+}
+
+impl Progress {
+    fn stop_waking_for(&mut self, keys: Vec<String>) {
+        self.handled.extend(keys);
+        if let Some(due) = &mut self.refreshed {
+            due.order.then_wake = false;
+        }
+    }
 }
 
 /// News that is still coming in. Waiting for its end lets one turn answer all of it.
@@ -105,17 +124,23 @@ struct Pending {
 }
 
 /// What a waker is to do.
-#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Step {
     /// Nothing, until the tree changes.
     Rest,
     /// Ask again shortly.
     Hold,
-    /// Wake the agent, then call [`finish`].
-    Go,
+    Go(Act),
 }
 
-/// How one try at state went.
+/// What is done to an idle agent.
+pub(crate) enum Act {
+    /// Wake it, then call [`finish`].
+    Wake,
+    /// Refresh its session, then call [`finish_refresh`].
+    Refresh(Due),
+}
+
+/// How one try at waking went.
 pub(crate) enum Attempt {
     Delivered,
     /// Not now, through nobody's fault: a person is typing.
@@ -125,7 +150,7 @@ pub(crate) enum Attempt {
     Refused(String),
 }
 
-fn file(agent: &AgentId, kind: &str) -> String {
+pub(super) fn file(agent: &AgentId, kind: &str) -> String {
     format!("{FOLDER}/{}.{kind}", agent.as_str().to_lowercase())
 }
 
@@ -238,12 +263,40 @@ pub(crate) fn finish(context: &Context, agent: &AgentId, attempt: Attempt) -> Re
                 state.progress.error = Some(why);
             }
             Attempt::Delivered if listening && !is_command => {
-                let patience = ANSWER_MILLIS.min(seconds(state.settings.timeout));
+                let patience = state.patience().min(seconds(state.settings.timeout));
                 state.progress.pending =
                     Some(Pending { sent: true, deadline: state.now + patience, ..pending });
             }
             Attempt::Delivered => state.succeed(pending),
         }
+        Ok(())
+    })
+}
+
+/// Records how the refresh that [`next`] called for went. One that fails is not tried again: it
+/// would come at a moment that nobody chose.
+pub(crate) fn finish_refresh(
+    context: &Context,
+    agent: &AgentId,
+    due: Due,
+    attempt: Attempt,
+) -> Result<()> {
+    let failure = match attempt {
+        Attempt::Later => return Ok(()),
+        Attempt::Delivered => None,
+        Attempt::Failed(why) | Attempt::Refused(why) => Some(why),
+    };
+    with_state(context, agent, |state| {
+        refresh::note_tried(context, agent, &due)?;
+        state.progress.refresh_tried_at = state.now;
+        if let Some(why) = failure {
+            return state.refresh_failed(due.order.refresh, why);
+        }
+        if due.order.refresh == Refresh::Compact && state.types() {
+            state.owe_briefing()?;
+        }
+        state.progress.error = None;
+        state.progress.refreshed = Some(due);
         Ok(())
     })
 }
@@ -269,6 +322,15 @@ impl WakeState<'_> {
             self.progress.burst = None;
             return Ok(Step::Hold);
         }
+        self.check_refresh()?;
+        if self.is_redrawing() {
+            return Ok(Step::Hold);
+        }
+        if self.session.as_ref().is_some_and(Binding::is_between_turns)
+            && let Some(due) = refresh::due(self.context, self.agent)?
+        {
+            return Ok(Step::Go(Act::Refresh(due)));
+        }
         let keys = self.reasons_to_wake()?;
         if keys.is_empty() {
             self.progress.burst = None;
@@ -287,13 +349,59 @@ impl WakeState<'_> {
         }
         let deadline = self.now + seconds(self.settings.timeout) + ANSWER_MILLIS;
         self.progress.pending = Some(Pending { keys, since: self.now, deadline, sent: false });
-        Ok(Step::Go)
+        Ok(Step::Go(Act::Wake))
+    }
+
+    /// Whether the route is keys typed into a pane.
+    fn types(&self) -> bool {
+        matches!(self.settings.route, Some(Route::Tmux(_)))
+    }
+
+    /// The first turn after a refresh shows whether it worked: a restart gives the session a new id.
+    fn check_refresh(&mut self) -> Result<()> {
+        let session = self.session.as_ref().filter(|session| !session.is_over());
+        let has_gone_on = |due: &mut Due| session.is_none_or(|s| s.turn_at != due.turn_at);
+        let Some(due) = self.progress.refreshed.take_if(has_gone_on) else { return Ok(()) };
+        if due.order.refresh == Refresh::New && session.is_some_and(|s| s.id == due.conversation) {
+            let why = "its tool was told, but its next turn was in the old conversation";
+            return self.refresh_failed(Refresh::New, why.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Not every tool sends a start after a compaction. Where one does, its briefing settles this.
+    fn owe_briefing(&self) -> Result<()> {
+        if let Some(session) = &self.session {
+            session.forget_cached(self.context);
+        }
+        news::owe_briefing(self.context, self.agent)
+    }
+
+    fn refresh_failed(&mut self, refresh: Refresh, why: String) -> Result<()> {
+        let title = format!("{} could not be {}", self.agent, refresh.participle());
+        self.report(title, format!("It failed because {why}."))?;
+        self.progress.error = Some(why);
+        Ok(())
+    }
+
+    /// Whether the tool is still acting on a refresh that was typed.
+    fn is_redrawing(&self) -> bool {
+        let is_clearing = self.session.as_ref().is_some_and(|s| s.phase == Phase::Cleared);
+        let pause = if is_clearing { ANSWER_MILLIS } else { REDRAW_MILLIS };
+        self.types() && (0..pause).contains(&(self.now - self.progress.refresh_tried_at))
+    }
+
+    /// How long the session may take to start the turn that a wake asks for.
+    fn patience(&self) -> i64 {
+        let refresh = self.progress.refreshed.as_ref().map(|due| due.order.refresh);
+        let may_be_compacting = self.types() && refresh == Some(Refresh::Compact);
+        if may_be_compacting { COMPACTION_MILLIS } else { ANSWER_MILLIS }
     }
 
     /// A busy agent gets its mail from hooks.
     fn is_busy(&self) -> bool {
         // A session that is long silent in mid-turn may be asking a question, which keys would answer.
-        let types = matches!(self.settings.route, Some(Route::Tmux(_)));
+        let types = self.types();
         let session = self.session.as_ref();
         session.is_some_and(|session| {
             let is_in_turn =
@@ -323,6 +431,9 @@ impl WakeState<'_> {
         if remind::is_due(context, role, told.reminder.at.max(progress.last)) {
             keys.push("reminder".to_owned());
         }
+        if progress.refreshed.as_ref().is_some_and(|due| due.order.then_wake) {
+            keys.push("refresh".to_owned());
+        }
         Ok(keys)
     }
 
@@ -347,7 +458,7 @@ impl WakeState<'_> {
 
     fn succeed(&mut self, pending: Pending) {
         let progress = &mut self.progress;
-        progress.handled.extend(pending.keys);
+        progress.stop_waking_for(pending.keys);
         progress.last = pending.since;
         progress.streak += 1;
         progress.burst = None;
@@ -363,7 +474,7 @@ impl WakeState<'_> {
         if progress.failures < ATTEMPTS {
             return Ok(());
         }
-        progress.handled.extend(pending.keys);
+        progress.stop_waking_for(pending.keys);
         progress.burst = None;
         progress.failures = 0;
         // A run that fails may still have written to another agent, so it counts towards the limit.

@@ -7,7 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::millis;
 use crate::{
     model::{AgentId, Error, Result, limits},
-    ops::{Context, ToolSession, delivery, monitor},
+    ops::{
+        Context, ToolSession,
+        delivery::{self, refresh::Control},
+        monitor,
+    },
     platform::Process,
 };
 
@@ -72,6 +76,8 @@ pub(crate) struct Binding {
     pub(super) terminal: Option<PathBuf>,
     /// The tool's own record of the conversation.
     pub transcript: Option<PathBuf>,
+    /// How its tool can be told to compact or restart it, if at all.
+    pub control: Option<Control>,
     /// The device that the agent's badge named when the session began.
     pub(super) home: Option<String>,
     pub phase: Phase,
@@ -206,7 +212,7 @@ impl Binding {
     }
 
     /// Makes the session's hooks look again at who they are, and at where the session stands.
-    pub(super) fn forget_cached(&self, context: &Context) {
+    pub fn forget_cached(&self, context: &Context) {
         let Some(tool) = &self.tool else { return };
         for id in self.ids() {
             let session = ToolSession { tool: tool.clone(), id: Some(id.clone()) };

@@ -7,6 +7,7 @@ mod binding;
 mod handshake;
 mod home;
 mod outside;
+pub(crate) mod proposal;
 mod start;
 mod stray;
 

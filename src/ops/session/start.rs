@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{AgentId, Badge, Result, Role, same_id},
-    ops::{Context, ToolSession, presence, roster},
+    ops::{Context, ToolSession, delivery::refresh::Control, presence, roster},
     platform::Process,
 };
 
@@ -20,6 +20,7 @@ pub(crate) struct Arrival<'a> {
     pub carries_on: bool,
     pub process: Option<Process>,
     pub transcript: Option<PathBuf>,
+    pub control: Option<Control>,
     /// The agent that the user asked for.
     pub wanted: Option<AgentId>,
     /// The name of the tool that a badge's agent runs in.
@@ -75,6 +76,7 @@ pub(crate) fn start(context: &Context, arrival: &Arrival) -> Result<Started> {
     binding.rename(arrival.session.id.clone());
     binding.tool = Some(arrival.session.tool.clone());
     binding.transcript.clone_from(&arrival.transcript);
+    binding.control = arrival.control;
     if arrival.process.is_some() || binding.is_running() == Some(false) {
         binding.terminal = arrival.process.as_ref().and_then(Process::terminal);
         binding.tool_process.clone_from(&arrival.process);

@@ -2,8 +2,8 @@
 
 use super::Folder;
 use crate::{
-    model::{ArchiveFile, Claim, Conflict, Room, TopicFile, Warning},
-    ops::{claim, twins},
+    model::{ArchiveFile, Claim, Conflict, Proposal, Room, TopicFile, Warning},
+    ops::{claim, session::proposal, twins},
 };
 
 impl Folder {
@@ -36,7 +36,8 @@ impl Folder {
     }
 
     /// Once all that arrived is on disk, settles the tasks and paths that were claimed twice while
-    /// apart, and joins what was doubled or split. Says whether it may have edited the tree.
+    /// apart, joins what was doubled or split, and acts on votes. Says whether it may have edited
+    /// the tree.
     pub fn resolve_claims(&mut self) -> bool {
         let is_coming = |path: &String| self.pending.contains(path);
         if self.backlog() > 0 || self.blocked.iter().any(is_coming) {
@@ -47,6 +48,7 @@ impl Folder {
         let mut outcomes = vec![twins::reconcile(context, &std::mem::take(&mut self.arrived))];
         if !contested.is_empty() {
             outcomes.push(claim::settle(context, &contested).map(|_| true));
+            outcomes.push(proposal::settle(context).map(|()| true));
         }
         let mut has_made_way = false;
         for path in std::mem::take(&mut self.unwritten) {
@@ -70,6 +72,6 @@ impl Folder {
 }
 
 fn may_be_contested(path: &str) -> bool {
-    let folder = path.split('/').next();
-    folder == Some(Claim::FOLDER) || folder == Some(Conflict::FOLDER)
+    let folder = path.split('/').next().unwrap_or_default();
+    [Claim::FOLDER, Conflict::FOLDER, Proposal::FOLDER].contains(&folder)
 }

@@ -2,6 +2,8 @@
 
 mod machines;
 mod notify;
+mod proposal;
+mod refresh;
 
 use std::fs;
 

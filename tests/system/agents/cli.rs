@@ -75,6 +75,7 @@ impl Cli {
                 let settings = json!({
                     "model": { "name": "gemini-2.5-pro" },
                     "security": { "auth": { "selectedType": "gemini-api-key" } },
+                    "experimental": { "worktrees": true },
                     "privacy": { "usageStatisticsEnabled": false },
                     "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
                 });

@@ -3,7 +3,7 @@
 
 use std::{cell::Cell, thread, time::Duration};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     cli::Cli,
@@ -16,15 +16,15 @@ use super::{
 const QUIET: Duration = Duration::from_secs(4);
 
 /// A shell in a tmux pane, in which a person runs `cli` as the agent `me`.
-pub struct Window<'a> {
-    pub scratch: &'a Scratch,
-    pub model: Model,
+struct Window<'a> {
+    scratch: &'a Scratch,
+    model: Model,
     cli: Cli,
     letters: Cell<u32>,
 }
 
 impl<'a> Window<'a> {
-    pub fn open(scratch: &'a Scratch, cli: Cli) -> Self {
+    fn open(scratch: &'a Scratch, cli: Cli) -> Self {
         let model = set_up(scratch, cli);
         scratch.collab("wake set me --settle 0 --gap 0");
         let mut tmux = scratch.command("tmux");
@@ -35,12 +35,12 @@ impl<'a> Window<'a> {
         Self { scratch, model, cli, letters: Cell::new(0) }
     }
 
-    pub fn screen(&self) -> String {
+    fn screen(&self) -> String {
         self.scratch.run("tmux", &["capture-pane", "-p"])
     }
 
     #[track_caller]
-    pub fn shows(&self, text: &str) {
+    fn shows(&self, text: &str) {
         self.scratch.until(&format!("the screen shows {text:?}"), || self.screen().contains(text));
     }
 
@@ -51,7 +51,7 @@ impl<'a> Window<'a> {
     }
 
     #[track_caller]
-    pub fn enter(&self, line: &str) {
+    fn enter(&self, line: &str) {
         let before = self.screen();
         self.scratch.run("tmux", &["send-keys", "-l", line]);
         self.scratch.until("the keys arrive", || self.screen() != before);
@@ -60,7 +60,7 @@ impl<'a> Window<'a> {
     }
 
     /// Starts the CLI with `flags`, and waits until it takes a prompt.
-    pub fn start(&self, flags: &str) {
+    fn start(&self, flags: &str) {
         let (mode, ready) = match self.cli {
             Cli::Claude => ("--permission-mode manual", "❯"),
             Cli::Codex => ("", "Ask Codex"),
@@ -75,27 +75,27 @@ impl<'a> Window<'a> {
     }
 
     /// Takes the session to where mail can wake it. Codex runs no hook before a thread's first prompt.
-    pub fn become_known(&self) {
+    fn become_known(&self) {
         if self.cli == Cli::Codex {
             self.prompt().expect("You are me,").answer(Move::Say("Ready"));
         }
         self.is("idle");
     }
 
-    pub fn prompt(&self) -> Request {
+    fn prompt(&self) -> Request {
         self.enter("carry on");
         self.model.next()
     }
 
+    /// The agent's row in `who`.
+    fn row(&self) -> Value {
+        let all = self.scratch.json("who");
+        all.as_array().unwrap().iter().find(|row| row["agent_id"] == "me").unwrap().clone()
+    }
+
     #[track_caller]
-    pub fn is(&self, state: &str) {
-        self.scratch.until(&format!("`who` says {state}"), || {
-            let all = self.scratch.json("who");
-            all.as_array()
-                .unwrap()
-                .iter()
-                .any(|row| row["agent_id"] == "me" && row["state"] == state)
-        });
+    fn is(&self, state: &str) {
+        self.scratch.until(&format!("`who` says {state}"), || self.row()["state"] == state);
     }
 
     /// Sends the agent mail, and gives its title.
@@ -116,7 +116,7 @@ impl<'a> Window<'a> {
     }
 
     #[track_caller]
-    pub fn mail_wakes_it(&self) {
+    fn mail_wakes_it(&self) {
         let title = self.mail();
         self.carries(self.model.next(), &title);
     }
@@ -153,11 +153,29 @@ impl<'a> Window<'a> {
         self.mail_wakes_it();
     }
 
-    /// Answers the requests for a summary.
-    pub fn summarise(&self) {
-        while let Some(request) = self.model.next_within(QUIET) {
-            request.answer(Move::Say("<summary>So far, so good</summary>"));
-        }
+    #[track_caller]
+    fn is_summarised(&self) {
+        self.scratch.until("the tool has asked for a summary", || self.model.take_summaries() > 0);
+    }
+
+    /// Asserts that a turn starts by itself, with the briefing.
+    #[track_caller]
+    fn is_set_going_again(&self) -> Request {
+        self.model.next().expect("You are me,").expect("There is news for me")
+    }
+
+    /// Has a turn end with a context of `tokens`, and gives how full `who` then says that it is.
+    fn fill_to(&self, tokens: u32) -> u32 {
+        let turn = self.prompt();
+        self.model.fill_context(tokens);
+        turn.answer(Move::Say("That was long"));
+        self.is("idle");
+        let mut percent = 0;
+        self.scratch.until("`who` shows the context's fill", || {
+            percent = self.row()["usage"]["context_percent"].as_u64().unwrap_or(0);
+            percent > 0
+        });
+        percent as u32
     }
 
     fn ask_permission(&self) {
@@ -209,7 +227,7 @@ pub fn whole_life(scratch: &Scratch, cli: Cli) {
 
     println!("compaction");
     window.enter(if cli == Cli::Gemini { "/compress" } else { "/compact" });
-    window.summarise();
+    window.is_summarised();
     window.is("idle");
     window.mail_wakes_it();
 
@@ -245,4 +263,111 @@ pub fn whole_life(scratch: &Scratch, cli: Cli) {
 
     assert!(!scratch.home.join("outside").exists());
     assert_eq!(scratch.json("badge list").as_array().unwrap().len(), 3, "no agent was added");
+}
+
+pub fn own_worktree(scratch: &Scratch, cli: Cli) {
+    let window = Window::open(scratch, cli);
+    // Claude Code finds its hooks in the main checkout. The others need theirs committed.
+    if cli != Cli::Claude {
+        scratch.run("git", &["add", "."]);
+        scratch.run("git", &["commit", "-qm", "Connect the agents"]);
+    }
+    if cli == Cli::OpenCode {
+        // Its command line makes no worktree.
+        window.enter("git worktree add -q ../side && cd ../side");
+    }
+    window.start(match cli {
+        Cli::Claude | Cli::Gemini => "--worktree side",
+        Cli::Codex => "--worktree",
+        Cli::OpenCode => "",
+    });
+    window.become_known();
+    if cli == Cli::Gemini {
+        scratch.collab("wake set me --tmux %0");
+    }
+    let worktrees = scratch.run("git", &["worktree", "list", "--porcelain"]);
+    let side = worktrees.lines().filter_map(|line| line.strip_prefix("worktree ")).nth(1).unwrap();
+    let title = window.mail();
+    window.carries(window.model.next().expect(side), &title);
+    assert_eq!(scratch.json("badge list").as_array().unwrap().len(), 2, "no agent was added");
+}
+
+pub fn fresh_context(scratch: &Scratch, cli: Cli) {
+    let window = Window::open(scratch, cli);
+    window.start("");
+    window.become_known();
+    if cli != Cli::OpenCode {
+        scratch.collab("wake set me --tmux %0");
+    }
+    scratch.collab(&format!("badge issue {}-spare --role L3", cli.name()));
+    window.mail_wakes_it();
+
+    println!("a compaction that is asked for in the middle of a turn");
+    let mut turn = window.prompt();
+    if cli == Cli::OpenCode {
+        // Here it is set to ask before every shell command.
+        assert_eq!(scratch.json("compact me")["sent"], false);
+    } else {
+        turn.answer(cli.shell("collab compact"));
+        turn = window.model.next().expect("me will be compacted");
+    }
+    assert_eq!(window.model.take_summaries(), 0);
+    turn.answer(Move::Say("The shed is green"));
+    window.is_summarised();
+    window.is_set_going_again().answer(Move::Say("The fence is blue"));
+    window.shows("The fence is blue");
+    window.is("idle");
+
+    println!("a new session");
+    scratch.collab("new me");
+    let fresh = window.is_set_going_again();
+    assert_eq!(fresh.count("The fence is blue"), 0);
+    fresh.answer(Move::Say("Starting over"));
+    window.shows("Starting over");
+    window.is("idle");
+    window.mail_wakes_it();
+
+    // Gemini CLI does not say how large its window is.
+    if cli != Cli::Gemini {
+        println!("a context that fills up");
+        let tokens_per_percent = 50_000 / window.fill_to(50_000);
+        scratch.collab("config compact_at 50");
+        let turn = window.prompt();
+        window.model.fill_context(60 * tokens_per_percent);
+        turn.answer(Move::Say("That was longer"));
+        window.is_summarised();
+        window.is_set_going_again().answer(Move::Say("Going on"));
+        window.shows("Going on");
+        window.is("idle");
+        window.mail_wakes_it();
+        assert_eq!(window.model.take_summaries(), 0);
+    }
+    assert_eq!(scratch.json("inbox check user"), json!([]), "no failure was reported");
+    assert_eq!(scratch.json("badge list").as_array().unwrap().len(), 3, "no agent was added");
+}
+
+pub fn two_codex_windows(scratch: &Scratch) {
+    let window = Window::open(scratch, Cli::Codex);
+    scratch.collab("badge issue codex-spare --role L3");
+    scratch.collab("badge issue codex-other --role L1");
+    // The first window's environment is also that of the daemon, and so of every hook.
+    window.enter("export COLLAB_AGENT=codex-other");
+    window.start("");
+    window.prompt().expect("You are codex-other,").answer(Move::Say("Ready"));
+    scratch.run("tmux", &["new-window", "bash --norc"]);
+    window.enter("export COLLAB_AGENT=me");
+    window.start("");
+    window.become_known();
+    window.start_afresh("/clear");
+
+    window.enter("/quit");
+    window.is("offline");
+    window.mail_waits();
+    scratch.collab("inbox send --to codex-other --title 'Still there'");
+    window
+        .model
+        .next()
+        .expect("You are codex-other,")
+        .expect("Still there")
+        .answer(Move::Say("Yes"));
 }

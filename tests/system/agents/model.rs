@@ -4,6 +4,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
     sync::{
+        Arc,
         atomic::{AtomicU32, Ordering},
         mpsc::{Receiver, Sender, channel},
     },
@@ -53,20 +54,51 @@ impl Request {
 pub struct Model {
     pub url: String,
     requests: Receiver<Request>,
+    counts: Arc<Counts>,
 }
+
+struct Counts {
+    /// How often a summary has been asked for.
+    summaries: AtomicU32,
+    /// The size of the context that each answer reports.
+    input_tokens: AtomicU32,
+}
+
+const FEW_TOKENS: u32 = 10;
+
+/// Words by which each tool asks for a summary of the conversation.
+const ASKS_FOR_SUMMARY: [&str; 4] = [
+    "detailed summary of the conversation",
+    "CONTEXT CHECKPOINT COMPACTION",
+    "<state_snapshot>",
+    "anchored summary",
+];
 
 impl Model {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (sender, requests) = channel();
+        let counts = Arc::new(Counts { summaries: 0.into(), input_tokens: FEW_TOKENS.into() });
+        let shared = Arc::clone(&counts);
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let sender = sender.clone();
-                thread::spawn(move || serve(stream, &sender));
+                let counts = Arc::clone(&shared);
+                thread::spawn(move || serve(stream, &sender, &counts));
             }
         });
-        Self { url, requests }
+        Self { url, requests, counts }
+    }
+
+    /// How often a summary has been asked for since the last call. The model gives those by itself.
+    pub fn take_summaries(&self) -> u32 {
+        self.counts.summaries.swap(0, Ordering::Relaxed)
+    }
+
+    /// Has each answer report a context of this size, until the next summary.
+    pub fn fill_context(&self, tokens: u32) {
+        self.counts.input_tokens.store(tokens, Ordering::Relaxed);
     }
 
     #[track_caller]
@@ -79,7 +111,7 @@ impl Model {
     }
 }
 
-fn serve(mut stream: TcpStream, requests: &Sender<Request>) -> Option<()> {
+fn serve(mut stream: TcpStream, requests: &Sender<Request>, counts: &Counts) -> Option<()> {
     let mut reader = BufReader::new(&stream);
     let head: Vec<_> =
         reader.by_ref().lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
@@ -98,7 +130,11 @@ fn serve(mut stream: TcpStream, requests: &Sender<Request>) -> Option<()> {
         let has_tools = parsed["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         // Codex offers tools even when it only asks for a title.
         let wants_title = head.iter().any(|header| header.contains("thread_title"));
-        let answer = if has_tools && !wants_title {
+        let answer = if ASKS_FOR_SUMMARY.iter().any(|words| body.contains(words)) {
+            counts.summaries.fetch_add(1, Ordering::Relaxed);
+            counts.input_tokens.store(FEW_TOKENS, Ordering::Relaxed);
+            Move::Say("<summary>So far, so good</summary>")
+        } else if has_tools && !wants_title {
             let (answer, answered) = channel();
             requests.send(Request { body, answer }).ok()?;
             answered.recv().ok()?
@@ -109,7 +145,7 @@ fn serve(mut stream: TcpStream, requests: &Sender<Request>) -> Option<()> {
             let error = json!({ "type": "rate_limit_error", "code": 429, "message": "Slow down" });
             (429, "application/json", json!({ "type": "error", "error": error }).to_string())
         } else {
-            let (kind, text) = encode(target, answer);
+            let (kind, text) = encode(target, answer, counts.input_tokens.load(Ordering::Relaxed));
             (200, kind, text)
         }
     };
@@ -120,13 +156,13 @@ fn serve(mut stream: TcpStream, requests: &Sender<Request>) -> Option<()> {
     write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{text}").ok()
 }
 
-fn encode(target: &str, answer: Move) -> (&'static str, String) {
+fn encode(target: &str, answer: Move, input_tokens: u32) -> (&'static str, String) {
     static SERIAL: AtomicU32 = AtomicU32::new(1);
     let id = SERIAL.fetch_add(1, Ordering::Relaxed);
     let events = if target.contains("/messages") {
-        anthropic(answer, id)
+        anthropic(answer, id, input_tokens)
     } else if target.contains("/responses") {
-        openai(answer, id)
+        openai(answer, id, input_tokens)
     } else if target.contains(":stream") {
         vec![google(answer)]
     } else {
@@ -139,7 +175,7 @@ fn encode(target: &str, answer: Move) -> (&'static str, String) {
     ("text/event-stream", events.iter().map(frame).collect())
 }
 
-fn anthropic(answer: Move, id: u32) -> Vec<Value> {
+fn anthropic(answer: Move, id: u32, input_tokens: u32) -> Vec<Value> {
     let (stop, block, delta) = match answer {
         Move::Say(text) => (
             "end_turn",
@@ -153,7 +189,7 @@ fn anthropic(answer: Move, id: u32) -> Vec<Value> {
         ),
         Move::Item(_) | Move::Refuse => unreachable!("this is no message"),
     };
-    let usage = json!({ "input_tokens": 10, "output_tokens": 10 });
+    let usage = json!({ "input_tokens": input_tokens, "output_tokens": 10 });
     let message = json!({
         "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted",
         "content": [], "usage": usage,
@@ -168,7 +204,7 @@ fn anthropic(answer: Move, id: u32) -> Vec<Value> {
     ]
 }
 
-fn openai(answer: Move, id: u32) -> Vec<Value> {
+fn openai(answer: Move, id: u32, input_tokens: u32) -> Vec<Value> {
     let mut item = match answer {
         Move::Say(text) => json!({
             "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text }],
@@ -181,7 +217,7 @@ fn openai(answer: Move, id: u32) -> Vec<Value> {
     };
     let key = if item["type"] == "message" { "id" } else { "call_id" };
     item[key] = format!("item_{id}").into();
-    let usage = json!({ "input_tokens": 10, "output_tokens": 10, "total_tokens": 20 });
+    let usage = json!({ "input_tokens": input_tokens, "output_tokens": 10, "total_tokens": input_tokens + 10 });
     let response = json!({ "id": format!("resp_{id}"), "usage": usage });
     vec![
         json!({ "type": "response.created", "response": response }),
