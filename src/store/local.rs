@@ -137,10 +137,15 @@ impl Local<'_> {
         Some(bytes)
     }
 
-    /// Replaces a file atomically, but does not wait for the disk.
+    /// Replaces a file atomically, clearing away a folder in its place. It does not wait for the disk.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let written =
-            self.path(name).and_then(|place| replace_with(&place, bytes, Durability::Unflushed));
+        let written = self.path(name).and_then(|place| {
+            let replace = || replace_with(&place, bytes, Durability::Unflushed);
+            match replace() {
+                Err(_) if place.is_dir() => fs::remove_dir_all(&place).and_then(|()| replace()),
+                replaced => replaced,
+            }
+        });
         self.store.saved_or_kept(&self.relative(name), Some(bytes), written)
     }
 
