@@ -101,6 +101,7 @@ fn of_codex(entry: &Value) -> Option<Observed> {
     let event = &entry["payload"];
     let condition = match event["type"].as_str()? {
         "task_started" => return None,
+        "turn_aborted" => Condition::interrupted(),
         _ if event["error"].is_object() => limited(&event["error"]["message"]),
         _ => Phase::Idle.into(),
     };

@@ -203,7 +203,7 @@ impl Hook<'_> {
             },
             Moment::Used => Ok(Reply::Nothing),
             Moment::Compacting => self.compacting(),
-            Moment::Interrupted => self.note(Phase::Idle),
+            Moment::Interrupted => self.note(Condition::interrupted()),
             Moment::Failed => self.note(Phase::Limited),
             Moment::Stop => self.stop(),
             Moment::End => {
@@ -419,11 +419,11 @@ impl Hook<'_> {
         }
     }
 
-    /// Notes that the session has entered `phase`, for the reason that the event gives.
-    fn note(&self, phase: Phase) -> Result<Reply> {
+    /// Notes the session's new condition. If it is stuck, the event says why.
+    fn note(&self, condition: impl Into<Condition>) -> Result<Reply> {
         if let Some(agent) = self.current_agent()? {
-            let mut condition = Condition::from(phase);
-            if matches!(phase, Phase::Waiting | Phase::Limited) {
+            let mut condition = condition.into();
+            if matches!(condition.phase, Phase::Waiting | Phase::Limited) {
                 condition.reason.clone_from(&self.event.detail);
                 condition.resets_at = self.event.resets_at;
             }

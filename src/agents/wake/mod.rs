@@ -70,6 +70,11 @@ fn way(context: &Context, agent: &AgentId, settings: &Settings) -> Option<Way> {
             if session.is_running() != Some(true) {
                 return None;
             }
+            // Codex pauses its queue from an interrupt until a person's next prompt. Wakes would
+            // pile up there, and each would cost a turn afterwards.
+            if session.was_interrupted() {
+                return None;
+            }
             let id = session.id.filter(|id| id.starts_with(char::is_alphanumeric))?;
             let words = words.iter().map(|word| word.replace("{session}", &id));
             Some(Way::Queue(words.chain([prompt(agent)]).collect()))

@@ -95,12 +95,19 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
 fn obstacle(context: &Context, agent: &AgentId, route: RouteKind, waiting: bool) -> Option<String> {
     let session = session::of(context, agent);
     let tool = session.as_ref().and_then(|session| Tool::named(session.tool.as_ref()?).ok());
+    let was_interrupted = session.as_ref().is_some_and(|session| session.was_interrupted());
     let phase = session.map(|session| session.phase);
     let use_tmux = format!("run it in tmux, then `collab wake set {agent} --tmux PANE`");
     Some(match (route, tool) {
         (RouteKind::Off, _) => return None,
         (RouteKind::None, None) => {
             format!("it has no session; see `collab wake set {agent} --help`")
+        }
+        (RouteKind::None, Some(tool)) if was_interrupted && tool.wake.is_some() => {
+            format!(
+                "{} takes no wake after an interrupt; give it a prompt, or {use_tmux}",
+                tool.title
+            )
         }
         (RouteKind::None, Some(tool)) if matches!(tool.wake, Some(NativeWake::Queue(_))) => {
             format!("its window was not found, so nobody might see the turn; {use_tmux}")

@@ -51,6 +51,15 @@ pub(crate) struct Condition {
     pub since: i64,
 }
 
+/// The reason of a session that is idle because a person stopped its turn.
+const INTERRUPTED: &str = "interrupted";
+
+impl Condition {
+    pub fn interrupted() -> Self {
+        Self { reason: Some(INTERRUPTED.to_owned()), ..Phase::Idle.into() }
+    }
+}
+
 impl From<Phase> for Condition {
     fn from(phase: Phase) -> Self {
         Self { phase, ..Self::default() }
@@ -150,6 +159,11 @@ impl Binding {
     /// Whether it sits at its tool's input line, where a new turn can begin.
     pub fn is_between_turns(&self) -> bool {
         matches!(self.phase, Phase::Idle | Phase::Limited)
+    }
+
+    /// Whether a person stopped its last turn.
+    pub fn was_interrupted(&self) -> bool {
+        self.phase == Phase::Idle && self.reason.as_deref() == Some(INTERRUPTED)
     }
 
     pub(super) fn is_in(&self, tool: &str) -> bool {

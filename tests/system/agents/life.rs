@@ -136,6 +136,18 @@ impl<'a> Window<'a> {
         }
     }
 
+    /// The turn for mail that waits after Esc. Codex starts none, so the human is told to prompt it.
+    #[track_caller]
+    fn turn_after_interrupt(&self) -> Request {
+        if self.cli != Cli::Codex {
+            return self.model.next();
+        }
+        let is_told = || self.scratch.collab("status").contains("me cannot be woken");
+        self.scratch.until("the human is told", is_told);
+        assert!(self.scratch.collab("wake show me").contains("after an interrupt"));
+        self.prompt()
+    }
+
     fn start_afresh(&self, command: &str) {
         self.enter(command);
         thread::sleep(Duration::from_secs(2));
@@ -232,21 +244,25 @@ pub fn whole_life(scratch: &Scratch, cli: Cli) {
     window.mail_wakes_it();
 
     println!("an interrupt");
-    let unanswered = window.prompt();
+    // It stays open to the end: Gemini CLI repeats even a cancelled request whose connection drops.
+    let _unanswered = window.prompt();
     window.is("active");
     window.interrupt();
     window.is("idle");
-    drop(unanswered);
     // Some tools put the prompt back in the input line.
     window.press("C-u");
-    window.mail_wakes_it();
+    let title = window.mail();
+    window.carries(window.turn_after_interrupt(), &title);
+    if cli == Cli::Codex {
+        window.mail_wakes_it();
+    }
 
     println!("a permission prompt");
     window.ask_permission();
     window.is("waiting");
     let title = window.mail_waits();
     window.press("Escape");
-    window.carries(window.model.next(), &title);
+    window.carries(window.turn_after_interrupt(), &title);
 
     println!("HTTP 429");
     window.hit_a_limit();
@@ -288,7 +304,10 @@ pub fn own_worktree(scratch: &Scratch, cli: Cli) {
     let worktrees = scratch.run("git", &["worktree", "list", "--porcelain"]);
     let side = worktrees.lines().filter_map(|line| line.strip_prefix("worktree ")).nth(1).unwrap();
     let title = window.mail();
-    window.carries(window.model.next().expect(side), &title);
+    let woken = window.model.next();
+    // Claude Code tells the model its folder only along with a person's prompt.
+    assert!(woken.count(side) > 0 || window.screen().contains(side), "it is not in {side}");
+    window.carries(woken, &title);
     assert_eq!(scratch.json("badge list").as_array().unwrap().len(), 2, "no agent was added");
 }
 
@@ -343,6 +362,18 @@ pub fn fresh_context(scratch: &Scratch, cli: Cli) {
         assert_eq!(window.model.take_summaries(), 0);
     }
     assert_eq!(scratch.json("inbox check user"), json!([]), "no failure was reported");
+
+    if cli != Cli::OpenCode {
+        println!("a fresh start by agreement");
+        scratch.collab("config new_quorum most");
+        let proposal = scratch.json("new --all --reason 'A new design' --as peer");
+        let vote = format!("collab new --agree {}", proposal["id"].as_str().unwrap());
+        window.model.next().expect(&vote).answer(cli.shell(&vote));
+        window.model.next().expect("2 of 3 agree").answer(Move::Say("The gate is red"));
+        let fresh = window.is_set_going_again();
+        assert_eq!(fresh.count("The gate is red"), 0);
+        fresh.answer(Move::Say("Ready"));
+    }
     assert_eq!(scratch.json("badge list").as_array().unwrap().len(), 3, "no agent was added");
 }
 
