@@ -7,6 +7,7 @@ use crate::{
     place::{COLLAB, Place},
     race::{Race, time},
     report::{figure, head, target, targets},
+    team::shrunk,
 };
 
 const FILES: usize = 50_000;
@@ -45,7 +46,8 @@ fn hook(
 }
 
 pub fn run() -> Result {
-    eprintln!("making {AGENTS} worktrees of {FILES} files");
+    let files = shrunk(FILES).max(2);
+    eprintln!("making {AGENTS} worktrees of {files} files");
     let place = Place::new()?;
     let commit = |folder: &Path| {
         let git = format!(
@@ -55,7 +57,7 @@ pub fn run() -> Result {
         place.run("git", &format!("{git} add --all"))?;
         place.run("git", &format!("{git} commit --quiet --message work"))
     };
-    for n in 0..FILES {
+    for n in 0..files {
         let folder = place.project().join(format!("src/{}", n % 500));
         fs::create_dir_all(&folder)?;
         // The hook reads only the edited file. The rest are empty, since that is far quicker to

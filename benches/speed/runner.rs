@@ -7,6 +7,7 @@ use crate::{
     place::{COLLAB, Place, until},
     race::time,
     report::{figure, head, target, targets},
+    team::shrunk,
 };
 
 const TASKS: usize = 100;
@@ -32,7 +33,8 @@ fn team(agent: &str) -> Result<Place> {
 }
 
 pub fn run() -> Result {
-    eprintln!("running {TASKS} tasks with {AGENTS} agents");
+    let count = shrunk(TASKS);
+    eprintln!("running {count} tasks with {AGENTS} agents");
     let place = team(&format!(
         "if [ $COLLAB_JOB = work ]; then sleep {WORK}; echo done > $COLLAB_TASK.txt; \
          else sleep {REVIEW}; collab review submit $COLLAB_TASK --verdict approved; fi"
@@ -40,7 +42,7 @@ pub fn run() -> Result {
     // Each task after the first 16 waits for one or two earlier ones.
     let mut random = fastrand::Rng::with_seed(7);
     let mut tasks: Vec<(String, usize)> = Vec::new();
-    for n in 0..TASKS {
+    for n in 0..count {
         let mut line = format!("task create 'Task {n}'");
         let mut chain = 1;
         for _ in 0..if n < 16 { 0 } else { random.usize(1..=2) } {
@@ -52,7 +54,7 @@ pub fn run() -> Result {
     }
     // No schedule beats all agents being busy throughout, nor the longest chain.
     let longest = tasks.iter().map(|(_, chain)| *chain).max().unwrap_or(0);
-    let ideal = (WORK + REVIEW) * (TASKS as f64 / AGENTS as f64).max(longest as f64);
+    let ideal = (WORK + REVIEW) * (count as f64 / AGENTS as f64).max(longest as f64);
 
     let waiting = team("collab inbox send --to user --type question --title Which")?;
     let task = waiting.field("task create Ask", "id")?;

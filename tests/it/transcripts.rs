@@ -1,7 +1,7 @@
 //! Runs the `console` blocks of the README and the walkthrough, and compares what they print.
 //!
-//! A line that starts with `$ ` is a command. In what it prints, a line of `…` stands for any
-//! lines, and an id for whichever id the program drew.
+//! A line that starts with `$ ` is a command, and those after it that start with `> ` continue it.
+//! In what it prints, a line of `…` stands for any lines, and an id for whichever id the program drew.
 
 use std::{collections::HashMap, env, fs, path::Path};
 
@@ -25,7 +25,8 @@ fn mask(text: &str) -> (String, Vec<&str>) {
             masked += piece;
         }
     }
-    let is_time = |word: &str| word.starts_with("20") && word.matches('-').count() >= 2;
+    let is_date = |word: &str| word.starts_with("20") && word.matches('-').count() >= 2;
+    let is_time = |word: &str| is_date(word) || word.parse::<chrono::NaiveTime>().is_ok();
     let words = masked.split_whitespace().map(|word| if is_time(word) { "TIME" } else { word });
     (words.collect::<Vec<_>>().join(" "), serials)
 }
@@ -68,15 +69,19 @@ fn replay(page: &str) {
     let steps: Vec<_> = transcript.split("\n$ ").skip(1).collect();
     assert!(steps.len() > 3, "{page} has no transcript");
     for step in steps {
-        let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
+        let mut lines = step.lines().peekable();
+        let mut command = lines.next().unwrap().to_owned();
+        while let Some(more) = lines.next_if(|line| line.starts_with("> ")) {
+            command += &format!("\n{}", &more[2..]);
+        }
         let line =
-            ids.iter().fold(command.to_owned(), |line, (shown, drawn)| line.replace(shown, drawn));
+            ids.iter().fold(command.clone(), |line, (shown, drawn)| line.replace(shown, drawn));
         let ran = Ran::of(
             tree.program("sh").env("PATH", &path).args(["-c", &format!("exec 2>&1; {line}")]),
         );
         let actual = ran.out.replace(tree.project.to_str().unwrap(), PROJECT);
-        let [expected, actual] = [expected, &actual]
-            .map(|text| text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>());
+        let expected: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        let actual: Vec<_> = actual.lines().filter(|line| !line.is_empty()).collect();
         assert!(
             matches(&expected, &actual, &mut ids),
             "{page}: $ {command}\n{}",

@@ -133,8 +133,10 @@ impl Turn<'_> {
         extend_gemini_trust(self.context, command);
         match self.permissions {
             Permissions::Commands(commands) => {
-                command.args(["--approval-mode", "auto_edit", "--allowed-tools"]);
-                command.args(commands.iter().map(|start| format!("run_shell_command({start})")));
+                command.args(["--approval-mode", "auto_edit"]);
+                // Each needs the flag anew, or it would be taken for the prompt.
+                let allow = |start| format!("--allowed-tools=run_shell_command({start})");
+                command.args(commands.iter().map(allow));
             }
             Permissions::Full => drop(command.args(["--approval-mode", "yolo"])),
             Permissions::Flags(_) => {}

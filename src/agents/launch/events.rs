@@ -73,6 +73,11 @@ fn is_about_outage(error: &str) -> bool {
     mentions(error, &phrases) || statuses.iter().any(|status| has_status(error, status))
 }
 
+/// Whether a tool has refused its command line, as another version of it may.
+pub(super) fn is_about_arguments(output: &str) -> bool {
+    mentions(output, &["usage: ", "unknown option", "unknown argument", "unexpected argument"])
+}
+
 pub(super) fn is_about_login(error: &str) -> bool {
     let phrases =
         ["/login", "logged in", "api key", "unauthorized", "authenticat", "auth method", "trusted"];

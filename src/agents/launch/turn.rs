@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use super::{
     Launcher,
-    events::{Heard, is_about_limit, is_about_login},
+    events::{Heard, is_about_arguments, is_about_limit, is_about_login},
 };
 use crate::{
     agents::{tools::Dialect, wake::WOKEN},
@@ -211,6 +211,10 @@ impl Launcher {
         // A tool's events quote the agent's own commands, so only its other output is its error.
         let is_tool = self.tool().is_some();
         let is_words = |line: &&str| !line.trim().is_empty() && !(is_tool && line.starts_with('{'));
+        if is_tool && heard.session.is_none() && is_about_arguments(&finished.log) {
+            let first_words = finished.log.lines().find(is_words).unwrap_or_default();
+            return End::Unfit(format!("refused its flags: {}", text::line(first_words, 300)));
+        }
         let last_words = finished.log.lines().rfind(is_words).unwrap_or_default();
         let error = text::line(heard.error.as_deref().unwrap_or(last_words).trim(), 300);
         let why = format!("{}: {error}", finished.end).trim_end_matches([':', ' ']).to_owned();

@@ -30,7 +30,7 @@ use crate::{
     model::{AgentId, Result, Task, TaskId},
     ops::{
         Context, land,
-        run::{self, Hold, Item, Job, Step},
+        run::{self, Hold, Item, Job, Patience, Step},
         watch::{self, Change},
     },
 };
@@ -92,6 +92,8 @@ pub(crate) struct Runner {
     /// when the task changes or other work lands.
     stalled: HashMap<TaskId, (Task, Hold)>,
     needs_sweep: bool,
+    /// Since when it has stayed only to see whether another machine takes a task up.
+    lingering_since: Option<Instant>,
     /// Why the run ends before the board is done.
     ending: Option<String>,
     summary: Summary,
@@ -112,6 +114,7 @@ impl Runner {
             resting: HashMap::new(),
             stalled: HashMap::new(),
             needs_sweep: true,
+            lingering_since: None,
             ending: None,
             summary: Summary::default(),
         }
@@ -256,18 +259,32 @@ impl Runner {
                 .collect();
             self.spawn(scope, Kind::Chore, Vec::new(), move |worker| worker.sweep(&busy));
         }
+        if !self.running.is_empty() {
+            self.lingering_since = None;
+            return Ok(true);
+        }
+        Ok(self.stays_for(left))
+    }
+
+    /// With no job running, whether any of the tasks that are `left` is worth waiting for.
+    fn stays_for(&mut self, left: Vec<Left>) -> bool {
         let is_capped = self.budget.spent_cap().is_some();
-        let awaited = left.iter().filter(|left| left.is_passing && !is_capped);
-        if self.running.is_empty() {
-            for new in awaited.clone().filter(|new| !self.summary.left.contains(new)).take(5) {
-                self.say(None, Some(&new.task), &new.why);
+        let awaited = left.iter().filter(|left| left.patience > Patience::None && !is_capped);
+        for new in awaited.clone().filter(|new| !self.summary.left.contains(new)).take(5) {
+            self.say(None, Some(&new.task), &new.why);
+        }
+        let patience = awaited.map(|left| left.patience).max();
+        if self.summary.left != left {
+            self.lingering_since = None;
+        }
+        self.summary.left = left;
+        match patience {
+            None | Some(Patience::None) => false,
+            Some(Patience::Brief) => {
+                self.lingering_since.get_or_insert_with(Instant::now).elapsed() < LOOK_AGAIN
             }
+            Some(Patience::Long) => true,
         }
-        let is_waiting = awaited.count() > 0;
-        if self.running.is_empty() {
-            self.summary.left = left;
-        }
-        Ok(is_waiting)
     }
 
     /// Starts the item's step, or says why not. A step that only waits for its turn has no hold.

@@ -9,7 +9,7 @@ use crate::{
     ops::{
         Context, branch,
         config::{self, setting},
-        run::{self, Hold, Step},
+        run::{self, Hold, Patience, Step},
     },
 };
 
@@ -126,18 +126,18 @@ pub(crate) struct Left {
     pub status: Status,
     pub why: String,
     #[serde(skip)]
-    pub(super) is_passing: bool,
+    pub(super) patience: Patience,
 }
 
 impl Left {
     pub(super) fn new(task: &Task, hold: Hold) -> Self {
-        let Hold { why, is_passing } = hold;
+        let Hold { why, patience } = hold;
         Self {
             task: task.id.clone(),
             title: task.title.clone(),
             status: task.status,
             why,
-            is_passing,
+            patience,
         }
     }
 }

@@ -19,9 +19,14 @@ use crate::{
     agents::tools::TOOLS,
     git::{Repository, scratch_folder},
     model::{Code, Error, Result},
-    ops::{Context, task},
     platform::{self, Job, JobEnd},
 };
+
+const PLAN: &str = "\
+1. List the prices
+2. Write the sign
+3. Print a receipt (depends on 1, 2)
+";
 
 struct Stage<'a> {
     app: &'a App,
@@ -61,6 +66,7 @@ impl Stage<'_> {
         repository.git(&["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
         self.collab(&["init"], false)?;
         fs::write(self.project().join(parts::NEWS), "# News\n").map_err(failed)?;
+        fs::write(self.project().join("plan.md"), PLAN).map_err(failed)?;
         // The user's own hooks and signing are not for these commits.
         for setting in [["core.hooksPath", "no-hooks"], ["commit.gpgSign", "false"]] {
             repository.git(&["config"]).args(setting).run()?;
@@ -75,8 +81,8 @@ impl Stage<'_> {
             let key = format!("agent.{agent}.command");
             self.collab(&["config", &key, &format!("{program} demo --part agent")], false)?;
         }
-        self.plan()?;
-        for step in [&["task", "list"][..], &["run"], &["accept"]] {
+        say(&format!("\n$ cat plan.md\n{}", PLAN.trim_end()));
+        for step in [&["import", "plan.md"][..], &["run"], &["accept"]] {
             say(&format!("\n$ collab {}", step.join(" ")));
             self.collab(step, true)?;
         }
@@ -84,17 +90,6 @@ impl Stage<'_> {
         say(&repository.git(&["log", "--first-parent", "--format=%s", "main"]).text()?);
         say("\nTo see a team in the live views: collab demo --watch, or collab demo --dashboard");
         Ok(())
-    }
-
-    fn plan(&self) -> Result<()> {
-        let context = Context::open(self.project())?;
-        let mut receipt = task::Create::new("Print a receipt");
-        for title in ["List the prices", "Write the sign"] {
-            receipt
-                .depends_on
-                .push(task::create(&context, &task::Create::new(title))?.id.to_string());
-        }
-        task::create(&context, &receipt).map(drop)
     }
 
     fn collab(&self, args: &[&str], is_shown: bool) -> Result<()> {

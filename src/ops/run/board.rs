@@ -34,17 +34,42 @@ pub(crate) enum Step {
 #[derive(Clone)]
 pub(crate) struct Hold {
     pub why: String,
-    /// Whether that is expected to pass, so that the run stays for it.
-    pub is_passing: bool,
+    pub patience: Patience,
+}
+
+/// How long a run that has nothing else to do stays for a task.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Patience {
+    None,
+    /// Long enough for a runner on another machine to take the task up, if there is one.
+    Brief,
+    /// Until the hold has passed.
+    Long,
 }
 
 impl Hold {
     pub fn lasting(why: impl Into<String>) -> Self {
-        Self { why: why.into(), is_passing: false }
+        Self { why: why.into(), patience: Patience::None }
     }
 
     pub fn passing(why: impl Into<String>) -> Self {
-        Self { why: why.into(), is_passing: true }
+        Self { why: why.into(), patience: Patience::Long }
+    }
+
+    /// For what `agent`, which is not of this run, is to take up next.
+    fn for_other(context: &Context, agent: Option<&AgentId>, why: String) -> Self {
+        let may_be_elsewhere =
+            peers::device_name(context).is_some() && agent.is_some_and(|agent| !agent.is_user());
+        Self { why, patience: if may_be_elsewhere { Patience::Brief } else { Patience::None } }
+    }
+
+    /// For what `agent` has in hand. On another machine, it is waited for while it shows life.
+    fn while_active(context: &Context, agent: Option<&AgentId>, why: String) -> Self {
+        if agent.is_some_and(|agent| is_active_elsewhere(context, agent)) {
+            Self::passing(why)
+        } else {
+            Self::for_other(context, agent, why)
+        }
     }
 }
 
@@ -131,7 +156,7 @@ fn history_of(context: &Context, task: &Task) -> Result<History> {
     if matches!(task.status, Status::Draft | Status::Assigned) {
         return Ok(History::default());
     }
-    Ok(History::of(context, task::find(context, &task.path)?.document.body()))
+    Ok(History::of(context, &task::find(context, &task.path)?))
 }
 
 /// Lets one of the tasks that keep conflicting go on, and holds the rework of the others. If all
@@ -191,13 +216,14 @@ fn next_step(
     let is_ours =
         history.driver == Driver::ThisRunner && (is_crews || task.assignee == history.worker);
     match task.status {
-        Status::Draft | Status::Assigned if !is_crews => {
-            lasting(format!("is assigned to {holder}"))
-        }
-        Status::Draft | Status::Assigned if awaited.is_empty() => Ok(Step::Work),
-        Status::Draft | Status::Assigned => {
+        Status::Draft | Status::Assigned if !awaited.is_empty() => {
             let ids: Vec<_> = awaited.iter().map(ToString::to_string).collect();
             lasting(format!("waits for {}", render::some_of(&ids)))
+        }
+        Status::Draft | Status::Assigned if is_crews => Ok(Step::Work),
+        Status::Draft | Status::Assigned => {
+            let why = format!("is assigned to {holder}");
+            Ok(Step::Hold(Hold::for_other(context, task.assignee.as_ref(), why)))
         }
         Status::Blocked => match &history.question {
             Some(question) if is_ours && is_answered(context, question)? => Ok(Step::Work),
@@ -233,11 +259,10 @@ fn is_active_elsewhere(context: &Context, agent: &AgentId) -> bool {
     !seen.local && seen.age_seconds.is_some_and(is_recent)
 }
 
-/// The task is with another machine's runner, which is waited for while its agent shows life.
+/// The task is with another machine's runner.
 fn elsewhere(context: &Context, agent: Option<&AgentId>) -> Step {
     let name = agent.map_or("nobody", AgentId::as_str);
-    let is_passing = agent.is_some_and(|agent| is_active_elsewhere(context, agent));
-    Step::Hold(Hold { why: format!("is with {name} on another machine"), is_passing })
+    Step::Hold(Hold::while_active(context, agent, format!("is with {name} on another machine")))
 }
 
 /// The hold of a task that no agent of this run may review.
@@ -245,10 +270,7 @@ pub(crate) fn awaiting_review(context: &Context, task: &Task, reviewer: &AgentId
     if reviewer.is_user() {
         return Hold::lasting(format!("waits for your review: collab diff {}", task.id));
     }
-    Hold {
-        why: format!("waits for a review by {reviewer}"),
-        is_passing: is_active_elsewhere(context, reviewer),
-    }
+    Hold::while_active(context, Some(reviewer), format!("waits for a review by {reviewer}"))
 }
 
 /// Another machine's task is checked there, but may be reviewed and landed here.
@@ -277,7 +299,7 @@ pub(crate) fn sweep(context: &Context, busy: impl Fn(&TaskId) -> bool) -> Result
         if !is_over || task.item.id.as_str() != worktree.name || busy(&task.item.id) {
             continue;
         }
-        if History::of(context, task.document.body()).driver != Driver::Nobody
+        if History::of(context, &task).driver != Driver::Nobody
             && let Err(error) = worktree::remove(context, &worktree.name)
         {
             context.warn(format!("the worktree of {} stays: {error}", worktree.name));

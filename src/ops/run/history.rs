@@ -2,8 +2,9 @@
 
 use crate::{
     format::task::{self as file, LogRow},
-    model::{AgentId, Handoff, Status},
+    model::{AgentId, Handoff, Status, Task},
     ops::{Context, land, peers},
+    store::Open,
 };
 
 const STARTED: &str = "started by collab run";
@@ -54,26 +55,31 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub(super) fn of(context: &Context, body: &str) -> Self {
+    pub(super) fn of(context: &Context, task: &Open<Task>) -> Self {
         let here = started_here(context);
         let mut history = Self::default();
-        for row in file::log(body).into_iter().rev() {
-            history.add(row, &here);
+        for row in file::log(task.document.body()).into_iter().rev() {
+            history.add(row, &here, &task.item);
         }
         history
     }
 
-    fn add(&mut self, row: LogRow, here: &str) {
+    fn add(&mut self, row: LogRow, here: &str, task: &Task) {
         let transition = row.transition();
         let note = match transition {
             Some(_) => row.text.split_once(':').map_or("", |(_, note)| note.trim()),
             None => &row.text,
         };
         if note.starts_with(STARTED) {
+            // If two machines started it at once, both rows are here, and sync chose the assignee.
+            let has_lost = !task.is_held_by(&row.by)
+                && self.worker.as_ref().is_some_and(|earlier| task.is_held_by(earlier));
             // A tree gets a device name only when it first syncs, and what was started before is ours.
             let is_ours = note == here || note == STARTED;
-            self.driver = if is_ours { Driver::ThisRunner } else { Driver::OtherRunner };
-            self.worker = Some(row.by.clone());
+            if !has_lost {
+                self.driver = if is_ours { Driver::ThisRunner } else { Driver::OtherRunner };
+                self.worker = Some(row.by.clone());
+            }
         } else if note.starts_with(ATTEMPT_FAILED) {
             self.failures.push(row.by.clone());
         } else if note.starts_with(REVIEW_FAILED) {

@@ -9,7 +9,7 @@ mod moves;
 mod process;
 pub(crate) mod prompt;
 
-pub(crate) use board::{Hold, Item, Step, awaiting_review, board, sweep};
+pub(crate) use board::{Hold, Item, Patience, Step, awaiting_review, board, sweep};
 pub(crate) use history::History;
 pub(crate) use moves::{
     block, fail, hand_off, has_dependencies_here, has_new_work, note, outside_reviewer, park,

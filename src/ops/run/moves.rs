@@ -78,7 +78,7 @@ pub(crate) fn fail(
     let words = if job == Job::Work { history::ATTEMPT_FAILED } else { history::REVIEW_FAILED };
     let why = format!("{agent} {}", text::line(why, 400));
     note(context, task, agent, &format!("{words}{why}"))?;
-    let history = History::of(context, task::find(context, &task.path)?.document.body());
+    let history = History::of(context, &task::find(context, &task.path)?);
     let failures = if job == Job::Work { history.failures } else { history.failed_reviews };
     if failures.len() < ATTEMPTS {
         return Ok(false);
@@ -171,7 +171,7 @@ pub(crate) fn has_new_work(context: &Context, task: &Task, worktree: &Worktree) 
     let landed = branch::team_tip(context, &repository)?;
     let is_unchanged =
         repository.git(&["diff", "--quiet", &format!("{landed}...HEAD")]).answer()?;
-    let history = History::of(context, task::find(context, &task.path)?.document.body());
+    let history = History::of(context, &task::find(context, &task.path)?);
     if is_unchanged.is_some() {
         return Ok(history.rejected.is_none() && !finished_parts(context, task)?.is_empty());
     }
@@ -236,6 +236,8 @@ pub(crate) fn take_review(
         let withdraw = |tx: &mut Tx| inbox::close_requests(context, tx, &handoff.to, &handoff.task);
         context.store().write(&AgentId::system(), withdraw)?;
     }
+    // The author's runner may be on another machine, and stays only while the reviewer shows life.
+    presence::touch(context, reviewer);
     handoff::obtain(context, &branch::repository(context)?, handoff, control)?;
     diff::show(&context.acting_as(reviewer.clone()), &handoff.id, control)
 }

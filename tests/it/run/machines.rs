@@ -1,6 +1,10 @@
 //! Runners on two machines, which share one board and no remote.
 
-use std::{fs, process::Stdio};
+use std::{
+    fs::{self, File},
+    path::PathBuf,
+    process::{Child, Stdio},
+};
 
 use super::team::AGENT;
 use crate::{
@@ -30,6 +34,31 @@ fn desk_and_laptop(lines: &str) -> [Machine; 2] {
     [desk, laptop]
 }
 
+fn turns(machine: &Machine) -> String {
+    fs::read_to_string(machine.tree.home().join("turns")).unwrap_or_default()
+}
+
+/// What the machine's run has shown so far.
+fn live(machine: &Machine) -> String {
+    fs::read_to_string(machine.tree.home().join("live")).unwrap()
+}
+
+fn start(machine: &Machine) -> (Child, PathBuf) {
+    let live = machine.tree.home().join("live");
+    let mut run = machine.command("run --max-time 4m");
+    (run.stdout(Stdio::piped()).stderr(File::create(&live).unwrap()).spawn().unwrap(), live)
+}
+
+/// Both runs must end with nothing left.
+#[track_caller]
+fn finish(runners: [(Child, PathBuf); 2]) {
+    let results = runners.map(|(runner, live)| {
+        let ran = Ran::from(runner.wait_with_output().unwrap());
+        Ran { err: fs::read_to_string(live).unwrap(), ..ran }
+    });
+    assert!(results.iter().all(|ran| ran.code == 0 && !ran.err.contains("failed")), "{results:#?}");
+}
+
 #[test]
 fn two_runners_review_each_other_and_build_on_what_the_other_has_landed() {
     let [desk, laptop] = desk_and_laptop(
@@ -39,22 +68,32 @@ fn two_runners_review_each_other_and_build_on_what_the_other_has_landed() {
     let first = desk.tree.task("first --assignee carl");
     let second = desk.tree.task(&format!("second --assignee rita --depends-on {first}"));
     desk.tree.task(&format!("third --assignee carl --depends-on {second}"));
-    for title in ["any", "other"] {
-        desk.tree.task(title);
-    }
     converge(&[&desk, &laptop]);
 
-    let mut runners = [&desk, &laptop].map(|machine| {
-        let mut run = machine.command("run --max-time 5m");
-        run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    });
-    eventually("a run ends", || runners.iter_mut().any(|run| run.try_wait().unwrap().is_some()));
-    let results = runners.map(|runner| Ran::from(runner.wait_with_output().unwrap()));
-    assert!(results.iter().all(|ran| ran.code == 0 && !ran.err.contains("failed")), "{results:#?}");
+    finish([&desk, &laptop].map(start));
     assert_eq!(
         desk.tree.git("ls-tree --name-only collab/team"),
-        "any.txt\nfirst.txt\nother.txt\nsecond.txt\nthird.txt\n"
+        "first.txt\nsecond.txt\nthird.txt\n"
     );
-    let turns = fs::read_to_string(laptop.tree.home().join("turns")).unwrap();
-    assert!(turns.contains("review first rita") && turns.contains("work second rita"), "{turns}");
+    assert_eq!(turns(&laptop), "review first rita\nwork second rita\nreview third rita\n");
+}
+
+#[test]
+fn a_task_that_both_started_while_they_were_apart_is_finished_by_one() {
+    let [desk, mut laptop] =
+        desk_and_laptop(r#""work both 1") until [ -f ~/go -o ! -d ~ ]; do sleep 0.1; done;;"#);
+    desk.tree.task("both");
+    converge(&[&desk, &laptop]);
+    laptop.kill();
+    let runners = [&desk, &laptop].map(start);
+    eventually("both work", || [&desk, &laptop].iter().all(|machine| !turns(machine).is_empty()));
+    laptop.start("");
+    eventually("one has stopped", || {
+        [&desk, &laptop].iter().any(|machine| live(machine).contains("no longer its own"))
+    });
+    for machine in [&desk, &laptop] {
+        fs::write(machine.tree.home().join("go"), "").unwrap();
+    }
+    finish(runners);
+    assert_eq!(desk.tree.git("show collab/team:both.txt"), "1\n");
 }

@@ -107,3 +107,12 @@ fn start_opens_the_tool_in_the_agents_worktree() {
     assert!(out.contains("settings") && team.note("arguments").contains("You are claude-01"));
     run(&team, "start carl").refused("no tool that opens");
 }
+
+#[test]
+fn a_tool_that_refuses_its_flags_is_left_out_and_blocks_no_task() {
+    let (team, run) = with_fake_claude("echo \"error: unknown option '--x'\" >&2; exit 1");
+    team.task("a --assignee claude-01");
+    let ran = run(&team, "run");
+    assert!(ran.code == 0 && ran.err.contains("unknown option '--x'"), "{ran:?}");
+    assert_eq!(team.note("arguments").lines().count(), 1);
+}

@@ -17,6 +17,20 @@ use super::{
     scratch::Scratch,
 };
 
+/// The first two conflict, the third fails the check, the fourth is sent back by its reviewer, and
+/// the last two each meet an HTTP 429.
+const PLAN: &str = "\
+1. left (P0)
+   - Assignee: claude
+2. right (P0)
+   - Assignee: codex
+3. checked
+4. picky (depends on 3)
+5. limited (depends on 1, 2, 4)
+   - Assignee: claude
+6. throttled (depends on 5)
+   - Assignee: codex
+";
 const LAST_WORDS: &str = "That is all";
 
 /// Sets up one agent for each tool, and gives `collab LINE` with the user's trust and keys.
@@ -99,13 +113,14 @@ impl<'a> Script<'a> {
         }
     }
 
-    fn plan(&mut self, title: &'static str, flags: &str) -> String {
-        let id = self.scratch.json(&format!("task create {title} {flags}"))["id"]
-            .as_str()
-            .unwrap()
-            .to_owned();
-        self.tasks.push((title, id.clone()));
-        id
+    /// Imports a Markdown plan, in which each title is one word.
+    fn plan(&mut self, plan: &'static str) {
+        fs::write(self.scratch.dir.join("plan.md"), plan).unwrap();
+        let imported = self.scratch.json("import ../plan.md");
+        for task in imported["tasks"].as_array().unwrap() {
+            let title = plan.split_whitespace().find(|word| task["title"] == *word).unwrap();
+            self.tasks.push((title, task["id"].as_str().unwrap().to_owned()));
+        }
     }
 
     fn agents_of(&self, job: &str, title: &str) -> Vec<&'static str> {
@@ -188,14 +203,7 @@ impl<'a> Script<'a> {
 
 pub fn claude_and_codex_land_a_plan(scratch: &Scratch) {
     let mut script = Script::new(scratch, [Cli::Claude, Cli::Codex]);
-    let left = script.plan("left", "--assignee claude --priority P0");
-    let right = script.plan("right", "--assignee codex --priority P0");
-    let checked = script.plan("checked", "");
-    let picky = script.plan("picky", &format!("--depends-on {checked}"));
-    let limited =
-        script.plan("limited", &format!("--assignee claude --depends-on {left},{right},{picky}"));
-    script.plan("throttled", &format!("--assignee codex --depends-on {limited}"));
-
+    script.plan(PLAN);
     let summary = script.run();
     assert_eq!(summary["landed"].as_array().unwrap().len(), 6);
     assert_eq!(summary["cost_unknown_for"], json!(["codex"]));
@@ -215,8 +223,7 @@ pub fn claude_and_codex_land_a_plan(scratch: &Scratch) {
 
 pub fn gemini_and_opencode_review_each_other(scratch: &Scratch) {
     let mut script = Script::new(scratch, [Cli::Gemini, Cli::OpenCode]);
-    script.plan("one", "--assignee gemini");
-    script.plan("two", "--assignee opencode");
+    script.plan("1. one\n   - Assignee: gemini\n2. two\n   - Assignee: opencode\n");
     script.run();
     assert_eq!(["one.txt", "two.txt"].map(|file| script.landed(file)), ["plain\n"; 2]);
 }
@@ -232,7 +239,7 @@ pub fn passes_its_test(scratch: &Scratch, cli: Cli) {
 
 pub fn a_limited_opencode_hands_over(scratch: &Scratch) {
     let mut script = Script::new(scratch, [Cli::Claude, Cli::OpenCode]);
-    script.plan("slowed", "--assignee opencode");
+    script.plan("1. slowed\n   - Assignee: opencode\n");
     script.run();
     assert_eq!(script.agents_of("work", "slowed").last(), Some(&"claude"));
 }
