@@ -107,7 +107,7 @@ fn summary_text(summary: &Summary, rows: usize) -> String {
         [landed.task.to_string(), landed.title.clone()]
     });
     text += &part("Left", &summary.left, rows, cells);
-    if !summary.landed.is_empty() {
+    if summary.awaits_accept {
         text += "\nSee the result and take it with `collab accept`.";
     }
     text

@@ -404,6 +404,8 @@ impl Runner {
         }
         let cap = if self.summary.left.is_empty() { None } else { self.budget.spent_cap() };
         self.summary.stopped = self.ending.or(cap);
+        self.summary.awaits_accept =
+            !self.summary.landed.is_empty() && self.context.manifest().human_gate;
         self.summary.seconds = self.budget.elapsed().as_secs();
         Ok(self.summary)
     }

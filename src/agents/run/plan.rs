@@ -9,6 +9,7 @@ use crate::{
     ops::{
         Context, branch,
         config::{self, setting},
+        land,
         run::{self, Hold, Patience, Step},
     },
 };
@@ -78,7 +79,7 @@ impl Plan {
             };
             plan.tasks.push(Left::new(&item.task, hold));
         }
-        plan.notes = plan.advice();
+        plan.notes = plan.advice(land::needed_to_approve(context));
         let target = branch::target(context, &repository)?;
         if let Some(own) = repository.branch()?.filter(|own| *own != target && *own != plan.branch)
         {
@@ -89,7 +90,7 @@ impl Plan {
         Ok(plan)
     }
 
-    fn advice(&self) -> Vec<String> {
+    fn advice(&self, to_approve: Permission) -> Vec<String> {
         let mut notes = Vec::new();
         for agent in &self.agents {
             notes.extend(
@@ -101,12 +102,12 @@ impl Plan {
                 "no check is set, so work lands untested: collab config check COMMAND".to_owned(),
             );
         }
-        let may_review = |launcher: &Launcher| launcher.role.allows(Permission::SubmitReview);
+        let may_review = |launcher: &Launcher| launcher.role.allows(to_approve);
         if self.launchers.len() < 2 || !self.launchers.iter().any(may_review) {
-            notes.push(
-                "work lands only once another agent of L2 or above, or you, has approved it"
-                    .to_owned(),
-            );
+            let role = to_approve.least_role();
+            notes.push(format!(
+                "work lands only once another agent of {role} or above, or you, has approved it"
+            ));
         }
         let unbound = self.launchers.iter().filter(|launcher| !launcher.reports_cost());
         let unbound: Vec<_> = unbound.map(|launcher| launcher.agent.as_str()).collect();
@@ -162,6 +163,8 @@ pub(crate) struct Summary {
     pub tokens: Option<u64>,
     /// The agents with a turn whose cost was not reported.
     pub cost_unknown_for: Vec<AgentId>,
+    /// Whether what has landed waits for `collab accept`. With the human gate off it does not.
+    pub awaits_accept: bool,
 }
 
 impl Summary {

@@ -57,14 +57,10 @@ impl Candidate {
 
     /// Every approved task that has not landed.
     pub fn all(context: &Context) -> Result<Vec<Self>> {
-        let is_recent = |task: &Task| {
-            let closed = task.last_updated_at.as_ref().and_then(Time::instant);
-            closed.is_some_and(|closed| context.now() - closed < RECENTLY_DONE)
-        };
         let mut tasks = task::all(context)?;
         tasks.retain(|task| match task.status {
             _ if task.landed.is_some() || !repository::has(context, task) => false,
-            Status::Done => is_recent(task),
+            Status::Done => is_recent(context, task),
             status => status == Status::Review,
         });
         let ids: HashSet<_> = tasks.iter().map(|task| &task.id).collect();
@@ -103,6 +99,30 @@ impl Candidate {
         }
         Ok(carried)
     }
+}
+
+fn is_recent(context: &Context, task: &Task) -> bool {
+    let closed = task.last_updated_at.as_ref().and_then(Time::instant);
+    closed.is_some_and(|closed| context.now() - closed < RECENTLY_DONE)
+}
+
+/// Those of `tasks` that were made DONE of late, with commits that have yet to land. An approval
+/// does that if its giver has the last word on the task.
+pub(crate) fn done_before_landing<'a>(
+    context: &Context,
+    tasks: &'a [Task],
+) -> Result<Vec<&'a Task>> {
+    let is_done = |task: &&Task| {
+        task.status == Status::Done && task.landed.is_none() && is_recent(context, task)
+    };
+    let mut done: Vec<_> = tasks.iter().filter(is_done).collect();
+    if !done.is_empty() {
+        let ids: HashSet<_> = done.iter().map(|task| &task.id).collect();
+        let rounds = Round::all(context, |id| ids.contains(id))?;
+        let handoff_of = |task: &Task| rounds.get(&task.id)?.handoff();
+        done.retain(|task| handoff_of(task).is_some_and(|handoff| !handoff.commits.is_empty()));
+    }
+    Ok(done)
 }
 
 /// With the human gate off, landing is the last step, so it takes someone who may close a task.

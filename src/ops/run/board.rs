@@ -87,16 +87,15 @@ pub(crate) fn board(
     busy: impl Fn(&Task) -> bool,
 ) -> Result<Vec<Item>> {
     let tasks = task::all(context)?;
-    let finished = task::dependencies::finished(&tasks);
+    let over = over(context, &tasks)?;
     let chains = chain_lengths(&tasks);
-    let open_parts = open_parts(&tasks);
+    let open_parts = open_parts(&tasks, &over);
     let mut items = Vec::new();
     let mut resolving = None;
     for task in tasks {
         // Asked of closed tasks too, since that is how a run hears that a turn is no longer needed.
         let is_busy = busy(&task);
-        let is_over = task.status.is_final() || task.is_landed();
-        if is_over || !crate::ops::repository::has(context, &task) {
+        if over.contains(&task.id) || !crate::ops::repository::has(context, &task) {
             continue;
         }
         let history = history_of(context, &task);
@@ -106,7 +105,7 @@ pub(crate) fn board(
             }
             continue;
         }
-        let unmet = task.depends_on.iter().filter(|id| !finished.contains(id));
+        let unmet = task.depends_on.iter().filter(|id| !over.contains(id));
         let mut awaited: Vec<_> = unmet.collect();
         for part in open_parts.get(&task.id).into_iter().flatten() {
             if !task.depends_on.contains(part) {
@@ -138,10 +137,10 @@ pub(crate) fn board(
 
 /// For each larger task, the parts that have yet to land. It is worked on after them, unless one of
 /// them says that it depends on it.
-fn open_parts(tasks: &[Task]) -> HashMap<TaskId, Vec<TaskId>> {
+fn open_parts(tasks: &[Task], over: &HashSet<TaskId>) -> HashMap<TaskId, Vec<TaskId>> {
     let mut parts: HashMap<TaskId, Vec<TaskId>> = HashMap::new();
     let mut going_first = HashSet::new();
-    for task in tasks.iter().filter(|task| !task::dependencies::is_met(task)) {
+    for task in tasks.iter().filter(|task| !over.contains(&task.id)) {
         let Some(parent) = &task.parent else { continue };
         parts.entry(parent.clone()).or_default().push(task.id.clone());
         if task.depends_on.contains(parent) {
@@ -150,6 +149,19 @@ fn open_parts(tasks: &[Task]) -> HashMap<TaskId, Vec<TaskId>> {
     }
     parts.retain(|parent, _| !going_first.contains(parent));
     parts
+}
+
+/// The tasks that need nothing more of a run, and hold no other up. One that a runner drove and an
+/// approval has made DONE is not among them until it lands, or its dependants would lack its code.
+fn over(context: &Context, tasks: &[Task]) -> Result<HashSet<TaskId>> {
+    let met = tasks.iter().filter(|task| task::dependencies::is_met(task));
+    let mut over: HashSet<_> = met.map(|task| task.id.clone()).collect();
+    for task in land::done_before_landing(context, tasks)? {
+        if history_of(context, task).is_ok_and(|history| history.driver != Driver::Nobody) {
+            over.remove(&task.id);
+        }
+    }
+    Ok(over)
 }
 
 fn history_of(context: &Context, task: &Task) -> Result<History> {
@@ -234,6 +246,7 @@ fn next_step(
             None if history.note.is_empty() => lasting("is blocked".to_owned()),
             None => lasting(format!("is blocked: {}", history.note)),
         },
+        Status::Done => Ok(Step::Land),
         Status::Review if is_ours => review_step(context, crew, task, true),
         Status::Review if history.driver == Driver::OtherRunner => {
             review_step(context, crew, task, false)
@@ -293,9 +306,10 @@ fn review_step(context: &Context, crew: &[AgentId], task: &Task, is_ours: bool) 
 
 /// Removes the worktrees that a runner made for tasks which have since landed or been closed.
 pub(crate) fn sweep(context: &Context, busy: impl Fn(&TaskId) -> bool) -> Result<()> {
+    let over = over(context, &task::all(context)?)?;
     for worktree in worktree::list(context)? {
         let Ok(task) = task::find(context, &worktree.name) else { continue };
-        let is_over = task.item.status.is_final() || task.item.is_landed();
+        let is_over = over.contains(&task.item.id);
         if !is_over || task.item.id.as_str() != worktree.name || busy(&task.item.id) {
             continue;
         }

@@ -60,6 +60,21 @@ fn a_larger_task_comes_after_its_parts_and_may_need_no_change() {
 }
 
 #[test]
+fn a_task_that_its_approval_makes_done_still_lands_before_its_dependants_start() {
+    for gate in [true, false] {
+        let team = Team::new(r#""work top 1") test -f base.txt || exit 1;;"#);
+        team.ok(&format!("config human_gate {gate}"));
+        let base = team.task("base --reviewer rita");
+        team.task(&format!("top --depends-on {base}"));
+        let summary = team.summary("", 0);
+        assert_eq!(summary["landed"].as_array().unwrap().len(), 2, "{summary}");
+        assert_eq!([&summary["turns"], &summary["awaits_accept"]], [&json!(4), &json!(gate)]);
+        assert_eq!(team.project.join("top.txt").exists(), !gate);
+        assert_eq!(team.git("branch --list collab/work/*"), "");
+    }
+}
+
+#[test]
 fn tasks_that_all_change_one_line_all_land() {
     // Each adds its title to the line, and drops the markers of a conflict by taking the team's side.
     let team = Team::new(
