@@ -21,7 +21,9 @@ const LOG_BYTES: usize = 64 << 10;
 const LINE_BYTES: u64 = 16 << 20;
 /// How long a program has to clean up once it is asked to end.
 const GRACE: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_millis(20);
+/// The least and the most time between two looks at a program that prints nothing.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 /// The platform's shell, ready to run `line`.
 pub(crate) fn shell(line: &str) -> Command {
@@ -190,6 +192,8 @@ impl Job {
             child,
             lines,
             started: Instant::now(),
+            pause: SHORTEST_PAUSE,
+            is_output_closed: false,
             timeout: self.timeout,
             stop: self.stop,
             ends_as_by_ctrl_c: self.ends_as_by_ctrl_c,
@@ -216,6 +220,8 @@ pub(crate) struct RunningJob {
     child: Child,
     lines: Receiver<(Stream, String)>,
     started: Instant,
+    pause: Duration,
+    is_output_closed: bool,
     timeout: Option<Duration>,
     stop: Arc<AtomicBool>,
     ends_as_by_ctrl_c: bool,
@@ -276,12 +282,20 @@ impl RunningJob {
         Ok(self.timeout.filter(|limit| self.started.elapsed() >= *limit).map(JobEnd::TimedOut))
     }
 
-    fn wait_for_line(&self) -> Option<(Stream, String)> {
-        let received = self.lines.recv_timeout(POLL);
-        if received == Err(RecvTimeoutError::Disconnected) {
-            // The program has closed its output, and is most likely about to exit.
-            thread::sleep(POLL / 10);
+    /// The pauses grow while nothing happens, so that waiting for a silent program takes no CPU.
+    /// Its exit is still seen at once, since that closes its output.
+    fn wait_for_line(&mut self) -> Option<(Stream, String)> {
+        let pause = self.pause;
+        self.pause = pause.mul_f32(1.25).min(LONGEST_PAUSE);
+        if self.is_output_closed {
+            thread::sleep(pause);
+            return None;
         }
+        let received = self.lines.recv_timeout(pause);
+        if received != Err(RecvTimeoutError::Timeout) {
+            self.pause = SHORTEST_PAUSE;
+        }
+        self.is_output_closed = received == Err(RecvTimeoutError::Disconnected);
         received.ok()
     }
 }
