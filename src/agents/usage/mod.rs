@@ -47,16 +47,18 @@ pub(crate) fn observe(
 /// Takes in what tools have written since their last hook, as some do only when they exit.
 pub(crate) fn catch_up(context: &Context) {
     for (session, bookmark) in usage::sessions(context, LATE) {
-        let Some(dialect) = dialect_of(&session) else { continue };
-        let mut reading = Reading::default();
-        let outcome = match Bookmark::from(bookmark).read_on(dialect, &mut reading) {
-            Ok(true) => usage::record_late(context, &session, reading),
-            other => other.map(drop),
-        };
-        if let Err(error) = outcome {
+        if let Err(error) = read_late(context, &session, bookmark) {
             context.warn(format!("some usage is left out: {error}"));
         }
     }
+}
+
+/// Takes in what one session's transcript has gained beyond `bookmark`.
+pub(super) fn read_late(context: &Context, session: &ToolSession, bookmark: Value) -> Result<()> {
+    let Some(dialect) = dialect_of(session) else { return Ok(()) };
+    let mut reading = Reading::default();
+    let has_grown = Bookmark::from(bookmark).read_on(dialect, &mut reading)?;
+    if has_grown { usage::record_late(context, session, reading) } else { Ok(()) }
 }
 
 fn dialect_of(session: &ToolSession) -> Option<Dialect> {
