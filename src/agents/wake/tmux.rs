@@ -3,7 +3,7 @@
 use std::{
     process::{Command, Stdio},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use crate::{
@@ -14,6 +14,10 @@ use crate::{
 
 /// How long after a key press a person still counts as typing.
 const TYPING_SECONDS: i64 = 60;
+/// How long a pane must stand still before its program counts as having read our keys.
+const STILLNESS: Duration = Duration::from_millis(500);
+/// The longest wait for that. A pane may never stand still, or may not show what is typed.
+const LONGEST_ECHO: Duration = Duration::from_secs(10);
 
 fn output(command: &mut Command) -> Result<String, String> {
     let program = command.get_program().to_string_lossy().into_owned();
@@ -107,9 +111,10 @@ pub(super) fn type_line(pane: &Pane, agent: Option<&Process>, line: &str, now: i
         if scrolling || typing {
             return Ok(Attempt::Later);
         }
+        let screen = || tmux(&["capture-pane", "-p", "-t", &pane.id]);
+        let before = screen()?;
         tmux(&["send-keys", "-t", &pane.id, "-l", line])?;
-        // An Enter that follows at once is taken for part of a paste.
-        thread::sleep(Duration::from_millis(500));
+        wait_for_echo(&before, screen)?;
         still_there()?;
         tmux(&["send-keys", "-t", &pane.id, "Enter"])?;
         Ok(Attempt::Delivered)
@@ -117,9 +122,35 @@ pub(super) fn type_line(pane: &Pane, agent: Option<&Process>, line: &str, now: i
     attempt().unwrap_or_else(Attempt::Failed)
 }
 
+/// Waits until the screen has changed from `before`, and come to rest. An Enter that a program reads
+/// along with the line is taken for part of a paste, and on a busy machine it may read late.
+fn wait_for_echo(
+    before: &str,
+    mut screen: impl FnMut() -> Result<String, String>,
+) -> Result<(), String> {
+    let started = Instant::now();
+    let mut last = screen()?;
+    while started.elapsed() < LONGEST_ECHO {
+        thread::sleep(STILLNESS);
+        let now = screen()?;
+        if now != before && now == last {
+            break;
+        }
+        last = now;
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn enter_waits_for_a_program_that_reads_the_line_late() {
+        let mut screens = ["> ", "> ", "> he", "> hello", "> hello", "unseen"].into_iter();
+        wait_for_echo("> ", || Ok(screens.next().unwrap().to_owned())).unwrap();
+        assert_eq!(screens.next(), Some("unseen"));
+    }
 
     #[test]
     fn an_interactive_shell_is_told_from_a_wrapper_script() {
