@@ -325,7 +325,7 @@ pub(crate) const TOOLS: &[Tool] = &[
             keys: &["context", "includeDirectories"],
             may_be_relative: true,
         }),
-        approvals: &[(&["tools", "allowed"], "run_shell_command(collab COMMAND)")],
+        // No approvals: one shell command in `tools.allowed` makes it deny all others, in any mode.
         shell_marker: Some("GEMINI_CLI"),
         shell_id: Some("GEMINI_SESSION_ID"),
         headless: &["gemini", "-p"],

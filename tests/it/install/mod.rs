@@ -250,7 +250,6 @@ fn daily_commands_need_no_prompt_and_those_of_the_human_still_do() {
     let commands: Vec<_> = taught.split("`collab ").skip(1).map(word).collect();
     for (file, rule) in [
         (".claude/settings.local.json", "\"Bash(collab COMMAND:*)\""),
-        (".gemini/settings.json", "\"run_shell_command(collab COMMAND)\""),
         (".codex/rules/collab.rules", "\"COMMAND\""),
     ] {
         let is_allowed =
@@ -264,6 +263,8 @@ fn daily_commands_need_no_prompt_and_those_of_the_human_still_do() {
             assert!(!is_allowed(command), "{command} in {file}");
         }
     }
+    let gemini = read(&tree, ".gemini/settings.json");
+    assert!(!gemini.contains("run_shell_command"), "it would deny every other shell command");
 }
 
 #[test]

@@ -244,11 +244,11 @@ pub fn whole_life(scratch: &Scratch, cli: Cli) {
     window.mail_wakes_it();
 
     println!("an interrupt");
-    // It stays open to the end: Gemini CLI repeats even a cancelled request whose connection drops.
-    let _unanswered = window.prompt();
+    let unanswered = window.prompt();
     window.is("active");
     window.interrupt();
     window.is("idle");
+    drop(unanswered);
     // Some tools put the prompt back in the input line.
     window.press("C-u");
     let title = window.mail();
@@ -323,12 +323,13 @@ pub fn fresh_context(scratch: &Scratch, cli: Cli) {
 
     println!("a compaction that is asked for in the middle of a turn");
     let mut turn = window.prompt();
-    if cli == Cli::OpenCode {
-        // Here it is set to ask before every shell command.
-        assert_eq!(scratch.json("compact me")["sent"], false);
-    } else {
+    // The others ask before they run a shell command.
+    let is_approved = matches!(cli, Cli::Claude | Cli::Codex);
+    if is_approved {
         turn.answer(cli.shell("collab compact"));
         turn = window.model.next().expect("me will be compacted");
+    } else {
+        assert_eq!(scratch.json("compact me")["sent"], false);
     }
     assert_eq!(window.model.take_summaries(), 0);
     turn.answer(Move::Say("The shed is green"));
@@ -363,7 +364,7 @@ pub fn fresh_context(scratch: &Scratch, cli: Cli) {
     }
     assert_eq!(scratch.json("inbox check user"), json!([]), "no failure was reported");
 
-    if cli != Cli::OpenCode {
+    if is_approved {
         println!("a fresh start by agreement");
         scratch.collab("config new_quorum most");
         let proposal = scratch.json("new --all --reason 'A new design' --as peer");
