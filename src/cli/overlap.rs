@@ -15,10 +15,7 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
         let found = overlap::list(&app.context()?)?;
         app.out.list(&found, "No overlap was found.", |overlap| {
-            let stretch = |[first, last]: &[usize; 2]| {
-                if first == last { first.to_string() } else { format!("{first}-{last}") }
-            };
-            let lines: Vec<_> = overlap.lines.iter().map(stretch).collect();
+            let lines = overlap.stretches();
             let reason = overlap.reason.words().to_owned();
             [overlap.file.clone(), some_of(&lines), overlap.agents.join(" and "), reason]
         });

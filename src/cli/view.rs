@@ -9,7 +9,7 @@ use crate::{
     model::Result,
     node::Device,
     ops::Context,
-    ui::{Live, dashboard::Server, demo::Demo, plain, terminal},
+    ui::{Live, Node, dashboard::Server, demo::Demo, plain, terminal},
 };
 
 #[derive(clap::Subcommand)]
@@ -74,7 +74,7 @@ impl View {
 
     fn show(self, app: &App, live: &Live) -> Result<()> {
         match self {
-            Self::Terminal => terminal::run(live),
+            Self::Terminal => terminal::run(live, NODE),
             Self::Plain => {
                 plain::run(live, |item| {
                     app.out.one(item, ToString::to_string);
@@ -85,14 +85,21 @@ impl View {
             Self::Browser(server) => {
                 app.out.one(&json!({ "url": server.url }), |_| server.url.clone());
                 app.out.note("Open that in a browser; whoever has it acts as you. Ctrl-C stops.");
-                server.run(live, devices)
+                server.run(live, NODE)
             }
         }
     }
 }
 
+const NODE: Node = Node { status: devices, fetch };
+
 fn devices(context: &Context) -> Result<Value> {
     Ok(json!(Device::new(context.clone(), None)?.status()?))
+}
+
+/// A view has the screen, so the node's progress is not printed.
+fn fetch(context: &Context, checksum: &str, size: u64) -> Result<bool> {
+    Device::new(context.clone(), None)?.fetch(checksum, size, Box::new(|_| {}))
 }
 
 impl Command {

@@ -1,11 +1,14 @@
-//! The changes that a handoff asks to have reviewed.
+//! The changes that a handoff asks to have reviewed, and those that wait to be accepted.
 
 use serde::Serialize;
 
 use super::{
-    Context, branch,
+    Context,
+    accept::Plan,
+    branch,
     check::Control,
     handoff::{self, Changes},
+    land::Branches,
     transfer,
 };
 use crate::model::{Code, Error, Handoff, Result, TaskId};
@@ -46,6 +49,15 @@ pub(crate) fn show(context: &Context, id: &str, control: &Control) -> Result<Dif
         base: handoff.base,
         files: handoff.files,
     })
+}
+
+/// What the target would gain by `plan`, as a unified diff.
+pub(crate) fn to_accept(context: &Context, plan: &Plan) -> Result<String> {
+    let repository = &branch::repository(context)?;
+    let target = Branches::read(context, repository)?.target_commit;
+    let base = repository.merge_base(&target, &plan.commit)?.unwrap_or(target);
+    let changes = Changes { repository, base: Some(&base), commit: &plan.commit, commits: &[] };
+    Ok(String::from_utf8_lossy(&changes.patch()?).into_owned())
 }
 
 fn from_clone(context: &Context, handoff: &Handoff) -> Result<Vec<u8>> {

@@ -235,7 +235,7 @@ impl Digest {
         text
     }
 
-    fn spent_in_words(&self) -> String {
+    pub fn spent_in_words(&self) -> String {
         match (self.spent.tokens, self.spent.cost_usd) {
             (None, None) => "nothing was reported".to_owned(),
             (Some(tokens), None) => format!("{tokens} tokens, cost unknown"),

@@ -57,6 +57,7 @@ pub(crate) mod team;
 mod transfer;
 pub mod tree;
 pub(crate) mod trust;
+pub(crate) mod turn;
 pub(crate) mod twins;
 pub(crate) mod usage;
 pub(crate) mod voice;

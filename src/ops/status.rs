@@ -6,7 +6,9 @@ use serde::Serialize;
 
 pub use super::needs::{Need, NeedKind};
 use super::{
-    Context, batch, claim, conflict, inbox, land, needs, presence, room, roster, shard, task,
+    Context, batch, claim, conflict, land,
+    needs::{self, Lists},
+    presence, room, roster, shard,
 };
 use crate::{
     format::{outline, shard::FOCUS, text},
@@ -75,15 +77,14 @@ pub fn overview(context: &Context) -> Result<Overview> {
     if let Err(error) = land::refresh(context) {
         context.warn(format!("what has landed could not be compared with git: {error}"));
     }
-    let tasks = task::all(context)?;
-    overview_of(context, &tasks)
+    overview_of(context, &Lists::read(context)?)
 }
 
-/// As [`overview`], for a caller that has listed the tasks already.
-pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview> {
+/// As [`overview`], for a caller that keeps the long lists.
+pub(crate) fn overview_of(context: &Context, lists: &Lists) -> Result<Overview> {
+    let Lists { tasks, mail, .. } = lists;
     let conflicts = conflict::list(context, Some(ConflictStatus::Open))?;
     let settings = context.manifest();
-    let mail = inbox::everything(context)?;
     let claims = claim::in_force(context, Some(tasks))?;
     let unread = |agent: &AgentId| {
         mail.iter().filter(|m| m.status == MailStatus::Unread && m.to == *agent).count()
@@ -104,7 +105,7 @@ pub(crate) fn overview_of(context: &Context, tasks: &[Task]) -> Result<Overview>
         role: badge.role,
     };
 
-    let facts = needs::Facts { tasks, mail: &mail, claims: &claims, conflicts: &conflicts };
+    let facts = needs::Facts { lists, claims: &claims, conflicts: &conflicts };
     let needs = needs::among(context, &facts)?;
 
     let shard = shard::read_if_intact(context);

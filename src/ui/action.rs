@@ -4,11 +4,17 @@ use std::{collections::BTreeMap, str::FromStr};
 
 use serde::Deserialize;
 
-use super::{form::ALL_PLACES, verb::Verb};
+use super::{
+    form::{ALL_PLACES, FINDINGS},
+    landed,
+    verb::Verb,
+};
 use crate::{
     model::{AgentId, ConflictStatus, Error, MailType, Result, Status, Time, Verdict, split_list},
     ops::{
-        Context, claim,
+        Context,
+        check::Control,
+        claim,
         conflict::{self, Choice},
         document, inbox, memory, review, room, task,
     },
@@ -35,12 +41,12 @@ pub(super) struct Action {
 
 impl Action {
     /// Acts, and says in a sentence what came of it.
-    pub fn perform(&self, context: &Context) -> Result<String> {
+    pub fn perform(&self, context: &Context, control: &Control) -> Result<String> {
         let context = &context.with_own_warnings();
         let mut outcome = match self.ids.as_slice() {
-            [] => self.on(context, &self.id)?,
-            [id] => self.on(context, id)?,
-            ids => self.on_each(context, ids)?,
+            [] => self.on(context, &self.id, control)?,
+            [id] => self.on(context, id, control)?,
+            ids => self.on_each(context, ids, control)?,
         };
         // Broken files are on the screen already.
         for warning in context.take_warnings().iter().filter(|warning| warning.path.is_none()) {
@@ -50,11 +56,12 @@ impl Action {
     }
 
     /// One refusal does not stop the rest.
-    fn on_each(&self, context: &Context, ids: &[String]) -> Result<String> {
+    fn on_each(&self, context: &Context, ids: &[String], control: &Control) -> Result<String> {
         if !Verb::FOR_SEVERAL.contains(&self.verb) {
             return Err(Error::invalid(format!("{} is for one at a time", self.verb.name())));
         }
-        let refusals: Vec<_> = ids.iter().filter_map(|id| self.on(context, id).err()).collect();
+        let refusals: Vec<_> =
+            ids.iter().filter_map(|id| self.on(context, id, control).err()).collect();
         let done = ids.len() - refusals.len();
         let Some(first) = refusals.first() else { return Ok(format!("Changed {done} tasks.")) };
         let reasons: Vec<_> = refusals.iter().take(5).map(|error| error.message.as_str()).collect();
@@ -62,7 +69,7 @@ impl Action {
         Err(Error::new(first.code, message))
     }
 
-    fn on(&self, context: &Context, id: &str) -> Result<String> {
+    fn on(&self, context: &Context, id: &str, control: &Control) -> Result<String> {
         let text = self.text.as_str();
         Ok(match self.verb {
             Verb::Create => self.create_task(context)?,
@@ -91,10 +98,12 @@ impl Action {
             }
             Verb::Cancel => self.move_task(context, id, Status::Cancelled)?,
             Verb::Confirm => self.move_task(context, id, Status::Done)?,
-            Verb::Return if self.lines("findings").is_empty() => {
+            Verb::Return if self.lines(FINDINGS).is_empty() => {
                 self.move_task(context, id, Status::Rework)?
             }
             Verb::Return => self.return_with_findings(context, id)?,
+            Verb::Land => landed::land(context, id, self.seen.as_deref(), control)?,
+            Verb::Accept => landed::accept(context, self.seen.as_deref(), control)?,
             Verb::Comment => format!("Logged on {}.", task::comment(context, id, text)?.id),
             Verb::Post | Verb::Reply => {
                 let entry = room::post(context, &room::Post::new(id, text))?;
@@ -210,7 +219,7 @@ impl Action {
         let task = task::show(context, id)?;
         let request = review::Submit {
             summary: self.text.clone(),
-            blocking: self.lines("findings"),
+            blocking: self.lines(FINDINGS),
             commit: self.seen.clone(),
             ..review::Submit::new(task.id.as_str(), Verdict::ChangesRequested)
         };
@@ -238,7 +247,9 @@ impl Action {
             needs_reply,
             ..inbox::Send::new(self.field("to").parse()?, self.field("title"))
         };
-        Ok(format!("Sent to {}.", inbox::send(context, &request)?.to))
+        let sent = inbox::deliver(context, &request)?;
+        let readers: Vec<_> = sent.iter().map(|message| message.to.as_str()).collect();
+        Ok(format!("Sent to {}.", readers.join(", ")))
     }
 }
 

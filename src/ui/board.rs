@@ -31,6 +31,8 @@ pub(super) struct Card {
     pub priority: Priority,
     pub assignee: Option<AgentId>,
     pub approvals: Vec<AgentId>,
+    /// Whether it is on the team branch, and waits to be accepted.
+    pub is_landed: bool,
     /// How many of its dependencies hold it up.
     pub waits: usize,
     pub path: String,
@@ -75,6 +77,7 @@ impl Board {
             priority: task.priority,
             assignee: task.assignee.clone(),
             approvals: task.approvals.clone(),
+            is_landed: task.is_landed(),
             waits: if task.status.is_final() { 0 } else { unmet.count() },
             path: task.path.clone(),
         }

@@ -4,13 +4,18 @@ use serde::Serialize;
 
 use super::{
     board::{Board, Card},
-    diff::Diff,
+    diff::{self, Diff},
     timeline::{self, Line},
 };
 use crate::{
-    format::{inbox as inbox_format, outline::splice, task::LOG},
-    model::{AgentId, Handoff, Result, Task, Time, WithBody},
-    ops::{Context, document, handoff, review, task},
+    format::{handoff::CHECK, inbox as inbox_format, outline::splice, task::LOG},
+    model::{AgentId, CheckResult, Handoff, Result, Task, Time, WithBody},
+    ops::{
+        self, Context,
+        check::Control,
+        document, handoff, review,
+        task::{self, criteria},
+    },
 };
 
 const NEIGHBOURS: usize = 50;
@@ -24,6 +29,10 @@ pub(super) struct TaskDetail {
     /// The commit that was handed off, and the files that the handoff names.
     pub commit: Option<String>,
     pub files: Vec<String>,
+    /// Says so if that work was handed off with fewer acceptance criteria than the task once had.
+    pub dropped_criteria: Option<String>,
+    /// The team's check of the last handoff, if it has run.
+    pub check: Option<Check>,
     pub pull_requests: Vec<String>,
     /// The tasks that it depends on, and those that depend on it.
     pub before: Vec<Card>,
@@ -37,6 +46,14 @@ pub(super) struct TaskDetail {
     /// Its handoffs and reviews, newest first, each a title and Markdown.
     #[serde(skip)]
     pub papers: Vec<(String, String)>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Check {
+    pub passed: bool,
+    /// Markdown: how it ended and on what, and the end of its log.
+    #[serde(skip)]
+    pub text: String,
 }
 
 /// The task with this path or id. The board knows each path, which saves listing every task again.
@@ -54,6 +71,7 @@ pub(super) fn commit(context: &Context, task: &Task) -> Result<Option<String>> {
 pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetail> {
     let task = open(context, board, id)?;
     let current = handoff::current(context, &task.id)?;
+    let handoffs = handoff::of_task(context, &task.id)?;
     let cards = |related: &dyn Fn(&&Task) -> bool| {
         board.tasks.iter().filter(related).take(NEIGHBOURS).map(|task| board.card(task)).collect()
     };
@@ -70,7 +88,11 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetai
         after: cards(&|other| other.depends_on.contains(&task.id)),
         text: inbox_format::text_of(&text).to_owned(),
         log,
-        papers: papers(context, &task)?,
+        papers: papers(context, &task, &handoffs)?,
+        check: handoffs.first().and_then(|handoff| check(context, handoff)),
+        dropped_criteria: current
+            .as_ref()
+            .and_then(|handoff| criteria::notice(&handoff.dropped_criteria)),
         commit: current.as_ref().and_then(|handoff| handoff.commit.clone()),
         files: current.as_ref().map(|handoff| handoff.files.clone()).unwrap_or_default(),
         pull_requests: task.item.pull_requests,
@@ -80,7 +102,17 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetai
     })
 }
 
-fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
+fn check(context: &Context, handoff: &Handoff) -> Option<Check> {
+    let passed = handoff.check? == CheckResult::Passed;
+    let text = document::body(context, &handoff.path).map_or_else(
+        |error| error.message,
+        |body| CHECK.content(&body).unwrap_or_default().to_owned(),
+    );
+    Some(Check { passed, text })
+}
+
+/// `handoffs` are the task's, the newest first.
+fn papers(context: &Context, task: &Task, handoffs: &[Handoff]) -> Result<Vec<(String, String)>> {
     let title = |handoff: &Handoff| {
         let commit = handoff.commit.as_ref().map(|commit| format!(" at {commit:.12}"));
         let branch = handoff.branch.as_ref().map(|branch| format!(" on {branch}"));
@@ -91,21 +123,55 @@ fn papers(context: &Context, task: &Task) -> Result<Vec<(String, String)>> {
             branch.unwrap_or_default()
         )
     };
-    let handoffs = handoff::list(context, None)?.into_iter().filter(|h| h.task == task.id);
-    let handoffs = handoffs.map(|h| (h.created_at.clone(), title(&h), h.path));
+    let last = handoffs.first().filter(|handoff| handoff.check.is_some());
+    let handoffs = handoffs.iter().map(|h| (h.created_at.clone(), title(h), h.path.clone()));
     let reviews = review::list(context, None)?.into_iter().filter(|r| r.task == task.id);
     let reviews =
         reviews.map(|r| (r.created_at, format!("Review by {}: {}", r.reviewer, r.verdict), r.path));
     let mut all: Vec<_> = handoffs.chain(reviews).collect();
     all.sort_by_key(|(at, ..)| at.as_ref().and_then(Time::instant));
     let read = |(_, title, path): (_, String, String)| {
-        Some((title, inbox_format::text_of(&document::body(context, &path).ok()?).to_owned()))
+        let mut body = document::body(context, &path).ok()?;
+        // The last check has a place of its own.
+        if last.is_some_and(|handoff| handoff.path == path)
+            && let Some(section) = CHECK.find(&body)
+        {
+            body = splice(&body, &section.range, "");
+        }
+        Some((title, inbox_format::text_of(&body).to_owned()))
     };
     Ok(all.into_iter().rev().filter_map(read).collect())
 }
 
-/// What a task has changed.
-pub(super) fn changes(context: &Context, id: &str) -> Result<Diff> {
+/// What a task's last handoff has changed. If that cannot be shown, the remark says why.
+pub(super) fn changes(context: &Context, id: &str, control: &Control) -> Result<Diff> {
     let task = task::show(context, id)?;
-    Ok(Diff { commit: commit(context, &task)?, ..Diff::default() })
+    let mut changes = Diff { commit: commit(context, &task)?, ..Diff::default() };
+    let handoffs = handoff::of_task(context, &task.id)?;
+    let Some(last) = handoffs.first().filter(|handoff| handoff.commit.is_some()) else {
+        return Ok(changes);
+    };
+    let context = &context.with_own_warnings();
+    let mut remarks = Vec::new();
+    match ops::diff::show(context, &last.id, control) {
+        Ok(shown) => {
+            changes.files = diff::files(&shown.patch);
+            if changes.commit.is_some() {
+                // Should a newer one have come meanwhile, a verdict is still on what is shown.
+                changes.commit = Some(shown.commit);
+            } else {
+                remarks.push(format!("This is {:.12}, which was sent back.", shown.commit));
+            }
+            if changes.files.is_empty() {
+                remarks.push("The commit changes no file.".to_owned());
+            }
+        }
+        Err(error) => remarks.push(format!("The changes cannot be shown: {error}.")),
+    }
+    let warnings = context.take_warnings().into_iter().filter(|warning| warning.path.is_none());
+    remarks.extend(warnings.map(|warning| format!("Note: {warning}.")));
+    if !remarks.is_empty() {
+        changes.remark = Some(remarks.join(" "));
+    }
+    Ok(changes)
 }

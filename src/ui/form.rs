@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{comparison, detail, mail, snapshot::Snapshot, verb::Verb};
+use super::{comparison, detail, landed, mail, snapshot::Snapshot, verb::Verb};
 use crate::{
     format::{task as task_format, text},
     model::{AgentId, Error, Priority, Result, Task, Time},
@@ -11,6 +11,8 @@ use crate::{
 
 /// The field whose value an action always carries. Others are sent if changed, or required.
 pub(super) const TEXT: &str = "text";
+/// The field of Return that holds the notes on lines.
+pub(super) const FINDINGS: &str = "findings";
 /// The choice of every place in a conflict that is left to rule on.
 pub(super) const ALL_PLACES: &str = "all";
 /// How many of several tasks a form names.
@@ -24,6 +26,8 @@ pub(super) struct Form {
     /// The same at length, in Markdown.
     #[serde(skip)]
     pub about: String,
+    /// Names its draft, in the same way whether the subject was reached by its id or by its path.
+    pub key: String,
     /// What the action is to be checked against: the commit that is judged, or the text that is edited.
     pub seen: Option<String>,
     /// Whether `seen` is a text that the draft is an edit of, and so is kept with the draft.
@@ -113,7 +117,8 @@ impl Form {
         shown: Option<&str>,
     ) -> Result<Self> {
         let id = ids.first().map_or("", String::as_str);
-        let mut form = Self { name: verb.name(), title: id.to_owned(), ..Self::default() };
+        let mut form =
+            Self { name: verb.name(), title: id.to_owned(), key: ids.join(" "), ..Self::default() };
         form.fields = match verb {
             Verb::Create => new_task(snapshot),
             Verb::Edit
@@ -124,7 +129,12 @@ impl Form {
             | Verb::Reopen
             | Verb::Confirm
             | Verb::Return
+            | Verb::Land
             | Verb::Comment => form.on_tasks(context, snapshot, verb, ids, shown)?,
+            Verb::Accept => {
+                form.on_team_branch(context, shown)?;
+                Vec::new()
+            }
             Verb::Post => vec![long(TEXT, "Text").required()],
             Verb::Reply => {
                 form.about = super::rooms::recent(context, id)?;
@@ -135,9 +145,13 @@ impl Form {
                 Vec::new()
             }
             Verb::OpenRoom => room_settings(context, id)?,
-            Verb::Mail => new_mail(snapshot, id)?,
+            Verb::Mail => {
+                form.key.clear();
+                new_mail(snapshot, id)?
+            }
             Verb::Answer | Verb::Dismiss => {
                 let thread = mail::thread(context, id)?;
+                form.key = thread.id;
                 form.title = thread.title;
                 form.about = thread.text;
                 if verb == Verb::Answer {
@@ -167,10 +181,25 @@ impl Form {
                 let conflict = comparison::of(context, id)?;
                 form.about = text::literal(&conflict.file);
                 form.title = conflict.file.clone();
+                form.key = conflict.id.clone();
                 ruling(&conflict, verb)
             }
         };
         Ok(form)
+    }
+
+    /// Names the commit and the tasks that would be accepted.
+    fn on_team_branch(&mut self, context: &Context, shown: Option<&str>) -> Result<()> {
+        let plan = landed::plan(context, shown)?;
+        self.title = format!("{:.12} into {}", plan.commit, plan.target);
+        self.about =
+            format!("Merge **{:.12}** into **{}**\n\n", plan.commit, text::literal(&plan.target));
+        for item in &plan.tasks {
+            self.about +=
+                &format!("- {}: {}\n", item.task, text::literal(&text::line(&item.title, 300)));
+        }
+        self.seen = Some(plan.commit);
+        Ok(())
     }
 
     /// Names the tasks in the form, and gives the fields of `verb`.
@@ -193,22 +222,25 @@ impl Form {
         }
         self.title =
             if ids.len() > 1 { format!("{} tasks", ids.len()) } else { task.title.clone() };
+        if ids.len() == 1 {
+            self.key = task.id.to_string();
+        }
         let assignee = task.assignee.as_ref().map_or("", AgentId::as_str);
         Ok(match verb {
             Verb::Edit => edit_task(snapshot, task, &task.body),
             Verb::Assign => vec![choice(TEXT, "Assignee", assignee, agents(snapshot, ""))],
             Verb::Prioritise => vec![priority(TEXT, task.priority)],
             Verb::Comment => vec![long(TEXT, "Text").required()],
-            Verb::Confirm | Verb::Return => {
+            Verb::Confirm | Verb::Return | Verb::Land => {
                 let commit = match shown {
                     Some(commit) => commit.to_owned(),
                     None => detail::commit(context, task)?.unwrap_or_default(),
                 };
-                let mut fields = vec![if verb == Verb::Confirm {
-                    line(TEXT, "Note (optional)")
-                } else {
-                    long(TEXT, "What must change?")
-                }];
+                let mut fields = match verb {
+                    Verb::Confirm => vec![line(TEXT, "Note (optional)")],
+                    Verb::Return => vec![long(TEXT, "What must change?")],
+                    _ => Vec::new(),
+                };
                 if !commit.is_empty() {
                     self.title = format!("{commit:.12} {}", self.title);
                     self.about += &format!(
@@ -216,7 +248,7 @@ impl Form {
                         text::literal(&format!("{commit:.12}"))
                     );
                     if verb == Verb::Return {
-                        fields.push(long("findings", "Notes, each as FILE:LINE TEXT"));
+                        fields.push(long(FINDINGS, "Notes, each as FILE:LINE TEXT"));
                     }
                 }
                 self.seen = Some(commit);
@@ -265,10 +297,12 @@ fn edit_task(snapshot: &Snapshot, task: &Task, body: &str) -> Vec<Field> {
 }
 
 fn new_mail(snapshot: &Snapshot, to: &str) -> Result<Vec<Field>> {
-    let agents: Vec<_> = snapshot.team.agents.iter().map(|agent| agent.id.to_string()).collect();
+    let mut agents: Vec<_> =
+        snapshot.team.agents.iter().map(|agent| agent.id.to_string()).collect();
     let Some(first) = agents.first().cloned() else {
         return Err(Error::invalid("there is no agent to write to").with_hint("run `collab setup`"));
     };
+    agents.push("all".to_owned());
     Ok(vec![
         line("title", "Subject").required(),
         long(TEXT, "Text"),

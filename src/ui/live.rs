@@ -1,6 +1,7 @@
 //! Following the tree: a thread takes a new snapshot whenever something has changed.
 
 use std::{
+    collections::BTreeSet,
     sync::{
         Arc,
         mpsc::{self, Receiver, Sender},
@@ -9,17 +10,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::snapshot::{Reader, Snapshot};
+use super::{files::Scope, reader::Reader, snapshot::Snapshot};
 use crate::{
     model::{Error, Result},
-    ops::{Context, watch},
+    ops::{
+        Context,
+        watch::{self, Change},
+    },
     platform,
 };
 
 /// One command writes several files; this lets it finish.
 const SETTLE: Duration = Duration::from_millis(30);
-/// Some file systems report nothing, and claims run out by the clock alone, so the tree is also
-/// read unprompted: after resting this many times as long as a reading takes, within these bounds.
+/// Claims run out by the clock alone, so snapshots are also taken unprompted. And some file systems
+/// report nothing, so the whole tree is also walked. Each is done after resting this many times as
+/// long as it takes, within these bounds.
 const REST: u32 = 300;
 const LEAST_REST: Duration = Duration::from_secs(3);
 const MOST_REST: Duration = Duration::from_secs(60);
@@ -31,9 +36,8 @@ pub(super) enum Event {
     Stop,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Request {
-    Look,
+    Look(Change),
     LookAndStop,
     Quit,
 }
@@ -58,12 +62,12 @@ impl Live {
         let interrupted = sender.clone();
         platform::on_interrupt(move || drop(interrupted.send(Event::Stop)))
             .map_err(|error| Error::io("listen for signals", &error))?;
-        let watcher = watch::on_change(context, move |_| {
-            let _ = changed.send(Request::Look);
+        let watcher = watch::on_change(context, move |change| {
+            let _ = changed.send(Request::Look(change));
         });
         let mut reader = Reader::new(context.with_own_warnings(), demo);
         let started = Instant::now();
-        let first = Arc::new(reader.read()?);
+        let first = Arc::new(reader.read(Scope::Tree)?);
         let last = Arc::clone(&first);
         let cost = started.elapsed();
         let view = sender.clone();
@@ -98,35 +102,59 @@ impl Drop for Live {
     }
 }
 
+fn rest_after(cost: Duration) -> Duration {
+    (cost * REST).clamp(LEAST_REST, MOST_REST)
+}
+
 fn follow(
     mut reader: Reader,
     mut last: Arc<Snapshot>,
-    mut cost: Duration,
+    first_cost: Duration,
     requests: &Receiver<Request>,
     view: &Sender<Event>,
 ) {
     let mut looked = Instant::now();
+    let mut next_walk = looked + rest_after(first_cost);
+    let mut cost = Duration::ZERO;
     loop {
-        let rest = (cost * REST).clamp(LEAST_REST, MOST_REST);
-        let first = requests.recv_timeout(rest).unwrap_or(Request::Look);
-        if first == Request::Look {
+        let until_walk = next_walk.saturating_duration_since(Instant::now());
+        let first = requests.recv_timeout(rest_after(cost).min(until_walk)).ok();
+        if let Some(Request::Look(_)) = first {
             // However busy the agents are, they keep most of the processor.
             let pause = (cost * 2).min(Duration::from_secs(1)).saturating_sub(looked.elapsed());
             thread::sleep(pause.max(SETTLE));
         }
-        let order = requests.try_iter().fold(first, Request::max);
-        if order == Request::Quit {
-            return;
-        }
         let started = Instant::now();
-        let snapshot = reader.read().unwrap_or_else(|error| last.outdated(&error));
-        cost = started.elapsed();
+        let mut must_walk = started >= next_walk;
+        let mut must_stop = false;
+        let mut reported = BTreeSet::new();
+        for request in first.into_iter().chain(requests.try_iter()) {
+            match request {
+                Request::Look(Change::Document { path, .. }) => drop(reported.insert(path)),
+                Request::Look(Change::Presence) => {}
+                Request::Look(Change::Rescan) => must_walk = true,
+                Request::LookAndStop => must_stop = true,
+                Request::Quit => return,
+            }
+        }
+        must_walk |= must_stop;
+        let scope = if must_walk { Scope::Tree } else { Scope::Reported(reported) };
+        let snapshot = reader.read(scope);
         looked = Instant::now();
+        if snapshot.is_err() {
+            // Only a walk can tell that the tree is whole again.
+            next_walk = looked + LEAST_REST;
+        } else if must_walk {
+            next_walk = looked + rest_after(looked - started);
+        } else {
+            cost = looked - started;
+        }
+        let snapshot = snapshot.unwrap_or_else(|error| last.outdated(&error));
         if snapshot.differs_from(&last) {
             last = Arc::new(snapshot);
             let _ = view.send(Event::Changed(Arc::clone(&last)));
         }
-        if order == Request::LookAndStop {
+        if must_stop {
             let _ = view.send(Event::Stop);
         }
     }

@@ -8,6 +8,7 @@ use crate::{
 };
 
 pub(super) struct Thread {
+    pub id: String,
     /// The message's sender and title.
     pub title: String,
     /// Markdown: the message, and after it the rest of its thread, newest first.
@@ -59,5 +60,10 @@ pub(super) fn thread(context: &Context, id: &str) -> Result<Thread> {
             offers.push(Verb::Dismiss);
         }
     }
-    Ok(Thread { title: format!("{}: {}", message.from, message.title), text, offers })
+    Ok(Thread {
+        id: message.id.clone(),
+        title: format!("{}: {}", message.from, message.title),
+        text,
+        offers,
+    })
 }

@@ -7,13 +7,12 @@ use std::{
     fmt,
     hash::{DefaultHasher, Hash, Hasher},
     sync::Arc,
-    time::SystemTime,
 };
 
 use chrono::{DateTime, Local, SubsecRound, Utc};
 use serde::Serialize;
 
-use super::rooms;
+use super::{files::Changes, rooms};
 use crate::{
     format::{copy::original_of, inbox, room, task, text},
     model::{AgentId, Message, Room, Status, Task, Time, WithBody, is_markdown, keywords, stem},
@@ -193,50 +192,45 @@ fn read(context: &Context, path: &str, channel: Channel) -> Option<Vec<Line>> {
     Some(lines.into_iter().map(Line::shortened).collect())
 }
 
-struct Source {
-    stat: Stat,
-    /// Whether `stat` would show any later edit.
-    settled: bool,
-    /// Its lines' keys, each with which of its like it is. `None` if it was too old to read.
-    keys: Option<HashSet<(u64, usize)>>,
-}
+/// The keys of a file's lines, each with which of its like it is.
+type Keys = HashSet<(u64, usize)>;
 
 #[derive(Default)]
 pub(super) struct Timeline {
     pub lines: Vec<Arc<Line>>,
-    sources: HashMap<String, Source>,
+    /// By path; `None` for a file that was too old to be worth reading.
+    known: HashMap<String, Option<Keys>>,
     started: Option<DateTime<Utc>>,
     serial: u64,
 }
 
 impl Timeline {
-    /// Reads what has changed among `files`, which are all those of the tree at the time `now`.
-    pub fn update(&mut self, context: &Context, files: Vec<(String, Stat)>, now: SystemTime) {
-        let mut known = std::mem::take(&mut self.sources);
+    /// Reads what is new in the files that have changed.
+    pub fn update(&mut self, context: &Context, changes: Changes) {
+        let now = Utc::now();
         let mut changed = Vec::new();
-        for (path, stat) in files {
-            match (channel_of(&path), known.remove(&path)) {
-                (None, _) => {}
-                (_, Some(old)) if old.stat == stat && old.settled => {
-                    self.sources.insert(path, old);
-                }
-                (Some(channel), old) => changed.push((path, stat, channel, old)),
+        let mut gone = HashSet::new();
+        for (path, stat) in changes {
+            let Some(channel) = channel_of(&path) else { continue };
+            let old = self.known.remove(&path);
+            match stat {
+                Some(stat) => changed.push((path, stat, channel, old)),
+                None => drop(gone.insert(path)),
             }
         }
-        self.lines.retain(|line| !known.contains_key(&line.path));
+        self.lines.retain(|line| !gone.contains(&line.path));
         changed.sort_by_key(|(_, stat, channel, _)| (*channel, Reverse(stat.modified())));
         let mut arrived = Vec::new();
         let mut taken = HashMap::new();
         for (path, stat, channel, old) in changed {
             let rank = *taken.entry(channel).and_modify(|rank| *rank += 1).or_insert(0);
             let lines = if rank < KEPT { read(context, &path, channel) } else { None };
-            let before = old.map_or_else(|| Some(HashSet::new()), |old| old.keys);
+            let before = old.unwrap_or_else(|| Some(Keys::new()));
             let keys = match lines {
                 Some(lines) => Some(self.take_new_lines(&path, stat, lines, before, &mut arrived)),
                 None => before.filter(|keys| !keys.is_empty() || self.started.is_some()),
             };
-            let settled = rank >= KEPT || stat.is_settled(now);
-            self.sources.insert(path, Source { stat, settled, keys });
+            self.known.insert(path, keys);
         }
         arrived.sort_by_key(|(order, _)| *order);
         for (_, line) in arrived {
@@ -244,7 +238,7 @@ impl Timeline {
             self.lines.push(Arc::new(Line { serial: self.serial, ..line }));
         }
         self.lines.drain(..self.lines.len().saturating_sub(KEPT));
-        self.started.get_or_insert(DateTime::from(now).trunc_subsecs(0));
+        self.started.get_or_insert(now.trunc_subsecs(0));
     }
 
     /// Moves the lines of a file that are news to `arrived`, each with its place in time, forgets
@@ -254,9 +248,9 @@ impl Timeline {
         path: &str,
         stat: Stat,
         lines: Vec<Line>,
-        before: Option<HashSet<(u64, usize)>>,
+        before: Option<Keys>,
         arrived: &mut Vec<(DateTime<Utc>, Line)>,
-    ) -> HashSet<(u64, usize)> {
+    ) -> Keys {
         let mut keys = HashSet::new();
         let mut likes = HashMap::new();
         let written = DateTime::from(stat.modified());

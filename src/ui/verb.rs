@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::{board::Card, snapshot::Team};
 use crate::{
     model::Status,
     ops::status::{Need, NeedKind},
@@ -20,6 +21,10 @@ pub(super) enum Verb {
     Reopen,
     Confirm,
     Return,
+    /// Merges an approved task onto the team branch.
+    Land,
+    /// Merges the team branch into the main line.
+    Accept,
     Comment,
     Post,
     /// Posts in a room that called on the human, which then counts as read.
@@ -60,6 +65,8 @@ impl Verb {
             Self::Reopen => ('o', "Reopen", "opens it again"),
             Self::Confirm => ('c', "Confirm", "makes it DONE; a note is optional"),
             Self::Return => ('r', "Return", "sends it to REWORK; say what must change"),
+            Self::Land => ('L', "Land", "checks it, and merges it onto the team branch"),
+            Self::Accept => ('A', "Accept", "moves the main line, and makes these tasks DONE"),
             Self::Comment => ('m', "Comment", "sends"),
             Self::Post => ('p', "Post", "sends"),
             Self::Reply => ('a', "Reply", "posts in the room"),
@@ -93,14 +100,24 @@ impl Verb {
         self.row().2
     }
 
+    /// Whether it may run the team's check, which can take minutes.
+    pub fn is_slow(self) -> bool {
+        matches!(self, Self::Land | Self::Accept)
+    }
+
     /// What can be done to several tasks at once. A verdict cannot: it is on one commit.
     pub const FOR_SEVERAL: [Self; 5] =
         [Self::Assign, Self::Prioritise, Self::Unblock, Self::Cancel, Self::Reopen];
 
-    /// What is worth offering for a task with this status. The operations decide what is allowed.
-    pub fn for_task(status: Status) -> Vec<Self> {
-        let particular: &[Self] = match status {
+    const FOR_LANDABLE: &[Self] = &[Self::Land, Self::Confirm, Self::Return];
+
+    /// What is worth offering for a task. The operations decide what is allowed.
+    pub fn for_task(task: &Card, team: &Team) -> Vec<Self> {
+        let particular: &[Self] = match task.status {
             Status::Done | Status::Cancelled => return vec![Self::Reopen, Self::Comment],
+            // Accepting the team branch is what makes it DONE.
+            Status::Review if task.is_landed => &[Self::Return],
+            Status::Review if team.landable.contains(&task.id) => Self::FOR_LANDABLE,
             Status::Review => &[Self::Confirm, Self::Return],
             Status::Blocked => &[Self::Unblock, Self::Assign],
             _ => &[Self::Assign],
@@ -129,12 +146,22 @@ pub(super) enum Noun {
     Room,
     Agent,
     Document,
+    /// What is on the team branch, and waits to be accepted.
+    Landed,
 }
 
 /// What the id of a need names, and the ways of settling it.
-/// `is_from_member` says whether the agent that it concerns can be written to.
-pub(super) fn for_need(need: &Need, is_from_member: bool) -> (Noun, &'static [Verb]) {
+/// `is_from_member` says whether the agent that it concerns can be written to, and `can_land`
+/// whether its task is ready to land.
+pub(super) fn for_need(
+    need: &Need,
+    is_from_member: bool,
+    can_land: bool,
+) -> (Noun, &'static [Verb]) {
     match need.kind {
+        NeedKind::Confirm if can_land => (Noun::Task, Verb::FOR_LANDABLE),
+        // Accepting is offered only with the changes in sight.
+        NeedKind::Accept => (Noun::Landed, &[]),
         NeedKind::Confirm | NeedKind::Review => (Noun::Task, &[Verb::Confirm, Verb::Return]),
         NeedKind::Blocked => (Noun::Task, &[Verb::Unblock]),
         NeedKind::Stalled => (Noun::Task, &[Verb::Assign]),

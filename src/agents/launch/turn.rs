@@ -23,9 +23,10 @@ use crate::{
     model::{Dollars, Error, Result, TaskId},
     ops::{
         Context, ToolSession, run, session,
+        turn::Recorder,
         usage::{self, Amount, Reading},
     },
-    platform::{Finished, Job, JobEnd},
+    platform::{Finished, Job, JobEnd, Stream},
 };
 
 /// With this exit status a command says that it is out of quota. It is `EX_TEMPFAIL`.
@@ -140,6 +141,7 @@ impl Launcher {
         let running = job.stop_on(&request.stop).start().map_err(cannot_run)?;
         let _noted = run::note_turn(context, agent, running.id())?;
 
+        let mut recorder = Recorder::begin(context, agent, request.task, request.job, &path);
         let mut heard = Heard::default();
         let mut room = LOG_BYTES;
         let finished = running.finish(|stream, line| {
@@ -147,8 +149,12 @@ impl Launcher {
             if room > 0 && logged.is_ok() {
                 logged = log.write_all(format!("{line}\n").as_bytes());
             }
-            if let Some(activity) = heard.take(self.dialect(), stream, line) {
-                on_activity(&activity);
+            let activity = heard.take(self.dialect(), stream, line);
+            if let Some(activity) = &activity {
+                on_activity(activity);
+            }
+            if room > 0 && (activity.is_some() || stream == Stream::Stderr) {
+                recorder.step(activity.as_deref().unwrap_or(line));
             }
             // OpenCode has no cap of its own, but tells its cost after each step.
             let is_overspent =
@@ -170,7 +176,7 @@ impl Launcher {
         let describe = |(tool, subject): &(String, String)| {
             text::line(format!("{tool} {subject}").trim(), 120)
         };
-        Ok(Turn {
+        let turn = Turn {
             end: self.end(&heard, &finished.map_err(cannot_run)?),
             cost_usd: heard.cost,
             tokens: heard.tokens,
@@ -178,7 +184,13 @@ impl Launcher {
             edit_was_refused: heard.refused.iter().any(|(tool, _)| is_edit(tool)),
             answer: heard.answer.trim().to_owned(),
             log: path,
-        })
+        };
+        // A plain command's answer is all that it printed, which is among the steps already.
+        if self.tool().is_some() {
+            recorder.step(&turn.answer);
+        }
+        recorder.end(turn.failure());
+        Ok(turn)
     }
 
     /// Adds the turn to `collab usage`. Only its result tells the cost of a headless Claude Code.

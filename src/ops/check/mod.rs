@@ -13,7 +13,7 @@ use std::{
 };
 
 pub(crate) use scratch::is_scratch;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Context, branch,
@@ -37,6 +37,8 @@ const PASSED_FILE: &str = "checks-passed";
 const PASSED_KEPT: usize = 200;
 /// In `.local/`: the process of the last check.
 const RUNNING_FILE: &str = "check-process";
+/// In `.local/`: the process of the last check in any repository, and what it was of.
+const SUBJECT_FILE: &str = "check-subject";
 
 /// Fetches an attachment by its checksum and size, and says whether it had anywhere to ask.
 pub(crate) type Fetch<'a> = &'a dyn Fn(&str, u64) -> Result<bool>;
@@ -131,6 +133,19 @@ pub(crate) fn is_set(context: &Context) -> Result<bool> {
     Ok(config::text(context, setting::CHECK)?.is_some())
 }
 
+/// A check that is running.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Checking {
+    pub subject: String,
+    pub since: String,
+}
+
+/// The check that is running on this machine, if one is.
+pub(crate) fn under_way(context: &Context) -> Option<Checking> {
+    let (process, checking): (Process, _) = context.store().here().read_json(SUBJECT_FILE)?;
+    if process.is_running()? { Some(checking) } else { None }
+}
+
 /// Runs checks in one repository, and holds its landing lock.
 pub(super) struct Checker<'a> {
     pub context: &'a Context,
@@ -197,7 +212,10 @@ impl<'a> Checker<'a> {
             .stop_on(&control.stop)
             .start()
             .and_then(|job| {
-                here.write_json(&running_file, &Process::with_id(job.id()))?;
+                let process = Process::with_id(job.id());
+                here.write_json(&running_file, &process)?;
+                let checking = Checking { subject: subject.to_owned(), since: context.timestamp() };
+                here.write_json(SUBJECT_FILE, &(process, checking))?;
                 job.finish(|_, line| control.say(line))
             })
             .map_err(|error| Error::io("run the check", &error))?;

@@ -261,3 +261,13 @@ pub fn list(context: &Context, task: Option<&str>) -> Result<Vec<Handoff>> {
 pub(crate) fn current(context: &Context, task: &TaskId) -> Result<Option<Handoff>> {
     Ok(Round::of(context, task)?.handoff().cloned())
 }
+
+/// Every handoff of `task`, the newest first.
+pub(crate) fn of_task(context: &Context, task: &TaskId) -> Result<Vec<Handoff>> {
+    Handoff::about(context, |id| id == task)
+}
+
+/// Refuses `seen`, the commit that someone has looked at, unless `task` has it in review now.
+pub(crate) fn check_seen(context: &Context, task: &TaskId, seen: &str) -> Result<()> {
+    Round::of(context, task)?.check_seen(task, seen)
+}

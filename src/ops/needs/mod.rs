@@ -1,16 +1,15 @@
 //! What needs the human: the one list behind `status`, the views and `notify`.
 
 mod agents;
+mod lists;
 mod words;
 
-use std::collections::{HashMap, HashSet};
-
+pub(crate) use lists::Lists;
 use serde::Serialize;
 
-use super::{Actor, Context, claim, conflict, handoff::Round, inbox, land, presence, task};
+use super::{Actor, Context, claim, conflict, handoff::Round, presence, task};
 use crate::model::{
-    AgentId, Claim, Conflict, ConflictStatus, Message, Result, Status, Task, TaskId, Time,
-    keywords, limits::SILENCE,
+    AgentId, Claim, Conflict, ConflictStatus, Result, Task, TaskId, Time, keywords, limits::SILENCE,
 };
 
 keywords! {
@@ -106,9 +105,7 @@ impl Need {
 
 /// What the needs are worked out from, for a caller that has read it already.
 pub(super) struct Facts<'a> {
-    pub tasks: &'a [Task],
-    /// Everyone's mail.
-    pub mail: &'a [Message],
+    pub lists: &'a Lists,
     /// The claims in force.
     pub claims: &'a [Claim],
     /// The open conflicts.
@@ -117,11 +114,10 @@ pub(super) struct Facts<'a> {
 
 /// All that waits for the human, by kind.
 pub(crate) fn list(context: &Context) -> Result<Vec<Need>> {
-    let tasks = task::all(context)?;
+    let lists = Lists::read(context)?;
     let facts = Facts {
-        tasks: &tasks,
-        mail: &inbox::everything(context)?,
-        claims: &claim::in_force(context, Some(&tasks))?,
+        lists: &lists,
+        claims: &claim::in_force(context, Some(&lists.tasks))?,
         conflicts: &conflict::list(context, Some(ConflictStatus::Open))?,
     };
     among(context, &facts)
@@ -129,12 +125,12 @@ pub(crate) fn list(context: &Context) -> Result<Vec<Need>> {
 
 pub(super) fn among(context: &Context, facts: &Facts) -> Result<Vec<Need>> {
     let settings = context.manifest();
-    let unfinished: Vec<_> = facts.tasks.iter().filter(|task| !task.status.is_final()).collect();
-    let mut needs = task_needs(context, &unfinished)?;
-    needs.extend(presence::abandoned(context, facts.tasks).into_iter().map(stalled));
+    let Lists { tasks, mail, .. } = facts.lists;
+    let mut needs = task_needs(context, facts.lists);
+    needs.extend(presence::abandoned(context, tasks).into_iter().map(stalled));
     needs.extend(facts.claims.iter().filter_map(|claim| abandoned_claim(context, claim)));
-    needs.extend(agents::list(context, facts.tasks, facts.mail)?);
-    needs.extend(words::list(context, facts)?);
+    needs.extend(agents::list(context, tasks, mail)?);
+    needs.extend(words::list(context, tasks, mail)?);
     for open in facts.conflicts {
         if settings.chief().is_user() || conflict::is_overdue(context, open) {
             let command = format!("collab conflict show {}", open.id);
@@ -145,29 +141,18 @@ pub(super) fn among(context: &Context, facts: &Facts) -> Result<Vec<Need>> {
     Ok(needs)
 }
 
-/// What the `unfinished` tasks need of the human: a verdict, or a look at a missed deadline.
-fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
-    let in_review: HashSet<_> = unfinished
-        .iter()
-        .filter(|task| task.status == Status::Review)
-        .map(|task| &task.id)
-        .collect();
-    let rounds = if in_review.is_empty() {
-        HashMap::new()
-    } else {
-        Round::all(context, |id| in_review.contains(id))?
-    };
+/// What the unfinished tasks need of the human: a verdict, or a look at a missed deadline.
+fn task_needs(context: &Context, lists: &Lists) -> Vec<Need> {
+    let unfinished: Vec<_> = lists.tasks.iter().filter(|task| !task.status.is_final()).collect();
     let mut needs = Vec::new();
-    for task in unfinished {
+    for task in &unfinished {
         let id = &task.id;
-        let round = rounds.get(id);
+        let round = lists.rounds.get(id);
         let awaits_human = task::approval::awaits(context, &Actor::human(), task, round)
             && !is_with_an_agent(context, task, round);
-        let is_approved =
-            || round.is_some_and(|round| land::approver(context, task, round).is_some());
         let (kind, command) = if task.is_landed() {
             continue;
-        } else if task.status == Status::Review && land::is_in_use(context) && is_approved() {
+        } else if lists.is_ready_to_land(context, task) {
             (NeedKind::Confirm, format!("collab land {id}"))
         } else if awaits_human && !task.reviewer.is_user() {
             (NeedKind::Review, format!("collab handoff show {id}"))
@@ -194,7 +179,7 @@ fn task_needs(context: &Context, unfinished: &[&Task]) -> Result<Vec<Need>> {
             ..Need::of_task(NeedKind::Accept, newest, "collab accept".to_owned())
         });
     }
-    Ok(needs)
+    needs
 }
 
 fn stalled((task, seconds): (&Task, u64)) -> Need {

@@ -1,6 +1,6 @@
 //! What agents have said to the human: questions, urgent mail, mentions, and why a task is blocked.
 
-use super::{Facts, Need, NeedKind};
+use super::{Need, NeedKind};
 use crate::{
     format::{inbox::is_task_notice, room::names, task as task_format, text},
     model::{AgentId, Entry, MailStatus, MailType, Message, Result, Status, Task},
@@ -12,22 +12,22 @@ use crate::{
 
 const QUOTED_BYTES: usize = 200;
 
-pub(super) fn list(context: &Context, facts: &Facts) -> Result<Vec<Need>> {
-    let mut needs = blocked_tasks(context, facts.tasks)?;
+pub(super) fn list(context: &Context, tasks: &[Task], mail: &[Message]) -> Result<Vec<Need>> {
+    let mut needs = blocked_tasks(context, tasks)?;
     // A question stays until it is answered, unless there is nobody to answer and it was closed.
     let is_open = |message: &Message| {
         message.to.is_user()
             && (message.status != MailStatus::Done
                 || roster::member(context, &message.from).is_ok())
     };
-    for question in inbox::unanswered(facts.mail).iter().filter(|message| is_open(message)) {
+    for question in inbox::unanswered(mail).iter().filter(|message| is_open(message)) {
         needs.push(of_mail(
             NeedKind::Question,
             question,
             format!("collab inbox reply {} TEXT", question.id),
         ));
     }
-    for message in facts.mail.iter().filter(|message| is_urgent(message)) {
+    for message in mail.iter().filter(|message| is_urgent(message)) {
         needs.push(of_mail(
             NeedKind::Urgent,
             message,

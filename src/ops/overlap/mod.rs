@@ -39,6 +39,14 @@ pub(crate) struct Overlap {
 }
 
 impl Overlap {
+    /// Each of `lines` as `7` or `7-9`.
+    pub fn stretches(&self) -> Vec<String> {
+        let stretch = |[first, last]: &[usize; 2]| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        };
+        self.lines.iter().map(stretch).collect()
+    }
+
     fn new(clash: &Clash, one: &str, other: &str) -> Self {
         Self {
             file: clash.file.clone(),

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::{graph::Graph, markdown::render};
 use crate::{
     model::{Code, Error, Result, Status},
-    ops::{Context, conflict, document, history, memory, task},
+    ops::{self, Context, conflict, document, history, memory, task},
     ui::{
         board::{Board, FLOW},
-        comparison, detail,
+        comparison, detail, digest,
         form::Form,
-        mail, rooms, search,
+        landed, mail, rooms, run, search,
         snapshot::Snapshot,
         timeline::Line,
         verb::{Verb, offers},
@@ -52,14 +52,21 @@ pub(super) fn answer(
     let board = &*snapshot.board;
     Ok(match name {
         "team" => {
-            let conversation = lines(snapshot.timeline.iter().map(|line| &**line));
-            with(&snapshot.team, json!({ "conversation": conversation }))
+            // The page has the lines up to `after`, and keeps those whose serials are still listed.
+            let new = snapshot.since(number(query, "after").unwrap_or(0));
+            let conversation = lines(new.iter().map(|line| &**line));
+            let serials: Vec<_> = snapshot.timeline.iter().map(|line| line.serial).collect();
+            with(&snapshot.team, json!({ "conversation": conversation, "serials": serials }))
         }
         "board" => columns(board, query),
         "graph" if id.is_empty() => json!(Graph::of(board, None)),
         "graph" => json!(Graph::of(board, Some(&task::show(context, id)?.item))),
-        "task" => task_page(context, board, id)?,
-        "diff" => json!(detail::changes(context, id)?),
+        "task" => task_page(context, snapshot, id)?,
+        "landed" => json!(landed::show(context)?),
+        "run" => json!(run::of(context, snapshot)),
+        "overlaps" => json!(run::overlaps(context)?),
+        "steps" => json!(ops::turn::steps(context, &id.parse()?)),
+        "digest" => json!(digest::of(context)?),
         "form" => form(context, snapshot, query)?,
         "waiting" => json!(snapshot.team.needs.len() + snapshot.team.more_needs),
         "question" => {
@@ -104,7 +111,10 @@ fn form(context: &Context, snapshot: &Snapshot, query: &Query) -> Result<Value> 
         Verb::Cancel => "Cancel the work",
         _ => verb.name(),
     };
-    Ok(with(&form, json!({ "html": render(&form.about), "submit": submit })))
+    Ok(with(
+        &form,
+        json!({ "html": render(&form.about), "submit": submit, "is_slow": verb.is_slow() }),
+    ))
 }
 
 /// With `since`, the room and its entries after that number; without, only its last entries.
@@ -138,12 +148,15 @@ fn columns(board: &Board, query: &Query) -> Value {
     FLOW.into_iter().map(column).collect()
 }
 
-fn task_page(context: &Context, board: &Board, id: &str) -> Result<Value> {
-    let detail = detail::of(context, board, id)?;
+fn task_page(context: &Context, snapshot: &Snapshot, id: &str) -> Result<Value> {
+    let detail = detail::of(context, &snapshot.board, id)?;
+    let check =
+        detail.check.as_ref().map(|check| with(check, json!({ "html": render(&check.text) })));
     let paper = |(title, text): &(String, String)| json!({ "title": title, "html": render(text) });
     let more = json!({
         "html": render(&detail.text),
-        "offers": offers(&Verb::for_task(detail.card.status)),
+        "offers": offers(&Verb::for_task(&detail.card, &snapshot.team)),
+        "check": check,
         "log": lines(detail.log.iter()),
         "papers": detail.papers.iter().map(paper).collect::<Value>(),
         "revisions": history::log(context, Some(&detail.card.path), Some(REVISIONS))?,

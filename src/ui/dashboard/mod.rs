@@ -27,7 +27,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use self::requests::Requests;
-use super::{Live, action::Action, snapshot::Snapshot};
+use super::{Live, Node, action::Action, detail, snapshot::Snapshot};
 use crate::{
     model::{Code, Error, Result},
     ops::{self, Context, peers},
@@ -41,6 +41,7 @@ const PAGE: &[(&str, &str)] = page! {
     "index.html" "icon.svg" "frame.css" "pages.css" "actions.js" "api.js" "board.js" "conflicts.js"
     "devices.js" "dom.js" "graph.js" "main.js" "memory.js" "overview.js" "parts.js" "rooms.js"
     "search.js" "talk.js" "task.js" "diff.js" "drafts.js" "link.js" "mail.js"
+    "digest.js" "landed.js" "run.js" "visits.js"
 };
 const REQUEST_BYTES: usize = 4 << 20;
 /// How often an idle stream shows the page that the server is alive.
@@ -48,14 +49,11 @@ const PULSE: Duration = Duration::from_secs(3);
 /// Under this name the tree remembers the port that it was last served on.
 const LAST_PORT: &str = "port";
 
-/// Gives what `collab node status --json` prints. The node lies outside what a view may import.
-pub(crate) type Devices = fn(&Context) -> Result<Value>;
-
 #[derive(Clone)]
 struct Site {
     context: Context,
     snapshots: watch::Receiver<Arc<Snapshot>>,
-    devices: Devices,
+    node: Node,
     requests: Arc<Requests>,
 }
 
@@ -88,7 +86,7 @@ impl Server {
     }
 
     /// Serves until the view is stopped.
-    pub fn run(self, live: &Live, devices: Devices) -> Result<()> {
+    pub fn run(self, live: &Live, node: Node) -> Result<()> {
         let failed = |error| Error::io("start the dashboard", &error);
         let port = self.listener.local_addr().map_err(failed)?.port();
         // A tree that cannot be written is still shown, on any port the next time.
@@ -100,13 +98,15 @@ impl Server {
             tokio::net::TcpListener::from_std(self.listener).map_err(failed)?
         };
         let (publisher, snapshots) = watch::channel(Arc::clone(&live.first));
-        let site =
-            Site { context: live.context.clone(), snapshots, devices, requests: Arc::default() };
+        let requests = Arc::new(Requests::default());
+        let context = live.context.clone();
+        let site = Site { context, snapshots, node, requests: Arc::clone(&requests) };
         runtime.spawn(axum::serve(listener, routes(&self.secret, site)).into_future());
         while let Some(snapshot) = live.next() {
             publisher.send_replace(snapshot);
         }
-        // Dropping the runtime lets an action that has begun finish.
+        // Dropping the runtime lets an action that has begun finish, so a check is ended first.
+        requests.stop_all();
         Ok(())
     }
 }
@@ -121,6 +121,7 @@ fn routes(secret: &str, site: Site) -> Router {
         .route(&format!("{home}api/events"), get(events))
         .route(&format!("{home}api/act"), post(act))
         .route(&format!("{home}api/cancel"), post(cancel))
+        .route(&format!("{home}api/visit"), post(visit))
         .route(&format!("{home}api/{{name}}"), get(ask))
         .layer(DefaultBodyLimit::max(REQUEST_BYTES))
         .layer(middleware::from_fn_with_state(Arc::from(secret), guard::admit))
@@ -161,7 +162,11 @@ async fn ask(
 ) -> Response {
     let snapshot = Arc::clone(&site.snapshots.borrow());
     respond(move || match (name.as_str(), site.context.with_own_warnings()) {
-        ("devices", context) => (site.devices)(&context),
+        ("devices", context) => (site.node.status)(&context),
+        ("diff", context) => site.node.with_control(&context, Arc::default(), |control| {
+            let id = query.get("id").map_or("", String::as_str);
+            Ok(json!(detail::changes(&context, id, control)?))
+        }),
         (name, context) => api::answer(&context, &snapshot, name, &query),
     })
     .await
@@ -179,13 +184,18 @@ async fn act(State(site): State<Site>, body: Result<Json<Submitted>, JsonRejecti
     respond(move || {
         let Json(Submitted { action, request }) =
             body.map_err(|fault| Error::invalid(fault.body_text()))?;
+        let Site { context, node, requests, .. } = &site;
+        let mut stop = Arc::default();
         if let Some(request) = request {
-            ops::watch::wait_for_writers(&site.context)?;
-            if !site.requests.begin(&request) {
+            ops::watch::wait_for_writers(context)?;
+            let Some(begun) = requests.begin(&request) else {
                 return Ok(json!({ "cancelled": true }));
-            }
+            };
+            stop = begun;
         }
-        Ok(json!({ "outcome": action.perform(&site.context)? }))
+        let outcome =
+            node.with_control(context, stop, |control| action.perform(context, control))?;
+        Ok(json!({ "outcome": outcome }))
     })
     .await
 }
@@ -197,6 +207,14 @@ struct Cancellation {
 
 async fn cancel(State(site): State<Site>, Json(body): Json<Cancellation>) -> Json<Value> {
     Json(json!({ "cancelled": site.requests.cancel(&body.request) }))
+}
+
+/// The page says that the human is looking at it, and hears whether that ends an absence.
+async fn visit(State(site): State<Site>) -> Response {
+    respond(move || {
+        Ok(json!({ "was_away": ops::digest::note_visit(&site.context.with_own_warnings()) }))
+    })
+    .await
 }
 
 /// Operations read files and may wait for the lock, so each gets a thread.

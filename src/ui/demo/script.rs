@@ -21,8 +21,8 @@ use crate::{
         Verdict,
     },
     ops::{
-        Context, badge, batch, claim, handoff, inbox, memory, presence, review, room, shard, task,
-        tree,
+        Context, ToolSession, badge, batch, claim, handoff, inbox, memory, presence, review, room,
+        shard, task, tree, usage,
     },
 };
 
@@ -162,6 +162,7 @@ impl Stage {
         ago(3);
         self.review(CART, Verdict::Approved)?;
         ago(0);
+        self.report_usage()?;
         presence::idle(&self.agent(CURSOR), Some("Waiting for the cart"))?;
         presence::working(
             &self.agent(CLAUDE),
@@ -170,6 +171,23 @@ impl Stage {
             &[],
         )
         .map(drop)
+    }
+
+    /// Made-up figures, reported as a tool would.
+    fn report_usage(&self) -> Result<()> {
+        for (id, context_percent, cost) in
+            [(CLAUDE, 62, 1.84), (CODEX, 38, 0.97), (GEMINI, 21, 0.41)]
+        {
+            let session = ToolSession { tool: "demo".to_owned(), id: Some(id.to_owned()) };
+            let reading = usage::Reading {
+                total: usage::Amount { tokens: None, cost_usd: Some(cost.into()) },
+                context_tokens: Some(context_percent),
+                context_window: Some(100),
+                ..Default::default()
+            };
+            usage::record(&self.agent(id), &AgentId::written(id), &session, reading)?;
+        }
+        Ok(())
     }
 
     fn agent(&self, id: &str) -> Context {
@@ -224,10 +242,10 @@ impl Stage {
         review::submit(&self.agent(CLAUDE), &request).map(drop)
     }
 
-    /// One agent changes a line of Shard::PATH, and another saves its own older copy over that.
+    /// One agent changes a line of SHARD, and another saves its own older copy over that.
     fn collide(&self) -> Result<()> {
         let file = self.human.root().join(Shard::PATH);
-        let failed = |error| Error::io("edit the demo's Shard::PATH", &error);
+        let failed = |error| Error::io("edit the demo's SHARD", &error);
         let copy = fs::read_to_string(&file).map_err(failed)?.replace("10 minutes.", "24 hours.");
         let held = shard::Set::new("Running state", "An unpaid order is held for 30 minutes.");
         shard::set(&self.agent(GEMINI), &held)?;

@@ -4,12 +4,17 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModif
 
 use super::{
     prompt::{Prompt, Purpose},
-    sheet::Sheet,
-    state::{Pane, State},
+    sheet::{Sheet, Source},
+    state::{Pane, State, Subject, with_hint},
+    waiting::SlowAction,
 };
 use crate::{
-    model::{Error, Result},
-    ui::{form::Form, verb::Verb},
+    model::Result,
+    ops::check::Control,
+    ui::{
+        form::{FINDINGS, Form},
+        verb::{Noun, Verb},
+    },
 };
 
 const HELP: &str = "\
@@ -18,6 +23,9 @@ Tab, 1 to 4     go to a pane
 ↑ ↓ j k         move; also PgUp, PgDn, Home and End
 Enter           open what is under the cursor; on an agent, write to it
 R, M, C         list the rooms, SHARD and memory, the conflicts
+T, D            show the team's run; the digest of what happened while you were away
+N               show the node, its devices, and the files that are not synced
+l               on an agent, follow its turn
 f, /            search everything; filter the board
 z, w            fill the screen with this pane; read the warnings
 Esc             go back
@@ -27,6 +35,8 @@ q, Ctrl-C       quit
 n, i            write a new task; write mail
 p, @            post; Tab completes @name, and #room at the start
 c, r            confirm or return a task in REVIEW
+[, ], l         in an opened task, choose a line of its changes; write a note on it for Return
+L, A, X         land an approved task; see and accept what has landed; stop the check of either
 e, a, !, m      edit, assign, reprioritise, comment on a task
 u, x, o         unblock, cancel, reopen a task
 v               mark a task, to do those to several at once
@@ -45,10 +55,14 @@ pub(super) fn handle(state: &mut State, input: Event) {
             let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
             if (key.code, key.modifiers) == (KeyCode::Char('c'), KeyModifiers::CONTROL) {
                 state.quit = true;
+            } else if state.note_visit() {
+                // The key was meant for what the digest now covers.
             } else if state.prompt.is_some() {
                 type_in(state, key);
             } else if !is_control || key.code == KeyCode::Char('@') {
-                state.outcome = browse(state, key.code).err().map(|error| Err(with_hint(error)));
+                if let Err(error) = browse(state, key.code) {
+                    state.outcome = Some(Err(with_hint(error)));
+                }
             }
         }
         Event::Paste(text) if state.prompt.is_some() => insert(state, &text),
@@ -63,13 +77,6 @@ pub(super) fn handle(state: &mut State, input: Event) {
         state.board.at = 0;
     } else if let Some(name) = prompt.draft_name() {
         state.keep_draft(name, prompt.draft());
-    }
-}
-
-fn with_hint(error: Error) -> String {
-    match error.hint {
-        Some(hint) => format!("{} ({hint})", error.message),
-        None => error.message,
     }
 }
 
@@ -101,10 +108,20 @@ fn browse(state: &mut State, code: KeyCode) -> Result<()> {
             )?;
         }
         KeyCode::Char('f') => state.prompt = Some(Prompt::line(Purpose::Search, "search", "")),
-        KeyCode::Char('R') => state.sheets = vec![Sheet::rooms(&state.context, &state.snapshot)],
-        KeyCode::Char('M') => state.sheets = vec![Sheet::memory(&state.context, &state.snapshot)],
-        KeyCode::Char('C') => {
-            state.sheets = vec![Sheet::conflicts(&state.context, &state.snapshot)]
+        KeyCode::Char('R') => show_only(state, Source::Rooms),
+        KeyCode::Char('M') => show_only(state, Source::Memory),
+        KeyCode::Char('C') => show_only(state, Source::Conflicts),
+        KeyCode::Char('T') => show_only(state, Source::Run),
+        KeyCode::Char('N') => show_only(state, Source::Devices),
+        KeyCode::Char('D') => show_only(state, Source::Digest),
+        KeyCode::Char('A') => {
+            show_only(state, Source::Subject(Subject::new(Noun::Landed, "", "What has landed")))
+        }
+        KeyCode::Char('X') => state.slow_action.iter().for_each(SlowAction::stop),
+        KeyCode::Char(key @ ('[' | ']' | 'l'))
+            if state.sheets.last().is_some_and(Sheet::takes_notes) =>
+        {
+            browse_lines(state, key)?;
         }
         KeyCode::Char('?') => state.sheets.push(Sheet::text("Keys", HELP)),
         KeyCode::Char('w') => {
@@ -116,6 +133,31 @@ fn browse(state: &mut State, code: KeyCode) -> Result<()> {
         KeyCode::Esc | KeyCode::Char('q') if !state.sheets.is_empty() => drop(state.sheets.pop()),
         _ if state.sheets.is_empty() => browse_panes(state, code),
         _ => {}
+    }
+    Ok(())
+}
+
+fn show_only(state: &mut State, source: Source) {
+    state.sheets.clear();
+    state.open(source);
+}
+
+/// Chooses a line of the diff in sight, and for `l` starts a note on it in the form of Return.
+fn browse_lines(state: &mut State, key: char) -> Result<()> {
+    let Some(sheet) = state.sheets.last_mut() else { return Ok(()) };
+    match key {
+        '[' => sheet.step_line(-1),
+        ']' => sheet.step_line(1),
+        _ => {
+            sheet.step_line(0);
+            let place = sheet.chosen_place().unwrap_or_default().to_owned();
+            let ids = sheet.subject().map(|task| task.id.clone()).into_iter().collect();
+            begin(state, Verb::Return, ids)?;
+            if let Some(prompt) = &mut state.prompt {
+                prompt.start_line(FINDINGS, &format!("{place} "));
+            }
+            state.outcome = Some(Ok("Esc keeps this note, so that you can add more.".to_owned()));
+        }
     }
     Ok(())
 }
@@ -141,6 +183,11 @@ fn browse_panes(state: &mut State, code: KeyCode) {
                 state.marked.insert(task.id);
             }
             step(state, 1);
+        }
+        KeyCode::Char('l') if state.pane == Pane::Team => {
+            if let Some(agent) = state.snapshot.team.agents.get(state.team.at) {
+                state.open(Source::Subject(Subject::of_agent(&agent.id)));
+            }
         }
         KeyCode::Char('/') => {
             state.prompt = Some(Prompt::line(Purpose::Filter, "filter the board", &state.filter));
@@ -168,9 +215,7 @@ fn open(state: &mut State) -> Result<()> {
         return Ok(());
     }
     match (state.subject(), state.pane) {
-        (Some(subject), _) => {
-            state.sheets.push(Sheet::of(subject, &state.context, &state.snapshot))
-        }
+        (Some(subject), _) => state.open(Source::Subject(subject)),
         (None, Pane::Team) => {
             let agent = state.snapshot.team.agents.get(state.team.at);
             begin_post(state, &agent.map(|agent| format!("@{} ", agent.id)).unwrap_or_default())?;
@@ -259,7 +304,7 @@ fn submit(state: &mut State, prompt: &Prompt) -> bool {
         Purpose::Act(verb) => verb,
         Purpose::Filter => return true,
         Purpose::Search => {
-            state.sheets = vec![Sheet::search(prompt.text(), &state.context, &state.snapshot)];
+            show_only(state, Source::Search(prompt.text()));
             return true;
         }
     };
@@ -274,7 +319,16 @@ fn submit(state: &mut State, prompt: &Prompt) -> bool {
         action.ids = vec![room.to_owned()];
         action.text = text.to_owned();
     }
-    let outcome = action.perform(&state.context);
+    if verb.is_slow() {
+        if let Some(other) = &state.slow_action {
+            state.outcome = Some(Err(format!("{} is still under way", other.verb.name())));
+            return false;
+        }
+        state.slow_action = Some(SlowAction::start(action, state.context.clone(), state.node));
+        state.sheets.pop();
+        return true;
+    }
+    let outcome = action.perform(&state.context, &Control::default());
     let is_done = outcome.is_ok();
     state.outcome = Some(outcome.map_err(with_hint));
     if is_done {

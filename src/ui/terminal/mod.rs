@@ -3,6 +3,7 @@
 mod chat;
 mod field;
 mod keys;
+mod lists;
 mod paint;
 mod panes;
 mod prompt;
@@ -12,11 +13,12 @@ mod sheet;
 mod state;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
 use std::{
     io::{self, Write},
     mem::ManuallyDrop,
-    sync::Arc,
+    sync::{Arc, mpsc::RecvTimeoutError},
     thread,
 };
 
@@ -32,7 +34,10 @@ use ratatui::{
 };
 use state::State;
 
-use super::live::{Event, Live};
+use super::{
+    Node,
+    live::{Event, Live},
+};
 use crate::model::{Error, Result};
 
 /// The terminal is the view's for as long as this is kept.
@@ -67,13 +72,13 @@ fn restore_terminal() {
 }
 
 /// Shows the view until the human quits or it is stopped.
-pub(crate) fn run(live: &Live) -> Result<()> {
-    show(live).map_err(|error| {
+pub(crate) fn run(live: &Live, node: Node) -> Result<()> {
+    show(live, node).map_err(|error| {
         Error::io("use the terminal", &error).with_hint("--plain prints lines instead")
     })
 }
 
-fn show(live: &Live) -> io::Result<()> {
+fn show(live: &Live, node: Node) -> io::Result<()> {
     let _full_screen = FullScreen::begin()?;
     // Dropped after a hang-up, it would panic on finding that it cannot complain to stderr.
     let mut terminal = ManuallyDrop::new(Terminal::new(CrosstermBackend::new(io::stdout()))?);
@@ -82,10 +87,16 @@ fn show(live: &Live) -> io::Result<()> {
         while event::read().is_ok_and(|input| sender.send(Event::Input(input)).is_ok()) {}
         sender.send(Event::Stop).is_ok()
     });
-    let mut state = State::new(live.context.clone(), Arc::clone(&live.first));
+    let mut state = State::new(live.context.clone(), Arc::clone(&live.first), node);
+    state.note_visit();
     while !state.quit {
+        state.advance();
         terminal.draw(|frame| screen::draw(frame, &mut state))?;
-        let first = live.events.recv().unwrap_or(Event::Stop);
+        let first = match live.events.recv_timeout(state.patience()) {
+            Ok(event) => event,
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => Event::Stop,
+        };
         let mut ring = false;
         for event in [first].into_iter().chain(live.events.try_iter()) {
             match event {

@@ -41,6 +41,11 @@ pub(super) fn speaker(team: &Team, id: &AgentId) -> Span<'static> {
     plain(id).bold().fg(colour.copied().unwrap_or(Color::Reset))
 }
 
+/// How wide a column of the agents' names is.
+pub(super) fn name_width(team: &Team) -> usize {
+    team.agents.iter().map(|agent| agent.id.as_str().width()).max().unwrap_or(0).clamp(4, 16)
+}
+
 pub(super) fn status(status: Status) -> Color {
     match status {
         Status::Draft | Status::Cancelled => MUTED,
@@ -63,7 +68,7 @@ pub(super) fn priority(priority: Priority) -> Span<'static> {
 
 pub(super) fn need(kind: NeedKind) -> Color {
     match kind {
-        NeedKind::Confirm => Color::Green,
+        NeedKind::Confirm | NeedKind::Accept => Color::Green,
         NeedKind::Question => Color::LightBlue,
         NeedKind::Conflict | NeedKind::Blocked | NeedKind::Urgent => Color::Red,
         NeedKind::Review => PURPLE,

@@ -6,10 +6,9 @@ use ratatui::{
     style::Stylize,
     text::{Line, Span},
 };
-use unicode_width::UnicodeWidthStr;
 
 use super::{
-    paint::{self, ACCENT, fit, muted, plain, speaker, spread},
+    paint::{self, ACCENT, fit, muted, name_width, plain, speaker, spread},
     state::Cursor,
 };
 use crate::{
@@ -62,14 +61,9 @@ pub(super) fn needs(team: &Team, cursor: &mut Cursor, space: Space) -> Vec<Line<
         return vec![muted(" Nothing waits for you.").into()];
     }
     list(&team.needs, cursor, space, 1, |Waiting { need, .. }, width| {
-        let kind = format!("{:9}", need.kind).fg(paint::need(need.kind));
+        let kind = format!("{:8} ", need.kind).fg(paint::need(need.kind));
         vec![fit(&[kind, plain(&need.title)], width).into()]
     })
-}
-
-/// How wide a column of the agents' names is.
-fn name_width(team: &Team) -> usize {
-    team.agents.iter().map(|agent| agent.id.as_str().width()).max().unwrap_or(0).clamp(4, 16)
 }
 
 pub(super) fn team(team: &Team, cursor: &mut Cursor, space: Space) -> Vec<Line<'static>> {
@@ -103,7 +97,9 @@ fn task(team: &Team, card: &Card, width: usize) -> Line<'static> {
     let status = format!("{:12}", card.status).fg(paint::status(card.status));
     let title = if card.status.is_final() { muted(&card.title) } else { plain(&card.title) };
     let mut left = vec![status, paint::priority(card.priority), " ".into(), title];
-    if card.status == Status::Review && !card.approvals.is_empty() {
+    if card.is_landed {
+        left.push(" landed".green());
+    } else if card.status == Status::Review && !card.approvals.is_empty() {
         left.push(" ✓".green());
     }
     left.extend((card.waits > 0).then(|| muted(format!(" waits for {}", card.waits))));

@@ -65,7 +65,7 @@ impl Prompt {
     pub fn draft_name(&self) -> Option<String> {
         match self.purpose {
             Purpose::Act(Verb::Post) => Some("post".to_owned()),
-            Purpose::Act(verb) => Some(format!("{verb:?} {}", self.ids.join(" "))),
+            Purpose::Act(verb) => Some(format!("{verb:?} {}", self.form.key)),
             Purpose::Filter | Purpose::Search => None,
         }
     }
@@ -90,6 +90,15 @@ impl Prompt {
         }
         if self.form.keeps_base {
             self.form.seen.clone_from(&draft.seen);
+        }
+    }
+
+    /// Gives the keys to the field `name`, at a new last line that begins with `start`.
+    pub fn start_line(&mut self, name: &str, start: &str) {
+        let Some(at) = self.form.fields.iter().position(|field| field.name == name) else { return };
+        self.at = at;
+        if let Some(input) = self.inputs.get_mut(at) {
+            *input = Field::new(format!("{}\n{start}", input.text().trim_end()).trim_start());
         }
     }
 

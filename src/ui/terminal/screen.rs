@@ -15,6 +15,7 @@ use super::{
     paint::{ACCENT, MUTED, fit, hang, muted, plain, spread, wrap},
     panes::{self, Space},
     prompt::{Prompt, Purpose},
+    sheet::Sheet,
     state::{Pane, State},
 };
 use crate::ui::{form::Shape, snapshot::Team, verb::Verb};
@@ -102,7 +103,12 @@ fn footer(state: &State, width: usize) -> Vec<Line<'static>> {
         let colour = if outcome.is_ok() { Color::Green } else { Color::Red };
         wrap(&[plain(format!(" {text}")).fg(colour)], width)
     });
-    outcome.take(4).chain([keys(state, width)]).collect()
+    let under_way = state.slow_action.iter().map(|action| {
+        let words =
+            format!(" {} is under way, and may run the check. X stops it.", action.verb.name());
+        Line::from(fit(&[words.yellow()], width))
+    });
+    outcome.take(4).chain(under_way).chain([keys(state, width)]).collect()
 }
 
 /// The keys that apply just now.
@@ -133,6 +139,9 @@ fn keys(state: &State, width: usize) -> Line<'static> {
             hints.extend(hint("Esc", "goes back"));
         }
         None => {
+            if state.sheets.last().is_some_and(Sheet::takes_notes) {
+                hints.extend([hint("[ ]", "line"), hint("l", "note")].concat());
+            }
             for verb in state.offers() {
                 hints.extend(hint(&verb.key().to_string(), &verb.name().to_lowercase()));
             }
@@ -143,7 +152,13 @@ fn keys(state: &State, width: usize) -> Line<'static> {
                 return spread(&hints, &hint("Esc", "back"), width);
             }
             hints.extend(state.subject().into_iter().flat_map(|_| hint("Enter", "open")));
-            hints.extend([hint("n", "new task"), hint("p", "post"), hint("Tab", "pane")].concat());
+            if state.pane == Pane::Team {
+                hints.extend(hint("l", "follow"));
+            }
+            hints.extend(
+                [hint("n", "new task"), hint("p", "post"), hint("T", "run"), hint("Tab", "pane")]
+                    .concat(),
+            );
             return spread(&hints, &[hint("?", "keys"), hint("q", "quit")].concat(), width);
         }
     }

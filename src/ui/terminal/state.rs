@@ -3,17 +3,20 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use super::{
     chat::Chat,
     prompt::{Draft, Prompt, Purpose},
-    sheet::Sheet,
+    sheet::{Sheet, Source},
+    waiting::SlowAction,
 };
 use crate::{
-    model::{Conflict, Message, Room, Task, stem},
-    ops::{Context, watch},
+    model::{AgentId, Conflict, Error, Message, Room, Task, stem},
+    ops::{Context, digest, watch},
     ui::{
+        Node,
         snapshot::{Snapshot, Waiting},
         verb::{Noun, Verb},
     },
@@ -21,6 +24,8 @@ use crate::{
 
 /// Under this name the tree keeps what was typed and not sent, for the next time the view opens.
 const DRAFTS: &str = "drafts";
+/// How often the use of the view is noted, for the digest to know of an absence.
+const BETWEEN_VISITS: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pane {
@@ -72,9 +77,13 @@ impl Subject {
         Self { offers: offers.clone(), ..Self::new(*subject, &need.id, &need.title) }
     }
 
-    fn of_task(task: &Task) -> Self {
+    pub fn of_agent(id: &AgentId) -> Self {
+        Self::new(Noun::Agent, id.as_str(), id.as_str())
+    }
+
+    fn of_task(task: &Task, snapshot: &Snapshot) -> Self {
         Self {
-            offers: Verb::for_task(task.status),
+            offers: Verb::for_task(&snapshot.board.card(task), &snapshot.team),
             ..Self::new(Noun::Task, &task.path, &task.title)
         }
     }
@@ -91,8 +100,16 @@ impl Subject {
     }
 }
 
+pub(super) fn with_hint(error: Error) -> String {
+    match error.hint {
+        Some(hint) => format!("{} ({hint})", error.message),
+        None => error.message,
+    }
+}
+
 pub(super) struct State {
     pub context: Context,
+    pub node: Node,
     pub snapshot: Arc<Snapshot>,
     pub pane: Pane,
     pub zoomed: bool,
@@ -107,6 +124,8 @@ pub(super) struct State {
     pub marked: BTreeSet<String>,
     pub prompt: Option<Prompt>,
     pub drafts: BTreeMap<String, Draft>,
+    pub slow_action: Option<SlowAction>,
+    visited: Option<Instant>,
     /// How the last action went, until the next key.
     pub outcome: Option<Result<String, String>>,
     /// How far PgUp and PgDn move.
@@ -115,10 +134,11 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(context: Context, snapshot: Arc<Snapshot>) -> Self {
+    pub fn new(context: Context, snapshot: Arc<Snapshot>, node: Node) -> Self {
         Self {
             drafts: watch::remembered(&context, DRAFTS).unwrap_or_default(),
             context,
+            node,
             snapshot,
             pane: Pane::Needs,
             zoomed: false,
@@ -130,7 +150,8 @@ impl State {
             sheets: Vec::new(),
             marked: BTreeSet::new(),
             prompt: None,
-
+            slow_action: None,
+            visited: None,
             outcome: None,
             page: 1,
             quit: false,
@@ -148,23 +169,64 @@ impl State {
             self.board.follow(&old, &new, |a, b| a.path == b.path);
         }
         for sheet in &mut self.sheets {
-            sheet.reload(&self.context, &new);
+            if !sheet.is_of(Noun::Task) || old.team.work != new.team.work {
+                sheet.reload(&self.context, &new);
+            }
         }
         let is_new =
             |one: &Waiting| !old.team.needs.iter().any(|known| known.need.id == one.need.id);
         new.team.needs.iter().any(is_new) || new.since(old.newest()).iter().any(|line| line.for_you)
     }
 
+    pub fn open(&mut self, source: Source) {
+        self.sheets.push(Sheet::of(source, &self.context, &self.snapshot));
+    }
+
+    /// Notes that the human is here. If that ends an absence, it opens the digest and says so.
+    pub fn note_visit(&mut self) -> bool {
+        if self.visited.is_some_and(|at| at.elapsed() < BETWEEN_VISITS) {
+            return false;
+        }
+        self.visited = Some(Instant::now());
+        // Over a form the digest would take the place of what the form is about.
+        let opens = digest::note_visit(&self.context) && self.prompt.is_none();
+        if opens {
+            self.open(Source::Digest);
+        }
+        opens
+    }
+
+    /// Takes in what other threads have finished, and reads again what changes by itself.
+    pub fn advance(&mut self) {
+        if let Some(sheet) = self.sheets.last_mut() {
+            sheet.advance(&self.context, &self.snapshot, self.node);
+        }
+        if let Some(outcome) = self.slow_action.as_mut().and_then(SlowAction::outcome) {
+            self.outcome = Some(outcome.map_err(with_hint));
+            self.slow_action = None;
+        }
+    }
+
+    /// How long the view may wait for a key or a change before it must [`advance`](Self::advance).
+    pub fn patience(&self) -> Duration {
+        match self.sheets.last() {
+            Some(sheet) if sheet.is_reading() => Duration::from_millis(40),
+            _ if self.slow_action.is_some() => Duration::from_millis(200),
+            Some(sheet) if sheet.is_live() => Duration::from_secs(1),
+            _ => Duration::MAX,
+        }
+    }
+
     /// What is open, or else under the cursor.
     pub fn subject(&self) -> Option<Subject> {
         match (self.sheets.last(), self.pane) {
-            (Some(sheet), _) => sheet.subject.clone(),
+            (Some(sheet), _) => sheet.subject().cloned(),
             (None, Pane::Needs) => {
                 self.snapshot.team.needs.get(self.needs.at).map(Subject::of_need)
             }
             (None, Pane::Board) => {
                 let tasks = self.snapshot.board.matching(&self.filter);
-                tasks.get(self.board.at).copied().map(Subject::of_task)
+                tasks.get(self.board.at).map(|task| Subject::of_task(task, &self.snapshot))
             }
             (None, Pane::Team | Pane::Chat) => None,
         }

@@ -13,7 +13,7 @@ use crate::{
     format::{collision, document::Document, merge::merge},
     model::{AgentId, Status},
     ops::{Context, room, task, tree},
-    ui::{snapshot::Reader, verb::Verb},
+    ui::{Node, files::Scope, reader::Reader, verb::Verb},
 };
 
 struct View {
@@ -28,12 +28,16 @@ impl View {
         let folder = tempfile::tempdir().unwrap();
         let context = tree::init(&folder.path().join("tree"), &Default::default()).unwrap().context;
         let mut reader = Reader::new(context.clone(), false);
-        let state = State::new(context.clone(), Arc::new(reader.read().unwrap()));
+        let state = State::new(
+            context.clone(),
+            Arc::new(reader.read(Scope::Tree).unwrap()),
+            Node { status: |_| Ok(serde_json::Value::Null), fetch: |_, _, _| Ok(false) },
+        );
         Self { context, reader, state, _folder: folder }
     }
 
     fn refresh(&mut self) {
-        self.state.update(Arc::new(self.reader.read().unwrap()));
+        self.state.update(Arc::new(self.reader.read(Scope::Tree).unwrap()));
     }
 
     fn in_review(&mut self, title: &str) -> String {
@@ -95,6 +99,9 @@ fn every_state_is_drawn_at_every_size() {
         "\x1bR\n",
         "M\ne",
         "\x1bf登\n\n",
+        "Tjj",
+        "D",
+        "A",
     ] {
         view.press(keys);
         for width in [0, 1, 2, 5, 9, 20, 110] {

@@ -6,12 +6,12 @@ use super::{dashboard::Dashboard, running::hand_off};
 use crate::tree::{TestTree, eventually};
 
 impl Dashboard {
-    fn submit(&self, action: Value) -> Value {
+    pub fn submit(&self, action: Value) -> Value {
         self.call("POST", "act", &action.to_string())
     }
 
     #[track_caller]
-    fn does(&self, action: Value) -> String {
+    pub fn does(&self, action: Value) -> String {
         let answer = self.submit(action);
         answer["outcome"].as_str().unwrap_or_else(|| panic!("{answer}")).to_owned()
     }
@@ -81,6 +81,10 @@ fn a_verdict_is_on_the_commit_that_was_shown() {
     assert!(form["html"].as_str().unwrap().contains(&first[..12]));
 
     let second = hand_off(&tree, &id, "one\ntwo\n");
+    let diff = dashboard.get(&format!("diff?id={id}"));
+    assert_eq!([&diff["commit"], &diff["files"][0]["path"]], [&second, "src/login.rs"]);
+    let last = diff["files"][0]["lines"].as_array().unwrap().last().unwrap();
+    assert_eq!(*last, json!({ "sign": "+", "number": 2, "at": 2, "text": "two" }));
     let findings = json!({ "findings": "src/login.rs:2 too slow" });
     for seen in [&*first, ""] {
         for verb in ["confirm", "return"] {
@@ -92,6 +96,8 @@ fn a_verdict_is_on_the_commit_that_was_shown() {
     dashboard.does(json!({ "verb": "return", "id": id, "seen": second, "fields": findings }));
     assert_eq!(tree.field(&format!("task show {id}"), "status"), "REWORK");
     assert!(tree.ok(&format!("review show {id}")).contains("src/login.rs:2"));
+    let diff = dashboard.get(&format!("diff?id={id}"));
+    assert!(diff["commit"].is_null() && diff["remark"].as_str().unwrap().contains("sent back"));
 }
 
 #[test]
@@ -169,6 +175,8 @@ fn the_human_searches_shard_and_all_mail_and_is_told_what_is_left_out() {
     let dashboard = Dashboard::of(&tree);
     let mail = json!({ "verb": "mail", "fields": { "to": "eve", "title": "My zebra" } });
     assert_eq!(dashboard.does(mail), "Sent to eve.");
+    let to_all = json!({ "verb": "mail", "fields": { "to": "all", "title": "Lunch" } });
+    assert_eq!(dashboard.does(to_all), "Sent to carl, chief, eve, otto, rita.");
     let found = dashboard.get("search?id=zebra&limit=9").to_string();
     for part in ["SHARD.md", "from eve to carl", "from user to eve"] {
         assert!(found.contains(part), "{part}: {found}");

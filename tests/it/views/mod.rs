@@ -3,6 +3,10 @@
 mod dashboard;
 mod demo;
 mod directing;
+mod following;
+#[cfg(unix)]
+mod landing;
 mod needs;
 mod plain;
+#[cfg_attr(not(unix), allow(dead_code))]
 mod running;

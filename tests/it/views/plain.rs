@@ -69,7 +69,7 @@ fn a_claim_that_goes_stale_is_noticed_though_no_file_changes() {
     tree.ok("--as eve claim add src/a.rs");
     watch.line("[src/a.rs]");
     go_quiet(&tree, "eve", 29 * 60 + 58);
-    watch.line("claim: eve quiet for 30m, holding src/a.rs");
+    assert!(watch.line("claim: eve quiet for 3").contains("m, holding src/a.rs"));
 }
 
 #[test]

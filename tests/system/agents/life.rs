@@ -16,15 +16,15 @@ use super::{
 const QUIET: Duration = Duration::from_secs(4);
 
 /// A shell in a tmux pane, in which a person runs `cli` as the agent `me`.
-struct Window<'a> {
+pub struct Window<'a> {
     scratch: &'a Scratch,
-    model: Model,
+    pub model: Model,
     cli: Cli,
     letters: Cell<u32>,
 }
 
 impl<'a> Window<'a> {
-    fn open(scratch: &'a Scratch, cli: Cli) -> Self {
+    pub fn open(scratch: &'a Scratch, cli: Cli) -> Self {
         let model = set_up(scratch, cli);
         scratch.collab("wake set me --settle 0 --gap 0");
         let mut tmux = scratch.command("tmux");
@@ -60,7 +60,7 @@ impl<'a> Window<'a> {
     }
 
     /// Starts the CLI with `flags`, and waits until it takes a prompt.
-    fn start(&self, flags: &str) {
+    pub fn start(&self, flags: &str) {
         let (mode, ready) = match self.cli {
             Cli::Claude => ("--permission-mode manual", "❯"),
             Cli::Codex => ("", "Ask Codex"),
@@ -75,7 +75,7 @@ impl<'a> Window<'a> {
     }
 
     /// Takes the session to where mail can wake it. Codex runs no hook before a thread's first prompt.
-    fn become_known(&self) {
+    pub fn become_known(&self) {
         if self.cli == Cli::Codex {
             self.prompt().expect("You are me,").answer(Move::Say("Ready"));
         }
@@ -94,7 +94,7 @@ impl<'a> Window<'a> {
     }
 
     #[track_caller]
-    fn is(&self, state: &str) {
+    pub fn is(&self, state: &str) {
         self.scratch.until(&format!("`who` says {state}"), || self.row()["state"] == state);
     }
 

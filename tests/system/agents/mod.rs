@@ -5,6 +5,7 @@ mod cli;
 mod installed;
 mod life;
 mod model;
+mod page;
 mod run;
 mod scratch;
 mod terminal;
@@ -56,6 +57,7 @@ isolated_tests! {
     claude_is_run_headless_for_mail: |s| is_run_headless(s, Cli::Claude),
     codex_is_run_headless_for_mail: |s| is_run_headless(s, Cli::Codex),
     gemini_is_run_headless_for_mail: |s| is_run_headless(s, Cli::Gemini),
+    claude_hears_a_post_and_an_answer_from_the_page: |s| page::a_post_and_an_answer_wake(s, Cli::Claude),
     the_wizard_sets_a_team_up: terminal::the_wizard_sets_a_team_up,
     a_pane_is_left_alone_unless_it_is_safe: terminal::a_pane_is_left_alone_unless_it_is_safe,
     claude_hands_a_task_to_codex_for_review: hands_over_for_review,

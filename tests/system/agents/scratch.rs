@@ -46,6 +46,11 @@ pub fn isolated(name: &str, test: impl FnOnce(&Scratch)) {
     assert!(output.status.success() && text.contains("1 passed"), "{text}");
 }
 
+/// Within the namespaces, the folder that has all the test tools.
+pub fn tools() -> PathBuf {
+    Path::new(&env::var_os(INSIDE).unwrap()).join("../..")
+}
+
 pub struct Scratch {
     pub dir: PathBuf,
     pub home: PathBuf,

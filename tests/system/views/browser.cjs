@@ -3,7 +3,8 @@
 const assert = require("node:assert/strict");
 const { execFileSync, spawn } = require("node:child_process");
 const { once } = require("node:events");
-const { writeFileSync } = require("node:fs");
+const { rmSync, writeFileSync } = require("node:fs");
+const { homedir } = require("node:os");
 const { chromium } = require("playwright-core");
 
 const [scene, url, program, pid] = process.argv.slice(2);
@@ -36,6 +37,12 @@ async function submit(page, name, fields, outcome) {
   await page.locator("dialog button.primary").click();
   await see(page, outcome, "#toast");
   await page.locator("dialog").waitFor({ state: "detached" });
+}
+
+/** Goes to a control by Tab, and presses Enter on it. */
+async function enter(page, selector) {
+  await tabTo(page, selector);
+  await page.keyboard.press("Enter");
 }
 
 async function assertNoSpill(page, name) {
@@ -117,6 +124,90 @@ const scenes = {
     await page.reload();
     await page.getByLabel("Note on src/login.rs:2", { exact: true }).waitFor();
     await submit(page, "Return", {}, "returned with your notes");
+  },
+
+  async accept(page) {
+    await page.setViewportSize({ width: 390, height: 800 });
+    const go = async (control) => {
+      await enter(page, control);
+      await page.locator("dialog :focus").waitFor();
+      await page.keyboard.press("Enter");
+    };
+    await go(".need:has-text('Bad') button:text('Land')");
+    await see(page, "it is broken", "dialog");
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("2");
+    await enter(page, ".card:has-text('Bad')");
+    await see(page, "it is broken", ".check[open]");
+    await assertNoSpill(page, "task");
+
+    await page.keyboard.press("1");
+    writeFileSync(`${homedir()}/pause`, "");
+    await go(".need:has-text('Login') button:text('Land')");
+    while ((await (await fetch(`${url}api/run`)).json()).checking === null) await page.waitForTimeout(100);
+    await page.keyboard.press("Escape");
+    await see(page, "interrupted", "dialog");
+    rmSync(`${homedir()}/pause`);
+    await page.keyboard.press("Enter");
+    await see(page, "landed as", "#toast");
+
+    await enter(page, "a:text('Review and accept')");
+    await see(page, "+ the text of login", ".file");
+    collab("land");
+    await see(page, "The team branch has changed");
+    await enter(page, "button:text-is('Accept')");
+    await see(page, "nothing was accepted", "#toast");
+    await enter(page, "button:text('Show it')");
+    await see(page, "+ the text of logout", ".file");
+    await assertNoSpill(page, "landed");
+    await go("button:text-is('Accept')");
+    await see(page, "Tasks DONE: 2", "#toast");
+  },
+
+  async run(page) {
+    await page.setViewportSize({ width: 390, height: 800 });
+    const states = async () => {
+      for (const [agent, state] of Object.entries({ chief: "waiting", rita: "limited", eve: "offline" })) {
+        await see(page, state, `.member:has(.speaker:text-is('${agent}')) .state`);
+      }
+    };
+    await states();
+    await page.keyboard.press("8");
+    await see(page, "carl and eve");
+    await states();
+    await enter(page, "a:has(.speaker:text-is('eve'))");
+    await see(page, "eve has had no turn");
+    await enter(page, "a:has(.speaker:text-is('carl'))");
+    await see(page, "first step", ".turn");
+    await see(page, "The turn is running", ".turn");
+    writeFileSync(`${homedir()}/go`, "");
+    await see(page, "second step", ".turn");
+    await see(page, "The turn has finished", ".turn");
+    await assertNoSpill(page, "run");
+  },
+
+  async digest(page) {
+    await page.setViewportSize({ width: 390, height: 800 });
+    await see(page, "waits for your answer", ".away");
+    await assertNoSpill(page, "overview");
+    await enter(page, ".away a:text('Prices are in cents')");
+    await see(page, "memory/decisions.md");
+    await page.keyboard.press("1");
+    await enter(page, ".away button:text('Close')");
+    await page.locator(".away .panel").waitFor({ state: "detached" });
+    await page.keyboard.press("9");
+    await enter(page, ".happened a:text('Which port')");
+    await submit(page, "Answer", { "Your answer": "8080" }, "Sent to eve");
+  },
+
+  async post(page) {
+    await page.locator(".composer textarea").fill("Use the green paint");
+    await page.keyboard.press("Enter");
+    await see(page, "It calls on me, peer", "#toast");
+  },
+
+  async answer(page) {
+    await submit(page, "Answer", { "Your answer": "Two coats, please" }, "Sent to me");
   },
 
   async drafts(page) {
@@ -275,8 +366,8 @@ async function main() {
     page.setDefaultTimeout(60000);
     page.on("dialog", (dialog) => faults.push(`ran ${dialog.message()}`) && dialog.dismiss());
     page.on("pageerror", (error) => faults.push(error.message));
-    // These two scenes provoke refusals and a dead server, which the browser logs.
-    const isLogged = (message) => ["review", "drafts"].includes(scene) && message.text().includes("Failed to load");
+    // These scenes provoke refusals and a dead server, which the browser logs.
+    const isLogged = (message) => ["review", "accept", "drafts"].includes(scene) && message.text().includes("Failed to load");
     page.on("console", (message) => message.type() === "error" && !isLogged(message) && faults.push(message.text()));
     await page.route(
       (address) => address.origin !== new URL(url).origin,

@@ -1,8 +1,15 @@
 //! The dashboard in headless Chromium. `browser.cjs` does the clicking, and asserts what is shown.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
-use super::running::{Running, approved, collide, hand_off};
+use super::running::{
+    Running, approved, approved_commit, be_away, collide, get_stuck, hand_off, overlap, start_turn,
+    team_that_lands,
+};
 use crate::tree::{PROGRAM, Ran, TestTree};
 
 /// No title or text may become any of this.
@@ -12,10 +19,15 @@ const BODY: &str = "<script>alert(3)</script>\n\n<iframe src=//a.invalid></ifram
     ![image](http://a.invalid/i.png) <style>body{display:none}</style>";
 
 fn drive(tree: &TestTree, scene: &str) {
-    let dashboard = Running::start(&mut tree.command("dashboard"));
     let default = || env::home_dir().unwrap().join(".cache/collab-test-tools");
     let tools = env::var_os("COLLAB_TEST_TOOLS").map_or_else(default, PathBuf::from);
-    let mut node = tree.program("node");
+    play(scene, &tools, |program| tree.program(program));
+}
+
+/// Starts a dashboard and plays `scene` on it. `command` gives a program that runs in the project.
+pub fn play(scene: &str, tools: &Path, command: impl Fn(&str) -> Command) {
+    let dashboard = Running::start(command(PROGRAM).arg("dashboard"));
+    let mut node = command("node");
     node.env("NODE_PATH", tools.join("views/node_modules"));
     node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/system/views/browser.cjs"));
     let ran = Ran::of(node.args([
@@ -127,4 +139,36 @@ fn the_reader_keeps_their_place_and_reaches_the_start_of_a_room() {
     let entry = |n| format!("### Entry {n} -- eve (2026-01-01T00:00:00Z) [note]\n\nentry {n}.\n\n");
     tree.write("rooms/plan.md", (1..=400).map(entry).collect::<String>());
     drive(&tree, "places");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn work_is_landed_and_accepted_by_keyboard_on_a_phone() {
+    let tree = team_that_lands();
+    let ids = [("Bad", "broken"), ("Login", "login"), ("Logout", "logout")]
+        .map(|(title, file)| approved_commit(&tree, title, file));
+    drive(&tree, "accept");
+    let statuses = ids.map(|id| tree.field(&format!("task show {id}"), "status"));
+    assert_eq!(statuses, ["REWORK", "DONE", "DONE"]);
+    assert!(tree.project.join("logout").exists());
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_run_shows_who_is_stuck_what_overlaps_and_a_turn_as_it_goes() {
+    let tree = team_that_lands();
+    overlap(&tree);
+    get_stuck(&tree);
+    let _turn = start_turn(&tree);
+    drive(&tree, "run");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn after_an_absence_the_page_opens_with_the_digest() {
+    let tree = TestTree::team();
+    be_away(&tree);
+    tree.ok("--as eve inbox send --to user --title 'Which port' --needs-reply");
+    tree.ok("--as carl memory add decisions 'Prices are in cents'");
+    drive(&tree, "digest");
 }

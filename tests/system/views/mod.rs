@@ -1,6 +1,6 @@
 //! `collab watch` in tmux, and `collab dashboard` in Chromium.
 
-mod browser;
+pub mod browser;
 #[path = "../../it/views/running.rs"]
 mod running;
 #[cfg(unix)]

@@ -7,7 +7,10 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use super::running::{approved, collide, go_quiet, hand_off};
+use super::running::{
+    approved, approved_commit, be_away, collide, get_stuck, go_quiet, hand_off, overlap,
+    start_turn, team_that_lands,
+};
 use crate::tree::{PROGRAM, Ran, TestTree, eventually};
 
 struct Tmux<'a>(&'a TestTree);
@@ -16,13 +19,18 @@ impl<'a> Tmux<'a> {
     /// Runs `collab` with `arguments` at 80x24, nine hours east of UTC, and keeps the terminal's
     /// settings from before and after.
     fn start(tree: &'a TestTree, arguments: &str) -> Self {
+        let tmux = Self::open(tree, arguments);
+        tmux.shows("1 Needs you");
+        tmux
+    }
+
+    fn open(tree: &'a TestTree, arguments: &str) -> Self {
         let script = format!(
             "stty -g >before; TZ=JST-9 TMPDIR=\"$HOME\" sh -c 'echo $$ >pid; exec \"$0\" {arguments}' \"$0\"; \
              code=$?; stty -g >after; echo \"exit $code\"; exec cat"
         );
         let tmux = Self(tree);
         tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", &script, PROGRAM]);
-        tmux.shows("1 Needs you");
         tmux
     }
 
@@ -256,6 +264,7 @@ fn the_human_directs_an_empty_team() {
     does(&["Down", "Enter", "e", "C-j", "or 8081", "Enter"], "Saved memory/ports.md");
     assert!(tree.read("memory/ports.md").contains("Use 8080\nor 8081"));
     does(&["f", "hello", "Enter"], "from user to carl");
+    does(&["N"], "node stopped");
 }
 
 #[test]
@@ -273,9 +282,81 @@ fn a_review_is_of_the_code_in_sight() {
     tmux.shows("is not the commit");
     tmux.press(&["C-x", "q", "Enter"]);
     tmux.shows("2 + let second = 2;");
-    tmux.press(&["r", "Tab", "src/login.rs:2 name it better", "Enter"]);
+    tmux.press(&["l", "too short", "Escape"]);
+    tmux.shows("l note");
+    tmux.press(&["]", "l", "name it better", "Enter"]);
     tmux.shows("returned with your notes");
-    assert!(tree.ok(&format!("review show {id}")).contains("name it better"));
+    let review = tree.ok(&format!("review show {id}"));
+    for note in ["src/login.rs:1 too short", "src/login.rs:2 name it better"] {
+        assert!(review.replace('`', "").contains(note), "{review}");
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn work_is_landed_and_accepted_with_its_changes_in_sight() {
+    let tree = team_that_lands();
+    let id = approved_commit(&tree, "Login", "login");
+    let pause = tree.home().join("pause");
+    fs::write(&pause, "").unwrap();
+    let tmux = Tmux::start(&tree, "watch");
+    tmux.press(&["L", "Enter", "T"]);
+    tmux.shows("checking  ");
+    tmux.press(&["X"]);
+    tmux.shows("interrupted");
+    fs::remove_file(pause).unwrap();
+    tmux.press(&["q", "L", "Enter"]);
+    tmux.shows("accept   Landed: Login");
+    tmux.press(&["Enter"]);
+    tmux.shows("1 + the text of login");
+
+    let later = approved_commit(&tree, "Logout", "logout");
+    tree.ok(&format!("land {later}"));
+    tmux.press(&["A"]);
+    tmux.shows("has changed since it was shown");
+    tmux.press(&["q", "A"]);
+    tmux.shows("1 + the text of logout");
+    tmux.press(&["A", "Enter"]);
+    tmux.shows("Tasks DONE: 2");
+    assert_eq!(tree.field(&format!("task show {id}"), "status"), "DONE");
+    assert!(tree.project.join("logout").exists());
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn the_run_shows_who_is_stuck_what_overlaps_and_a_turn_as_it_goes() {
+    let tree = team_that_lands();
+    overlap(&tree);
+    let tmux = Tmux::start(&tree, "watch");
+    get_stuck(&tree);
+    let _turn = start_turn(&tree);
+    let shows_states = |screen: &str| {
+        [("chief", "waiting"), ("rita", "limited"), ("eve", "offline")].iter().all(
+            |(agent, state)| screen.lines().any(|row| row.contains(agent) && row.contains(state)),
+        )
+    };
+    tmux.press(&["2"]);
+    tmux.until(shows_states);
+    tmux.press(&["T"]);
+    assert!(shows_states(&tmux.shows("notes:1  carl and eve")));
+    tmux.press(&["Enter"]);
+    assert!(!tmux.shows("first step").contains("second step"));
+    fs::write(tree.home().join("go"), "").unwrap();
+    assert!(tmux.shows("The turn has finished").contains("second step"));
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn after_an_absence_it_opens_with_the_digest() {
+    let tree = TestTree::team();
+    be_away(&tree);
+    tree.ok("--as eve inbox send --to user --title 'Which port' --needs-reply");
+    let tmux = Tmux::open(&tree, "watch");
+    assert!(tmux.shows("waits for your answer").contains("While you were away"));
+    tmux.press(&["Enter", "a", "8080", "Enter"]);
+    tmux.shows("Sent to eve");
+    tmux.run(&["respawn-pane", "-k", PROGRAM, "watch"]);
+    tmux.shows("Nothing waits");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 /** @import { Offer } from "./api.js" */
 import { get, post } from "./api.js";
+import { notesOn } from "./diff.js";
 import { button, byId, h, markdown, reason, toast } from "./dom.js";
 import { loadDraft, saveDraft } from "./drafts.js";
 
@@ -9,10 +10,10 @@ import { loadDraft, saveDraft } from "./drafts.js";
  * @typedef {{ name: string, label: string, value: string, kind: "line" | "text" | "choice",
  *   choices: string[], required: boolean }} Field
  * @typedef {{ name: string, submit: string, html: string, seen: ?string, keeps_base: boolean,
- *   fields: Field[] }} Form
- * @typedef {{ values: Record<string, string>, seen: ?string }} Draft
- * @typedef {{ seen?: ?string, values?: Record<string, string>, done?: () => void }} Options
- *   `seen` is the commit on the page, and `values` are put in the fields of those names.
+ *   key: string, is_slow: boolean, fields: Field[] }} Form
+ * @typedef {{ values: Record<string, string>, seen: ?string, noted?: string[] }} Draft
+ *   `noted` are the notes on lines that its findings began with.
+ * @typedef {{ seen?: ?string, done?: () => void }} Options `seen` is the commit on the page.
  */
 
 /**
@@ -59,14 +60,20 @@ function restoreFocus(opener) {
  * @param {Options} options
  */
 function showDialog(verb, ids, form, options) {
-  const draftName = `${verb} ${ids.join(" ")}`;
+  const draftName = `${verb} ${form.key}`;
   /** @type {?Draft} */
   const draft = loadDraft(draftName);
   // A draft of a document is an edit of the text that it began from, not of today's.
   const seen = form.keeps_base && draft ? draft.seen : form.seen;
+  const notes = verb === "return" ? notesOn(form.key, seen) : null;
+  const noted = notes?.findings() ?? [];
+  // The notes on lines may have changed since the draft, and what was typed beside them stays.
+  const typed = (draft?.values.findings ?? "").split("\n").filter((line) => line && !draft?.noted?.includes(line));
+  /** @type {Record<string, string>} */
+  const values = { ...draft?.values, findings: [...noted, ...typed].join("\n") };
   const inputs = form.fields.map((field) => {
     const input = drawInput(field);
-    input.value = options.values?.[field.name] ?? draft?.values[field.name] ?? field.value;
+    input.value = values[field.name] ?? field.value;
     return { field, input };
   });
   const changes = () => {
@@ -87,7 +94,8 @@ function showDialog(verb, ids, form, options) {
     if (request) {
       /** @type {{ cancelled: boolean }} */
       const { cancelled } = await post("cancel", { request }).catch(() => ({ cancelled: null }));
-      if (cancelled === false) return say("It has begun, and can no longer be cancelled.", "muted");
+      const begun = form.is_slow ? "It has begun. Stopping its check…" : "It has begun, and can no longer be cancelled.";
+      if (cancelled === false) return request && say(begun, "muted");
       request = "";
       if (cancelled) toast("Cancelled; nothing was changed.");
       else toast("The dashboard does not answer, so this may still take effect.", true);
@@ -105,7 +113,7 @@ function showDialog(verb, ids, form, options) {
     const own = crypto.randomUUID();
     request = own;
     submit.setAttribute("aria-disabled", "true");
-    say("Sending…", "muted");
+    say(form.is_slow ? "Under way. It may run the team’s check, which Close stops." : "Sending…", "muted");
     const text = inputs.find(({ field }) => field.name === "text")?.input.value ?? "";
     try {
       const required = inputs.filter(({ field }) => field.required).map(({ field, input }) => [field.name, input.value]);
@@ -115,6 +123,7 @@ function showDialog(verb, ids, form, options) {
       if (outcome === undefined) return;
       toast(outcome);
       discard();
+      notes?.clear();
       options.done?.();
     } catch (error) {
       say(reason(error), "failed");
@@ -134,8 +143,8 @@ function showDialog(verb, ids, form, options) {
   );
   element.addEventListener("submit", send);
   element.addEventListener("input", () => {
-    const values = changes();
-    saveDraft(draftName, Object.keys(values).length ? { values, seen } : null);
+    const changed = changes();
+    saveDraft(draftName, Object.keys(changed).length ? { values: changed, seen, noted } : null);
   });
   dialog.addEventListener("keydown", (event) => {
     // The key that opened the dialog may still be held down, and must not go on to submit it.
@@ -185,7 +194,7 @@ export async function ask(verb, ids, options = {}) {
  * @param {() => Options} [options] Asked for when it is pressed.
  */
 export function offer({ verb, name }, id = "", options = () => ({})) {
-  const isMain = ["confirm", "create", "answer", "accept"].includes(verb);
+  const isMain = ["confirm", "create", "answer", "accept", "land"].includes(verb);
   const attributes = { class: isMain && "primary", "data-key": `${verb} ${id}` };
   return button(name, () => ask(verb, id ? [id] : [], options()), attributes);
 }

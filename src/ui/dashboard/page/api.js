@@ -3,7 +3,9 @@
 /**
  * @typedef {{ id: string, role: string, colour: number, state: string, objective: ?string,
  *   place: string, since: ?string, claims: string[], tasks: number, unread: number,
- *   task: ?string, usage: string }} Member
+ *   task: ?string, task_title: ?string, usage: string, figures: Figures }} Member
+ * @typedef {{ model: ?string, context_percent: ?number, cost_usd: ?number,
+ *   limits: ?{ window: string, used_percent: number }[] }} Figures
  * @typedef {{ title: string, done: number, total: number, cancelled: number, percent: number }} Batch
  * @typedef {{ verb: string, name: string }} Offer
  * @typedef {{ kind: string, id: string, title: string, subject: string, offers: Offer[] }} Need
@@ -14,9 +16,9 @@
  * @typedef {{ project: string, focus: ?string, demo: boolean, agents: Member[], batches: Batch[],
  *   counts: [string, number][], needs: Need[], more_needs: number, conflicts: number,
  *   rooms: Room[], room: string, conversation: Line[], warnings: string[], tree: string,
- *   rights: ?string, steps: string[] }} Team
+ *   rights: ?string, steps: string[], work: number }} Team `work` rises with any change to a task.
  * @typedef {{ id: string, title: string, status: string, priority: string, assignee: ?string,
- *   approvals: string[], waits: number, path: string }} Card
+ *   approvals: string[], is_landed: boolean, waits: number, path: string }} Card
  * @typedef {{ element: HTMLElement, refresh: (team: Team) => void | Promise<void>,
  *   seek?: (words: string) => void }} Page `seek` looks for words in what the page has not loaded.
  */
@@ -60,4 +62,16 @@ export function get(name, query = {}) {
 export function post(name, request) {
   const headers = { "content-type": "application/json" };
   return call(`api/${name}`, { method: "POST", headers, body: JSON.stringify(request) });
+}
+
+/** @type {Line[]} */
+let conversation = [];
+
+/** The team. Only the lines of its conversation that are new are sent. */
+export async function getTeam() {
+  /** @type {Team & { serials: number[] }} */
+  const team = await get("team", { after: `${conversation.at(-1)?.serial ?? 0}` });
+  const kept = new Set(team.serials);
+  conversation = [...conversation.filter(({ serial }) => kept.has(serial)), ...team.conversation];
+  return { ...team, conversation };
 }

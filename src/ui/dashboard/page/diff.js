@@ -28,8 +28,8 @@ export function notesOn(task, commit) {
     /** @param {string} place @param {string} text */
     set: (place, text) => saveDraft(name, { ...all(), [place]: text.trim() ? text : undefined }),
     clear: () => saveDraft(name, null),
-    /** One to a line, as a review's findings are written. */
-    findings: () => Object.entries(all()).map(([place, text]) => `${place} ${text.replace(/\s+/g, " ")}`).join("\n"),
+    /** Each as a review's findings are written. */
+    findings: () => Object.entries(all()).map(([place, text]) => `${place} ${text.replace(/\s+/g, " ")}`),
   };
 }
 

@@ -2,27 +2,33 @@
 
 /** @import { Page, Team } from "./api.js" */
 import { ask } from "./actions.js";
-import { get } from "./api.js";
+import { getTeam } from "./api.js";
 import { board } from "./board.js";
 import { conflicts } from "./conflicts.js";
 import { devices } from "./devices.js";
-import { byId, fill, h, reason, reveal } from "./dom.js";
+import { digest, prepareGreeting } from "./digest.js";
+import { byId, fill, h, reason, reveal, toast } from "./dom.js";
 import { useTree } from "./drafts.js";
 import { graph } from "./graph.js";
+import { landed } from "./landed.js";
 import { listen } from "./link.js";
 import { mail } from "./mail.js";
 import { memory } from "./memory.js";
 import { overview } from "./overview.js";
 import { address } from "./parts.js";
 import { rooms } from "./rooms.js";
+import { run } from "./run.js";
 import { search } from "./search.js";
 import { task } from "./task.js";
+import { noteVisits } from "./visits.js";
 
 /** @type {Map<string, (argument: string) => Page>} */
-const PAGES = new Map(Object.entries({ overview, board, graph, rooms, memory, conflicts, devices, task, mail, search }));
-const TABS = ["overview", "board", "graph", "rooms", "memory", "conflicts", "devices"];
-/** What these pages show changes without any file of the tree changing. */
-const POLLED = ["devices"];
+const PAGES = new Map(
+  Object.entries({ overview, board, graph, rooms, memory, conflicts, devices, run, digest, task, mail, search, landed }),
+);
+const TABS = ["overview", "board", "graph", "rooms", "memory", "conflicts", "devices", "run", "digest"];
+/** What these pages show, or wait for, changes without any file of the tree changing. */
+const POLLED = ["devices", "run", "landed"];
 const POLL_MS = 2000;
 /** The elements that scroll, on one page or another. */
 const SCROLLERS = "main, .columns, .overview > .stack, .graph > .panel";
@@ -75,8 +81,7 @@ async function refresh() {
   while (isOutdated) {
     isOutdated = false;
     try {
-      /** @type {Team} */
-      const team = await get("team");
+      const team = await getTeam();
       useTree(team.tree);
       drawFrame(team);
       const drawn = page;
@@ -153,3 +158,8 @@ addEventListener("keydown", press);
 setInterval(() => POLLED.includes(name) && !document.hidden && refresh(), POLL_MS);
 route();
 listen(refresh, drawTitle);
+noteVisits(async () => {
+  await prepareGreeting().catch((error) => toast(reason(error), true));
+  if (name === "overview") refresh();
+  else toast("Welcome back. The digest has what happened while you were away.");
+});

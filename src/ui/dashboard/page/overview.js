@@ -2,21 +2,21 @@
 
 /** @import { Member, Need, Page, Team } from "./api.js" */
 import { offer } from "./actions.js";
+import { drawGreeting } from "./digest.js";
 import { fill, h } from "./dom.js";
-import { address, avatar, empty, panel, progress, speaker, time, toolPanel, words } from "./parts.js";
+import { address, addressOf, avatar, empty, panel, progress, speaker, time, toolPanel, words } from "./parts.js";
 import { composer, conversation } from "./talk.js";
 
 const CLAIMS = 6;
-/** @type {Record<string, string | undefined>} The page for each subject of a need. */
-const PAGE_OF = { task: "task", mail: "mail", conflict: "conflicts", room: "rooms" };
 
 /** @param {Need} need */
 function drawNeed({ kind, id, title, subject, offers }) {
-  const page = PAGE_OF[subject];
-  const href = page && address(page, id);
+  const href = addressOf(subject, id);
+  // These are settled only on their own page, with what they are about in sight.
+  const look = { conflict: "Compare", landed: "Review and accept" }[subject];
   const controls = [
     ...offers.map((one) => offer(one, id)),
-    subject === "conflict" && href && h("a", { class: "button", href }, "Compare"),
+    look && href && h("a", { class: "button", href }, look),
   ];
   const about = href ? h("a", { href }, title) : h("span", {}, title);
   return h("li", "need", h("span", `tag ${kind}`, kind), about, h("span", "row end", controls));
@@ -30,7 +30,7 @@ function drawMember(team, member) {
   const load = [member.tasks && `${member.tasks} open`, member.unread && `${member.unread} unread`];
   const facts = [member.role, member.place, ...load, member.usage].filter(Boolean).join(" · ");
   const claims = member.claims.slice(0, CLAIMS).map((path) => h("code", { class: "tag", title: "claimed" }, path));
-  const objective = member.objective ?? member.task;
+  const objective = member.objective ?? member.task_title;
   const doing = member.task ? h("a", { href: address("task", member.task) }, objective) : h("span", {}, objective);
   const more = member.claims.length > CLAIMS && h("small", "muted", `and ${member.claims.length - CLAIMS} more`);
   return h(
@@ -56,13 +56,14 @@ function drawCount([status, count]) {
 /** @returns {Page} */
 export function overview() {
   const summary = h("section", "panel summary");
+  const away = h("div", "away");
   const steps = h("div", "steps");
   const needs = h("ul");
   const roster = h("ul");
   const talk = conversation();
   const box = composer(null, talk.toEnd);
   const team = toolPanel("Team", offer({ verb: "mail", name: "Write mail" }), roster);
-  const left = h("div", "stack", summary, steps, panel("Needs you", needs), team);
+  const left = h("div", "stack", away, summary, steps, panel("Needs you", needs), team);
   const element = h("div", "overview", left, panel("Conversation", talk.element, box.element));
   return {
     element,
@@ -73,6 +74,7 @@ export function overview() {
         ...team.batches.map(progress),
         h("div", "counts", counts.map(drawCount)),
       ]);
+      drawGreeting(away, team);
       fill(steps, team.steps, () =>
         team.steps.length ? panel("What to do next", h("ol", "inset", team.steps.map((step) => h("li", {}, step)))) : null,
       );

@@ -13,6 +13,17 @@ export function address(page, argument) {
 }
 
 /**
+ * The page that shows what a need or a row of the digest is about, if one does.
+ * @param {string} subject
+ * @param {string} id
+ */
+export function addressOf(subject, id) {
+  if (subject === "landed") return address("landed");
+  const page = { task: "task", mail: "mail", conflict: "conflicts", room: "rooms", agent: "run", document: "memory" }[subject];
+  return page ? address(page, id) : null;
+}
+
+/**
  * The page that shows a file of the tree.
  * @param {string} path
  */
@@ -128,7 +139,7 @@ export function card(team, task, hasStatus = false) {
       hasStatus && statusTag(task.status),
       h("span", `tag ${task.priority}`, task.priority),
       task.assignee && speaker(team, task.assignee),
-      approved && h("span", "tag good", "approved"),
+      (approved || task.is_landed) && h("span", "tag good", task.is_landed ? "landed" : "approved"),
       task.waits > 0 && h("span", "tag", `waits for ${task.waits}`),
     ),
     h("code", "muted", task.id),

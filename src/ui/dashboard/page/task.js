@@ -13,7 +13,7 @@ import { address, card, empty, panel, speaker, statusTag, time } from "./parts.j
  * @typedef {{ rev: string, at: string, by: string, event: string, diff: string }} Revision
  * @typedef {{ card: Card, reviewer: string, created_at: ?string, deadline: ?string, html: string,
  *   log: Line[], revisions: Revision[], offers: Offer[], commit: ?string, files: string[],
- *   pull_requests: string[], check: ?{ passed: boolean, title: string, log: string },
+ *   pull_requests: string[], check: ?{ passed: boolean, html: string }, dropped_criteria: ?string,
  *   papers: { title: string, html: string }[], before: Card[], after: Card[] }} Detail
  */
 
@@ -36,9 +36,9 @@ function pullRequest(text) {
 }
 
 /** @param {NonNullable<Detail["check"]>} check */
-function drawCheck({ passed, title, log }) {
-  const summary = h("summary", {}, h("span", passed ? "tag good" : "tag conflict", passed ? "passed" : "failed"), ` ${title}`);
-  return panel("Check", h("details", { class: "inset", open: !passed }, summary, h("pre", "diff", log)));
+function drawCheck({ passed, html }) {
+  const summary = h("summary", {}, h("b", {}, "Check "), h("span", passed ? "tag good" : "tag conflict", passed ? "passed" : "failed"));
+  return h("details", { class: "panel inset check", open: !passed }, summary, markdown(html));
 }
 
 /**
@@ -63,12 +63,13 @@ function draw(team, detail, changes, controls) {
       "div",
       "bar",
       h("div", {}, h("div", "row", statusTag(task.status), h("code", "muted", task.id)), h("h1", {}, task.title)),
-      h("div", "row end", controls),
+      h("div", "row end", task.is_landed && h("a", { class: "button", href: address("landed") }, "Review and accept"), controls),
     ),
     h(
       "div",
       "stack",
       h("section", "panel", detail.html ? h("div", "inset", markdown(detail.html)) : empty("No description.")),
+      detail.dropped_criteria && h("p", "banner", detail.dropped_criteria),
       detail.check && drawCheck(detail.check),
       changes,
       detail.papers.map(({ title, html }) => panel(title, html && h("div", "inset", markdown(html)))),
@@ -108,6 +109,7 @@ export function task(id) {
   const newer = h("div");
   /** @type {?string} The commit whose changes are on the page; empty for none. Only the reader moves it on. */
   let shown = null;
+  let work = -1;
 
   /** @param {Detail} detail */
   async function loadChanges(detail) {
@@ -127,19 +129,16 @@ export function task(id) {
 
   /** @param {Detail} detail */
   function controls({ card, offers }) {
-    const options = () => {
-      const notes = notesOn(card.id, shown);
-      const findings = notes.findings();
-      return { seen: shown, values: findings ? { findings } : undefined, done: notes.clear };
-    };
-    return offers.map((one) => offer(one, card.path, ["confirm", "return"].includes(one.verb) ? options : undefined));
+    return offers.map((one) => offer(one, card.path, () => ({ seen: shown })));
   }
 
   return {
     element,
     async refresh(team) {
+      if (team.work === work) return;
       /** @type {Detail} */
       const detail = await get("task", { id });
+      work = team.work;
       fill(element, detail, () => draw(team, detail, changes, controls(detail)));
       if (shown === null || (detail.commit && changes.hidden)) await loadChanges(detail);
       const isOld = Boolean(detail.commit) && detail.commit !== shown;
