@@ -127,7 +127,7 @@ pub(crate) struct Turn {
     pub is_running: bool,
     /// That it runs, or how it ended, as a sentence.
     pub state: String,
-    /// Where all that the tool printed is.
+    /// The file that has all that the tool printed, from the top of the project.
     pub log: PathBuf,
 }
 
@@ -141,6 +141,7 @@ pub(crate) fn latest(context: &Context, agent: &AgentId) -> Option<Turn> {
         (None, Some(false)) => "The turn was cut short.".to_owned(),
         (None, None) => "Whether the turn still runs cannot be seen from here.".to_owned(),
     };
+    let log = log.strip_prefix(context.home_root()).map_or_else(|_| log.clone(), Path::to_owned);
     Some(Turn { title, is_running: runs == Some(true), state, log })
 }
 

@@ -251,6 +251,11 @@ impl Form {
                         fields.push(long(FINDINGS, "Notes, each as FILE:LINE TEXT"));
                     }
                 }
+                if verb == Verb::Confirm && snapshot.team.landable.contains(&task.id) {
+                    self.title = format!("without merging {}", self.title);
+                    self.about +=
+                        "\n\nThis makes it DONE without merging it. To merge it, land it.";
+                }
                 self.seen = Some(commit);
                 fields
             }

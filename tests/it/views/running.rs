@@ -85,11 +85,11 @@ pub fn hand_off(tree: &TestTree, id: &str, text: &str) -> String {
         tree.git("commit --allow-empty --message start");
         tree.git("checkout -b work");
     }
+    tree.ok(&format!("--as eve task update {id} IN_PROGRESS"));
     fs::create_dir_all(tree.project.join("src")).unwrap();
     fs::write(tree.project.join("src/login.rs"), text).unwrap();
     tree.git("add src");
     tree.git("commit --message work");
-    tree.ok(&format!("--as eve task update {id} IN_PROGRESS"));
     tree.field(&format!("--as eve handoff create --task {id} --to user"), "commit")
 }
 

@@ -108,10 +108,10 @@ const scenes = {
     await see(page, old, "dialog");
     await page.keyboard.down("Enter");
     await page.keyboard.up("Enter");
-    writeFileSync("src/login.rs", "let first = 1;\nlet second = 2;\n");
-    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-am", "more"]);
     const id = JSON.parse(collab("task", "list", "--json"))[0].id;
     collab("--as", "eve", "task", "update", id, "IN_PROGRESS");
+    writeFileSync("src/login.rs", "let first = 1;\nlet second = 2;\n");
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-am", "more"]);
     collab("--as", "eve", "handoff", "create", "--task", id, "--to", "user");
     await see(page, "A newer commit has been handed off");
     await page.keyboard.press("Enter");
@@ -123,6 +123,14 @@ const scenes = {
     await page.keyboard.type("name it better");
     await page.reload();
     await page.getByLabel("Note on src/login.rs:2", { exact: true }).waitFor();
+    // What is typed beside the notes outlives the dialog, and the notes are not doubled.
+    await page.getByRole("button", { name: "Return" }).click();
+    const findings = page.getByLabel("Notes, each as");
+    await findings.fill(`${await findings.inputValue()}\nsrc/login.rs:1 and this`);
+    await page.keyboard.press("Escape");
+    await page.getByRole("button", { name: "Return" }).click();
+    assert.equal(await findings.inputValue(), "src/login.rs:2 name it better\nsrc/login.rs:1 and this");
+    await page.keyboard.press("Escape");
     await submit(page, "Return", {}, "returned with your notes");
   },
 

@@ -175,7 +175,7 @@ fn scrolled_back_it_holds_still_and_counts() {
     tree.ok("--as eve room post plan second");
     assert_eq!(notes(&tmux.shows("↓ 2 new")), held);
     tmux.press(&["End"]);
-    tmux.until(|screen| screen.contains("second") && !screen.contains(" new "));
+    tmux.until(|screen| screen.contains("second") && !screen.contains('↓'));
 }
 
 #[test]
@@ -356,7 +356,7 @@ fn after_an_absence_it_opens_with_the_digest() {
     tmux.press(&["Enter", "a", "8080", "Enter"]);
     tmux.shows("Sent to eve");
     tmux.run(&["respawn-pane", "-k", PROGRAM, "watch"]);
-    tmux.shows("Nothing waits");
+    tmux.shows("1 Needs you");
 }
 
 #[test]
