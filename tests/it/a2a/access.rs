@@ -1,6 +1,9 @@
 //! Who gets in, and what a bad request is told.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
 use super::*;
+use crate::tree::eventually;
 
 #[test]
 fn it_is_off_unless_asked_for_and_off_loopback_it_takes_tls() {
@@ -107,12 +110,26 @@ fn a_client_that_floods_is_slowed_keeps_its_connection_and_others_are_not() {
     let (a, client) = served();
     let other =
         Client { address: client.address.clone(), token: a.tree.field("a2a add eve", "token") };
-    let mut connection = client.keep_alive();
-    // Too long to arrive with its head.
-    let body = " ".repeat(100_000);
-    let is_slowed = |_: &usize| connection.post(&body) == 429;
-    let first_refused = (0..20_000).find(is_slowed).unwrap();
-    assert!(first_refused >= 200, "{first_refused}");
-    crate::tree::eventually("it is served again", || connection.post(&body) == 200);
+    // Too long to arrive with its head, and quick to refuse.
+    let body = "x".repeat(100_000);
+    let served = AtomicUsize::new(0);
+    let is_slowed = AtomicBool::new(false);
+    let flood = || {
+        let mut connection = client.keep_alive();
+        while !is_slowed.load(Relaxed) {
+            match connection.post(&body) {
+                429 => is_slowed.store(true, Relaxed),
+                _ => assert!(served.fetch_add(1, Relaxed) < 20_000, "it is never slowed"),
+            }
+        }
+        eventually("it is served again", || connection.post(&body) == 200);
+    };
+    // On a busy machine, one connection alone stays within the rate.
+    std::thread::scope(|scope| {
+        for _ in 0..16 {
+            scope.spawn(flood);
+        }
+    });
+    assert!(served.load(Relaxed) >= 200, "{served:?}");
     other.call("ListTasks", json!({}));
 }

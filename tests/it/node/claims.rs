@@ -34,8 +34,9 @@ fn with_two_agents() -> (Machine, String) {
 
 fn claim_apart(a: &Machine, b: &Machine, task: &str) {
     for (machine, agent) in [(a, "ann"), (b, "bob")] {
-        machine.run(&format!("task claim {task} --as {agent}"));
+        // The path comes first. Claimed after the task, it would be that task's, and go with it.
         machine.run(&format!("claim add src/parser.rs --as {agent}"));
+        machine.run(&format!("task claim {task} --as {agent}"));
     }
 }
 
