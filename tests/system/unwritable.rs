@@ -56,8 +56,8 @@ fn hook(tree: &TestTree, agent: &str, event: &str) -> String {
 #[test]
 #[ignore = "needs root"]
 fn reading_briefings_mail_and_claims_work_and_the_cause_is_named() {
-    let troubles: [(fn(&Disk), &str); 2] =
-        [(Disk::fill, "No space left"), (Disk::make_read_only, "Read-only")];
+    let troubles =
+        [(Disk::fill as fn(&Disk), "No space left"), (Disk::make_read_only, "Read-only")];
     for (trouble, cause) in troubles {
         let tree = TestTree::empty();
         let disk = Disk::under(&tree);

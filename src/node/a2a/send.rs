@@ -15,6 +15,7 @@ use crate::{
 
 const CONTEXT_BYTES: usize = 200;
 
+#[allow(clippy::large_enum_variant, reason = "one is made for each request, and none is kept")]
 pub(super) enum Sent {
     /// There is nothing to wait for.
     Receipt(Message),
