@@ -32,7 +32,9 @@ fn the_whole_script_plays_and_leaves_nothing_behind() {
     ] {
         assert!(played.contains(part), "{part:?} is not in {played}");
     }
-    assert!(!played.contains("warning"), "{played}");
+    // The script saves SHARD from an old copy. If the view reads that first, it rightly says so.
+    let is_expected = |line: &str| line.contains("SHARD.md: was saved from an older copy");
+    assert!(played.lines().all(|line| !line.contains("warning") || is_expected(line)), "{played}");
     assert_eq!(tree.files(), before);
     assert_eq!(tree.git("status --porcelain --ignored"), status);
     for folder in [temporary, tree.home()] {
