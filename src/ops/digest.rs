@@ -18,11 +18,13 @@ use crate::{
         markdown,
         outline::slice,
         render::handoff::abbreviated,
+        review as review_file,
         task::{self as task_file, LogRow},
         text,
     },
     model::{
-        AgentId, ArchiveFile, ConflictStatus, Entity, Result, Status, Task, Time, TopicFile, stem,
+        AgentId, ArchiveFile, ConflictStatus, Entity, Result, Review, Status, Task, Time,
+        TopicFile, stem,
     },
 };
 
@@ -142,11 +144,23 @@ pub(crate) fn digest(context: &Context, since: Option<DateTime<Utc>>) -> Result<
         let task = Task::of(&path, &document).map_err(|fault| fault.error(&path))?;
         digest.add_task(&task, task_file::log(document.body()), since);
     }
+    for item in &mut digest.returned {
+        if let Some(finding) = first_finding(context, &item.note) {
+            item.note = finding;
+        }
+    }
     let Digest { landed, done, returned, blocked, decided, asked, .. } = &mut digest;
     for items in [landed, done, returned, blocked, decided, asked] {
         items.sort_by_cached_key(|item| Reverse(item.at.as_ref().and_then(Time::instant)));
     }
     Ok(digest)
+}
+
+/// What a review asks for first, if `note` is the row of a log that only names that review.
+fn first_finding(context: &Context, note: &str) -> Option<String> {
+    let id = note.split(' ').next().filter(|id| id.starts_with(Review::KIND.prefix))?;
+    let review = context.store().find::<Review>(Review::FOLDER, id).ok()?;
+    review_file::items(review.document.body(), review_file::BLOCKING).first().map(|s| first_line(s))
 }
 
 /// A file that was last written before `since` can hold nothing newer, so it need not be read.

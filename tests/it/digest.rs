@@ -71,3 +71,14 @@ fn it_covers_the_last_absence_however_often_it_is_asked_and_fits_a_screen() {
     assert!(tree.ok("digest --limit 0").lines().count() > 40);
     tree.refused("digest --since soon", "--since");
 }
+
+#[test]
+fn a_task_that_a_review_returned_shows_the_first_finding() {
+    let tree = TestTree::team();
+    let id = tree.started_task("Paint");
+    tree.ok(&format!("task update {id} REVIEW --as eve"));
+    tree.ok(&format!(
+        "review submit {id} --verdict changes-requested --blocking 'a.rs:3 leaks' --as rita"
+    ));
+    assert_eq!(values(&tree.json("digest"), "returned", "note"), ["a.rs:3 leaks"]);
+}
