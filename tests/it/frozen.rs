@@ -1,22 +1,34 @@
-//! What was released keeps working. `tests/fixtures/format-1/` holds a tree that version 2.0.0 wrote,
-//! what that version answered about it, and its commands and flags. Never change those files.
+//! What was released keeps working. Each folder in `tests/fixtures/` holds a tree that a release
+//! wrote, what that release answered about it, and the commands and flags that it added. The later
+//! one also holds the steps that made its tree, and the MCP tools. Never change those files.
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::{
     manual::{Grammar, source},
+    mcp::Client,
     node::machine::{Machine, converge},
-    tree::copy_folder,
+    tree::{Ran, TestTree, copy_folder},
 };
 
 const FIXTURE: &str = "tests/fixtures/format-1";
+/// The same format, with the keys and files of settings, landing, importing and pruning.
+const WITH_LANDING: &str = "tests/fixtures/format-1-landing";
+
+fn tree_of(fixture: &str) -> Machine {
+    let machine = Machine::empty();
+    copy_folder(&source(fixture).join("tree"), &machine.path(""));
+    machine
+}
 
 fn released() -> Machine {
-    let machine = Machine::empty();
-    copy_folder(&source(FIXTURE).join("tree"), &machine.path(""));
-    machine
+    tree_of(FIXTURE)
+}
+
+fn recorded(fixture: &str, name: &str) -> Value {
+    serde_json::from_slice(&fs::read(source(fixture).join(name)).unwrap()).unwrap()
 }
 
 /// Where `actual` lacks something of `expected`. New fields are fine. A value that depends on the
@@ -46,8 +58,7 @@ fn shortfall(expected: &Value, actual: &Value) -> Option<String> {
 #[test]
 fn a_released_tree_gives_every_field_and_value_that_it_gave() {
     let machine = released();
-    let answers: Value =
-        serde_json::from_slice(&fs::read(source(FIXTURE).join("answers.json")).unwrap()).unwrap();
+    let answers = recorded(FIXTURE, "answers.json");
     for (command, expected) in answers.as_object().unwrap() {
         assert_eq!(shortfall(expected, &machine.json(command)), None, "{command}");
     }
@@ -101,7 +112,55 @@ fn a_released_replica_syncs_and_still_knows_what_was_deleted() {
 #[test]
 fn every_released_command_and_flag_is_still_known() {
     let mut grammar = Grammar::new();
-    for line in fs::read_to_string(source(FIXTURE).join("commands.txt")).unwrap().lines() {
-        assert_eq!(grammar.unknown(line), None, "{line}");
+    for fixture in [FIXTURE, WITH_LANDING] {
+        for line in fs::read_to_string(source(fixture).join("commands.txt")).unwrap().lines() {
+            assert_eq!(grammar.unknown(line), None, "{line}");
+        }
     }
+}
+
+#[test]
+fn a_tree_with_landed_imported_and_pruned_tasks_gives_what_it_gave() {
+    let machine = tree_of(WITH_LANDING);
+    for (command, expected) in recorded(WITH_LANDING, "answers.json").as_object().unwrap() {
+        assert_eq!(shortfall(expected, &machine.json(command)), None, "{command}");
+    }
+    machine.run("prune --undo");
+    assert!(machine.read("tasks/T-3.md").contains("Paint the door"));
+}
+
+/// Landing needs a repository, which a fixture cannot hold, so its steps are played again.
+#[test]
+fn the_steps_from_a_plan_to_the_main_line_answer_with_the_same_fields() {
+    let tree = TestTree::empty();
+    for step in recorded(WITH_LANDING, "steps.json").as_array().unwrap() {
+        let text = |key: &str| step[key].as_str();
+        let folder = match text("in") {
+            Some(worktree) => tree.project.with_extension("worktrees").join(worktree),
+            None => tree.project.clone(),
+        };
+        if let Some(line) = text("collab") {
+            let answer = Ran::of(tree.command(line).arg("--json").current_dir(folder)).json();
+            assert_eq!(shortfall(&step["answer"], &answer), None, "{line}");
+        } else if let Some(line) = text("git") {
+            tree.git(&format!("-C '{}' {line}", folder.display()));
+        } else {
+            let file = folder.join(text("write").unwrap());
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, text("text").unwrap()).unwrap();
+        }
+    }
+    assert_eq!(tree.git("show main:notes"), "ada\n");
+}
+
+#[test]
+fn every_released_mcp_tool_still_has_its_arguments() {
+    let tree = TestTree::empty();
+    let reply = Client::start(&tree, "test").ask("tools/list", json!({}));
+    let mut arguments = Map::new();
+    for tool in reply["result"]["tools"].as_array().unwrap() {
+        let known = tool["inputSchema"]["properties"].as_object().cloned().unwrap_or_default();
+        arguments.insert(tool["name"].as_str().unwrap().to_owned(), known.into());
+    }
+    assert_eq!(shortfall(&recorded(WITH_LANDING, "tools.json"), &arguments.into()), None);
 }
