@@ -63,7 +63,8 @@ impl<'a> Record<'a> {
     pub fn scalar(&self) -> Option<String> {
         match self.value {
             Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
-            Value::Number(number) => Some(number.to_string()),
+            // A spreadsheet or a data frame turns 3 into 3.0.
+            Value::Number(number) => Some(number.to_string().trim_end_matches(".0").to_owned()),
             _ => None,
         }
     }

@@ -39,8 +39,10 @@ impl Input {
         self.place(Some(fault.line)).broken(&fault.cause)
     }
 
+    /// Pasted text has no-break spaces, after which Markdown would see no heading.
     fn text(&self) -> Result<String> {
-        decode(&self.bytes).map_err(|fault| self.broken(&fault))
+        let text = decode(&self.bytes).map_err(|fault| self.broken(&fault))?;
+        Ok(text.replace('\u{a0}', " "))
     }
 
     fn document(&self) -> Result<Document> {
@@ -151,7 +153,7 @@ pub(crate) struct Item {
 
 impl Item {
     fn new(source: String, name: &str, place: Place, title: &str) -> Self {
-        let whole = one_line(title);
+        let whole = text::printable(&one_line(title)).into_owned();
         let is_long = whole.chars().count() > TITLE_CHARS;
         let title = if is_long {
             let start: String = whole.chars().take(TITLE_CHARS).collect();

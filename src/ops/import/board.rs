@@ -62,8 +62,17 @@ impl<'a> Board<'a> {
 
     /// Names what the source says otherwise than the board, which the import leaves as it is.
     fn note_differences(&mut self) {
+        let others = self.present.iter().skip(self.items.len()).flatten();
+        let by_title: HashMap<_, _> = others.map(|task| (&task.title, &task.id)).collect();
         for (item, task) in self.items.iter().zip(&self.present) {
-            let Some(task) = task else { continue };
+            let Some(task) = task else {
+                // The plan may have been moved or renamed.
+                if let Some(twin) = by_title.get(&item.title) {
+                    self.notes
+                        .push(item.note(&format!("is new, though {twin} has the same title")));
+                }
+                continue;
+            };
             if item.status.is_final() && !task.status.is_final() {
                 let (there, id, here) = (item.status, &task.id, task.status);
                 self.notes.push(item.note(&format!("is {there} there, but {id} stays {here}")));
@@ -117,7 +126,7 @@ impl<'a> Board<'a> {
             {
                 links[waiting].push(Link { awaited: task, is_implied: false });
             }
-            self.parents[task] = item.parent.as_ref().and_then(|p| find(p, "is made no part of"));
+            self.parents[task] = item.parent.as_ref().and_then(|p| find(p, "lacks its parent"));
         }
         self.link_families(&mut links)?;
 

@@ -18,7 +18,7 @@ fn beads() {
     let link = |id: &str, kind: &str| json!({"depends_on_id": id, "type": kind});
     let lines = [
         json!({"id": "b-1", "title": "Epic", "status": "open", "priority": 0, "issue_type": "epic"}),
-        json!({"id": "b-2", "title": "Part", "status": "in_progress", "priority": 4, "assignee": "kim",
+        json!({"id": "b-2", "title": "Part", "status": "in_progress", "priority": 4.0, "assignee": "kim",
             "description": "# Progress log\n```\nopen", "acceptance_criteria": "Needed:\n1. Fast\n2. Safe",
             "due_at": "2027-01-05T10:00:00+01:00", "comments": [{"author": "kim", "text": "Soon"}],
             "dependencies": [link("b-1", "parent-child"), link("b-3", "blocks"), link("b-4", "related")]}),

@@ -112,6 +112,13 @@ fn importing_again_adds_what_is_new_and_keeps_local_changes() {
 }
 
 #[test]
+fn a_plan_under_another_name_is_new_and_says_what_it_doubles() {
+    let (tree, _) = imported("plan.md", "- [ ] Schema\n");
+    put(&tree, "moved.md", "- [ ] Schema\n");
+    assert!(notes(&tree.json("import moved.md --dry-run")).contains("has the same title"));
+}
+
+#[test]
 fn an_import_that_was_cut_short_is_finished_by_the_next() {
     let (tree, _) = imported("plan.md", "1. A\n2. B (after 1)\n3. C (after 2)\n");
     let whole = board(&tree);

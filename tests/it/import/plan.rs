@@ -57,6 +57,7 @@ fn a_plan_reads_alike_however_it_was_saved() {
     for saved in [
         utf16,
         PLAN.replace('\n', "\r\n").into_bytes(),
+        PLAN.replace(' ', "\u{a0}").into_bytes(),
         PLAN.replace("\n2. ", "\n1. ").replace("\n3. ", "\n1. ").into_bytes(),
         PLAN.replace("  - [x]", "\t* [X]").replace("  - [ ] S", "\t* [] S").into_bytes(),
         PLAN.replace("depends on 1", "Depends\u{a0}On: step #1").into_bytes(),

@@ -13,6 +13,7 @@ pub(super) use outline::Entry;
 use outline::{Outline, indentation};
 use references::{Clause, Target};
 use title::{Title, without_bold};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Backlog, Criterion, Input, Item, Place, is_criteria_title};
 use crate::{
@@ -163,7 +164,7 @@ impl Plan<'_> {
 
             let clauses = references::clauses(&title.text);
             let words = without_clauses(&title.text, &clauses);
-            let identity = super::one_line(&words).to_lowercase();
+            let identity: String = super::one_line(&words).to_lowercase().nfc().collect();
             let around = own.parent.map_or("", |parent| &self.titles[parent].text);
             let repeat = repeats.entry(format!("{around}\n{identity}")).or_default();
             *repeat += 1;
@@ -272,6 +273,9 @@ impl Plan<'_> {
                 matches!(self.outline.nodes[*outer].form, outline::Form::Heading { level: 2.. })
             });
             let section = headings.last().or_else(|| self.outline.section(position));
+            if section.is_some_and(|section| choice::is_about_order(&self.titles[section])) {
+                continue;
+            }
             match skipped.last_mut() {
                 Some((last, _, count)) if *last == section => *count += 1,
                 _ => skipped.push((section, node.line, 1)),

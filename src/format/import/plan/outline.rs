@@ -24,7 +24,7 @@ impl<'a> Entry<'a> {
     /// `line` has no indentation.
     pub fn read(line: &'a str) -> Option<Self> {
         let after_bullet = line.strip_prefix(['-', '*', '+', '•', '–']);
-        let after_bullet = after_bullet.filter(|rest| rest.starts_with([' ', '\t', '\u{a0}', '[']));
+        let after_bullet = after_bullet.filter(|rest| rest.starts_with([' ', '\t', '[']));
         let (number, rest) = match (after_bullet, numbered(line)) {
             (Some(rest), _) => (None, rest),
             (None, Some((number, rest))) => (Some(number), rest),
