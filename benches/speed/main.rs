@@ -19,6 +19,7 @@ mod overlap;
 mod place;
 mod race;
 mod report;
+mod restart;
 mod rivals;
 mod rooms;
 mod runner;
@@ -51,6 +52,7 @@ const PARTS: &[Part] = &[
     ("overlap", overlap::run),
     ("runner", runner::run),
     ("age", age::run),
+    ("restart", restart::run),
     ("claims", claims::run),
     ("import", import::run),
 ];
