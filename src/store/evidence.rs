@@ -11,6 +11,8 @@ use crate::{
 
 /// Two authors may well write the same line if it is shorter than this.
 const TELLING_BYTES: usize = 6;
+/// What the `[x]` of a ticked item puts before its words.
+const TICK: &str = " x";
 /// Searching lines within lines is quadratic, so only this many of a save's new lines are searched.
 const SEARCHED_LINES: usize = 200;
 
@@ -146,6 +148,7 @@ impl<'a> Step<'a> {
                 self.after.wordings.contains(line) && !self.before.wordings.contains(line);
             let is_kept = self.save.has(line)
                 || (is_new_wording && self.save_quotes(line))
+                || self.save_adds_words_to(line)
                 || (*line == self.after.status_field && self.save_carries_status_on());
             current.has(line) && !is_kept
         };
@@ -153,6 +156,13 @@ impl<'a> Step<'a> {
         let mut added = self.after.all().filter(|line| !self.before.has(line));
         let mut removed = self.before.all().filter(|line| !self.after.has(line));
         added.any(is_dropped) || removed.any(is_brought_back)
+    }
+
+    /// Whether the save has this ticked line with its tick, and more words.
+    fn save_adds_words_to(&self, line: &str) -> bool {
+        let Some(wording) = line.strip_prefix(TICK) else { return false };
+        let is_ticked = |other: &str| self.save.body.contains(&format!("{TICK}{other}"));
+        self.fresh.iter().any(|other| other.contains(wording) && is_ticked(other))
     }
 
     /// Whether the save has a status that can follow the one that the change set, and could not

@@ -229,12 +229,12 @@ impl Case<'_> {
         record.stamp.is_empty() || self.lines.has_outdated_field(base.lines(), current.lines())
     }
 
-    /// Whether the save replaces what a command, a peer or git first put here, with no sign of
-    /// having seen it.
+    /// Whether the save replaces what the file first held here, with no sign of having seen it.
     fn undoes_the_start(&self) -> bool {
         let (Some(first), Some(current)) = (self.texts.first(), self.texts.last()) else {
             return false;
         };
+        let nothing = Lines::default();
         let earlier = self.history.before(first.record);
         let before = if first.record.is_from_git() {
             // Going back to a text that was here before takes nothing in that could be missed.
@@ -247,9 +247,11 @@ impl Case<'_> {
         } else if first.record.event == Event::Written {
             None
         } else {
-            return false;
+            // History began with a text that it found, and any line of that may be somebody's newest.
+            let has_lost_rev = self.stamp.is_empty() && !first.record.stamp.is_empty();
+            let step = Step::new(&nothing, first.lines(), &self.lines);
+            return has_lost_rev && step.is_overwritten(current.lines());
         };
-        let nothing = Lines::default();
         let before = before.as_ref().map_or(&nothing, Kept::lines);
         let step = Step::new(before, first.lines(), &self.lines);
         !step.was_seen() && step.is_undone(current.lines())

@@ -18,6 +18,10 @@ use crate::{
 pub(super) const HELD: &str = "git moved it away from the team's text, which other devices keep; \
                                it rejoins that at its next change, or with `collab node pull`";
 
+/// What it says of a file at which a merge, rebase or `stash pop` has stopped.
+pub(super) const UNMERGED: &str =
+    "git is in the middle of merging it; resolve that, and `git add` it";
+
 /// What it says of a file that `git clean` may have taken.
 const CLEANED: &str = "it was never committed and is gone, as after `git clean`, so other devices \
                        keep it; `collab node pull` brings it back, or delete it there too";

@@ -49,6 +49,34 @@ fn edits_travel_and_merge_through_a_remote_and_then_go_quiet() {
     assert_eq!(b.documents(), a.documents());
 }
 
+#[cfg(unix)]
+#[test]
+fn an_edit_between_two_syncs_is_sent_even_if_its_size_and_time_are_as_before() {
+    let remote = remote();
+    let (a, b) = (Machine::with_tree().using(&remote), Machine::empty().using(&remote));
+    // Enough files for a sync to remember what it has read.
+    for number in 0..10 {
+        a.write(&format!("memory/{number}.md"), "text\n");
+    }
+    let sightings = a.path(".local/replica/sightings");
+    for (from, to, is_damaged) in [("Monday", "Friday", false), ("Friday", "Sunday", true)] {
+        crate::tree::eventually("the files are remembered", || {
+            a.run("git sync");
+            sightings.exists()
+        });
+        if is_damaged {
+            std::fs::write(&sightings, "not a list of anything").unwrap();
+        }
+        let modified = a.path(NOTE).metadata().unwrap().modified().unwrap();
+        std::fs::write(a.path(NOTE), a.read(NOTE).replace(from, to)).unwrap();
+        let file = std::fs::File::open(a.path(NOTE)).unwrap();
+        file.set_modified(modified).unwrap();
+        a.run("git sync");
+        b.run("git sync");
+        assert!(b.read(NOTE).contains(to));
+    }
+}
+
 #[test]
 fn the_projects_own_repository_is_not_touched_even_from_one_of_its_hooks() {
     let (remote, a) = (remote(), Machine::with_tree());

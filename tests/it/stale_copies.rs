@@ -122,6 +122,16 @@ fn a_stale_rewrite_that_leaves_rev_out_is_merged() {
 }
 
 #[test]
+fn a_rewrite_without_rev_over_the_only_known_text_gives_a_record() {
+    let tree = TestTree::new();
+    for (rev, line) in [("rev: 1a2b3c\n", "Tokens expire"), ("", "Benchmarks are slow")] {
+        tree.write("tasks/T-1.md", format!("---\nstatus: DRAFT\n{rev}---\n\n# Login\n\n{line}\n"));
+        tree.prints("task show T-1", &[line]);
+    }
+    tree.prints("conflict show C-", &["Tokens expire"]);
+}
+
+#[test]
 fn undoing_a_direct_edit_stands() {
     let tree = TestTree::team();
     let path = tree.field("task create Login --description Argon2", "path");

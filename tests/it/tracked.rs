@@ -110,13 +110,15 @@ fn a_conflict_resolved_by_hand_stands() {
 fn doctor_settles_gits_markers_even_once_they_are_committed() {
     for commits in [false, true] {
         let (tree, path) = tracked();
+        tree.ok("inbox send --to user --title About --task T-");
+        commit(&tree);
         diverge(&tree, "task comment T- OnMain", "task comment T- OnFeature");
         assert!(!try_git(&tree, "-c merge.conflictStyle=diff3 merge main"));
         if commits {
             commit(&tree);
         }
         assert!(tree.run("doctor").out.contains("markers"));
-        tree.ok("doctor --fix");
+        assert!(!tree.ok("doctor --fix").contains("does not exist"));
         assert_holds(&tree, &path, &["OnMain", "OnFeature"], &["<<<<", "||||"]);
     }
 }

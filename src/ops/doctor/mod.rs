@@ -190,5 +190,10 @@ pub fn fix(context: &Context) -> Result<Vec<Finding>> {
                 .map(|()| kind == Problem::DuplicateId || document.is_strict())
         })?;
     }
+    // A file that could not be read made all that refers to it look amiss too.
+    if findings.iter().any(|finding| finding.fixed && finding.message == git::MARKERS) {
+        findings.retain(|finding| finding.fixed);
+        findings.extend(check(context)?);
+    }
     Ok(findings)
 }

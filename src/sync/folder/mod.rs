@@ -184,12 +184,9 @@ impl Folder {
             return Ok(false);
         }
         self.check_present()?;
+        self.outlast_clean();
         let context = self.disk.context().clone();
         let store = context.store();
-        // What `git clean` took must be back before its absence is believed.
-        if let Err(error) = store.outlast_clean() {
-            self.warnings.push(Warning::new(error.message));
-        }
         let git = store.git();
         let mut edits = Vec::new();
         for (path, found) in self.disk.read(paths, BATCH_BYTES as u64) {
@@ -285,7 +282,12 @@ impl Folder {
             return Some(found);
         };
         let is_due = departure.is_edited || self.is_refilling || self.blocked.contains(path);
-        if !is_due || git.is_unmerged(path) {
+        if git.is_unmerged(path) {
+            // `git add` ends this without touching the file, so each listing has to look again.
+            self.hold(path, moved::UNMERGED.to_owned());
+            return None;
+        }
+        if !is_due {
             self.hold_moved(path, Some(Digest::of(&found)), moved::HELD);
             return None;
         }
@@ -326,9 +328,17 @@ impl Folder {
         }
     }
 
+    /// What `git clean` took must be back before its absence is believed.
+    fn outlast_clean(&mut self) {
+        if let Err(error) = self.disk.store().outlast_clean() {
+            self.warnings.push(Warning::new(error.message));
+        }
+    }
+
     /// Lists the tree, and marks every file that may have changed for a look.
     fn scan(&mut self) -> Result<()> {
         self.check_present()?;
+        self.outlast_clean();
         self.scanned = Instant::now();
         let listing = self.disk.store().walk()?;
         let present: HashSet<&str> = listing.iter().map(|(path, _)| path.as_str()).collect();

@@ -42,7 +42,15 @@ fn a_line_from_a_peer_can_be_ticked_and_added_to() {
     b.awaits(&path, "write the docs");
     b.edit(&path, "[ ] write the docs", "[x] write the docs (done)");
     a.awaits(&path, "(done)");
-    assert_eq!(a.read(&path).matches("write the docs").count(), 1);
+    a.edit(&path, "(done)", "(done)\n- [ ] tell the users");
+    b.awaits(&path, "tell the users");
+    b.edit(&path, "[ ] tell", "[x] tell");
+    a.awaits(&path, "[x] tell");
+    a.edit(&path, "the users", "the users today");
+    converge(&[&a, &b]);
+    for line in ["write the docs", "tell the users"] {
+        assert_eq!(b.read(&path).matches(line).count(), 1);
+    }
     assert_eq!(b.conflicts(), [""; 0]);
 }
 
@@ -113,6 +121,25 @@ fn work_on_an_old_branch_is_added_to_the_teams_text() {
     converge(&[&a, &b]);
     assert!(b.read(&path).contains("Newer"));
     assert_eq!(b.conflicts(), [""; 0]);
+}
+
+#[test]
+fn a_stash_that_git_could_not_merge_is_sent_once_it_is_resolved() {
+    let (mut a, b, path) = tracked_pair();
+    a.kill();
+    a.run("task comment T- Stashed");
+    a.tree.git("stash -q");
+    a.start(&format!("--peer {}", b.address()));
+    b.run("task comment T- Meanwhile");
+    a.awaits(&path, "Meanwhile");
+    commit(&a);
+    let mut pop = a.tree.program("git");
+    assert!(!pop.args(["stash", "pop"]).output().unwrap().status.success());
+    a.run("doctor --fix");
+    eventually("the file waits for git", || a.status()["held"].to_string().contains("git add"));
+    a.tree.git("add -A");
+    b.awaits(&path, "Stashed");
+    assert!(b.read(&path).contains("Meanwhile"));
 }
 
 #[test]

@@ -73,6 +73,10 @@ impl Soak {
             fs::write(other.tree.project.join(".gitignore"), ".shared/\n").unwrap();
             other.tree.git("add -A");
             other.tree.git("commit -qm start");
+            // A stale copy can be told only if history has the text that it is a copy of.
+            for file in &files {
+                other.run(&format!("log {file} --limit 1")).ok();
+            }
         }
         let ports: Vec<_> = devices.iter().map(|device| device.port).collect();
         for device in &mut devices {

@@ -276,6 +276,8 @@ impl Soak {
         if !self.devices[device].is_released {
             self.send_or_create(device);
             self.git(device, "clean -xfdq");
+            // A node that never saw the new file finds it missing only when it next lists the tree.
+            self.devices[device].run("task list");
         }
     }
 
