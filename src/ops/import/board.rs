@@ -120,11 +120,15 @@ impl<'a> Board<'a> {
             };
             for (sources, is_implied) in [(&item.depends_on, false), (&item.follows, true)] {
                 let awaited = sources.iter().filter_map(|source| find(source, "does not wait for"));
-                links[task].extend(awaited.map(|awaited| Link { awaited, is_implied }));
+                links[task].extend(awaited.map(|awaited| Link {
+                    awaited,
+                    is_stated: !is_implied,
+                    is_implied,
+                }));
             }
             for waiting in item.blocks.iter().filter_map(|source| find(source, "does not hold up"))
             {
-                links[waiting].push(Link { awaited: task, is_implied: false });
+                links[waiting].push(Link::stated(task));
             }
             self.parents[task] = item.parent.as_ref().and_then(|p| find(p, "lacks its parent"));
         }
@@ -137,7 +141,7 @@ impl<'a> Board<'a> {
                 let is_unstarted = matches!(present.status, Status::Draft | Status::Assigned);
                 links.retain(|link| is_unstarted && self.present[link.awaited].is_none());
                 let awaited = present.depends_on.iter().filter_map(|id| by_id.get(id).copied());
-                links.extend(awaited.map(|awaited| Link { awaited, is_implied: false }));
+                links.extend(awaited.map(Link::stated));
             }
             self.graph.0[task] = links;
         }
@@ -171,7 +175,7 @@ impl<'a> Board<'a> {
             }
         }
         for (waiting, awaited) in implied {
-            links[waiting].push(Link { awaited, is_implied: true });
+            links[waiting].push(Link::implied(awaited));
         }
         Ok(())
     }

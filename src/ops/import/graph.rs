@@ -6,8 +6,20 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub awaited: usize,
-    /// Whether it follows only from where the tasks stand, and so gives way in a cycle.
+    /// Whether the file says so. A link that it does not state gives way in a cycle.
+    pub is_stated: bool,
+    /// Whether it follows from where the two tasks stand. A link may be both.
     pub is_implied: bool,
+}
+
+impl Link {
+    pub fn stated(awaited: usize) -> Self {
+        Self { awaited, is_stated: true, is_implied: false }
+    }
+
+    pub fn implied(awaited: usize) -> Self {
+        Self { awaited, is_stated: false, is_implied: true }
+    }
 }
 
 /// For each task, what it waits for.
@@ -31,11 +43,18 @@ pub(super) struct Sorted {
 }
 
 impl Graph {
-    /// Keeps each link once. Of two, the stated one stays.
+    /// Makes one of the links between the same two tasks.
     pub fn dedup(&mut self) {
         for links in &mut self.0 {
-            links.sort_by_key(|link| (link.awaited, link.is_implied));
-            links.dedup_by_key(|link| link.awaited);
+            links.sort_by_key(|link| link.awaited);
+            links.dedup_by(|later, first| {
+                let is_same = later.awaited == first.awaited;
+                if is_same {
+                    first.is_stated |= later.is_stated;
+                    first.is_implied |= later.is_implied;
+                }
+                is_same
+            });
         }
     }
 
@@ -68,7 +87,7 @@ impl Graph {
                         path.push(link.awaited);
                     }
                     Visit::OnPath(first) => {
-                        let is_weak = |at: &usize| self.0[path[*at]][cursors[path[*at]]].is_implied;
+                        let is_weak = |at: &usize| !self.0[path[*at]][cursors[path[*at]]].is_stated;
                         let Some(weak) = (first..path.len()).rev().find(is_weak) else {
                             return Err(path.split_off(first));
                         };
@@ -91,7 +110,7 @@ impl Graph {
             let is_known = dropped.contains(&(waiting, link.awaited))
                 || self.0[waiting].iter().any(|own| own.awaited == link.awaited);
             if link.is_implied && link.awaited != waiting && !is_known {
-                self.0[waiting].push(link);
+                self.0[waiting].push(Link::implied(link.awaited));
             }
         }
     }
@@ -116,10 +135,10 @@ mod tests {
             for _ in 0..20 {
                 let (task, awaited) = (random.usize(..8), random.usize(..8));
                 let is_implied = ranks[awaited] >= ranks[task] || random.bool();
-                graph.0[task].push(Link { awaited, is_implied });
+                graph.0[task].push(Link { awaited, is_stated: !is_implied, is_implied });
             }
             graph.dedup();
-            let stated = |graph: &Graph| graph.0.iter().flatten().filter(|l| !l.is_implied).count();
+            let stated = |graph: &Graph| graph.0.iter().flatten().filter(|l| l.is_stated).count();
             let before = stated(&graph);
             let depths = graph.untangle().unwrap().depths;
             assert_eq!(stated(&graph), before);

@@ -133,7 +133,7 @@ fn spec_kit_order_follows_from_phases_and_marks() {
 
 #[test]
 fn what_a_plan_says_wins_over_where_a_task_stands() {
-    let plan = "## Phase 0\n- [ ] T0 Setup\n## Phase 1\n- [ ] T1 A\n## Phase 2\n- [ ] T2 B\n## Dependencies\n- T2 blocks T1\n";
+    let plan = "## Phase 0\n- [ ] T0 Setup\n## Phase 1\n- [ ] T1 A\n## Phase 2\n- [ ] T2 B\n## Dependencies\n- T2 blocks T1\n- T0 blocks T1\n";
     let (tree, report) = imported("plan.md", plan);
     assert_eq!(board(&tree), ["A < B, Setup", "B < Setup", "Setup"]);
     assert!(notes(&report).contains("T2 does not wait for T1"), "{report}");
