@@ -11,7 +11,7 @@ PATH="$tools/bin:$tools/node_modules/.bin:$PATH"
 
 cat >eslint.config.mjs <<'JS'
 import js from "@eslint/js";
-export default [js.configs.recommended, { languageOptions: { globals: { AbortController: "readonly" } } }];
+export default [js.configs.recommended, { languageOptions: { globals: { AbortController: "readonly", process: "readonly" } } }];
 JS
 eslint --max-warnings 0 plugin.mjs
 tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --target es2022 --module nodenext --types node plugin.mjs
