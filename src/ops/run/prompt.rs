@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::{
-    format::{inbox::text_of, render},
+    format::{inbox::text_of, render, task::criteria},
     model::{AgentId, Handoff, MailType, Message, Result, Task, TopicFile, WithBody},
     ops::{
         Context,
@@ -65,6 +65,9 @@ pub(crate) fn work(
     );
     if let Some(check) = config::text(context, setting::CHECK)? {
         prompt += &format!("This must pass: {check}\n");
+    }
+    if criteria(&task.body).iter().any(|criterion| !criterion.checked) {
+        prompt += &format!("Tick each criterion that you meet: collab task edit {id} --check N\n");
     }
     section(&mut prompt, "The task", &task_text(task), TASK_BYTES);
     if !conflicts.is_empty() {

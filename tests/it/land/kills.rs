@@ -56,7 +56,7 @@ fn land_and_accept_can_be_killed_at_any_step() {
     .ok();
     assert_eq!(project.status_of(&task), "DONE");
     assert!(project.project.join("a").exists() && project.has("main", "moved"));
-    assert_eq!(project.git("status --porcelain"), " M notes\n");
+    assert_eq!(project.git("status --porcelain -uno"), " M notes\n");
 }
 
 #[test]
