@@ -75,7 +75,9 @@ pub fn run() -> Result {
     let seconds = milliseconds? / 1000.0;
     let load = load.map_err(|_| "the waiting run could not be measured")??;
 
-    head(&["100 tasks, 8 agents, 6 s of work and 2 s of review each", "s"]);
+    let title =
+        format!("{count} tasks, {AGENTS} agents, {WORK} s of work and {REVIEW} s of review each");
+    head(&[&title, "s"]);
     println!("| The ideal schedule | {} |\n| `collab run` | {} |", figure(ideal), figure(seconds));
     targets();
     target("A run, as a multiple of its ideal schedule", seconds / ideal, 1.2);

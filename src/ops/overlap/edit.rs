@@ -1,7 +1,8 @@
 //! The look at one file that follows each edit.
 //!
 //! It reads that file in each checkout, and asks git only for objects. Git's index, which takes
-//! longer to load than all the rest in a large repository, is read only to confirm a new conflict.
+//! longer to load than all the rest in a large repository, is read only where a file may have been
+//! renamed, or has attributes that change how it is merged.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -315,7 +316,9 @@ impl<'a> Look<'a> {
 
     fn has_attributes(&self, file: &str) -> Result<bool> {
         let ask = self.repository.git(&["check-attr", "-z"]).args(ATTRIBUTES).args(["--", file]);
-        let entries = ask.entries()?;
+        // The attributes on disk are the ones that count, and git would first load its index: 9 of
+        // this call's 12 ms with 50,000 files. With no name for the index, it takes that for empty.
+        let entries = ask.env("GIT_INDEX_FILE", "").entries()?;
         Ok(entries.as_chunks::<3>().0.iter().any(|[_, _, value]| value != "unspecified"))
     }
 
