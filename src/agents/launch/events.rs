@@ -79,8 +79,16 @@ pub(super) fn is_about_arguments(output: &str) -> bool {
 }
 
 pub(super) fn is_about_login(error: &str) -> bool {
-    let phrases =
-        ["/login", "logged in", "api key", "unauthorized", "authenticat", "auth method", "trusted"];
+    let phrases = [
+        "/login",
+        "logged in",
+        "api key",
+        "api-key",
+        "unauthorized",
+        "authenticat",
+        "auth method",
+        "trusted",
+    ];
     mentions(error, &phrases) || has_status(error, "401")
 }
 

@@ -220,30 +220,50 @@ impl Launcher {
         if let Some(outage) = &heard.outage {
             return End::Unavailable(text::line(outage.trim(), 300));
         }
-        // A tool's events quote the agent's own commands, so only its other output is its error.
-        let is_tool = self.tool().is_some();
-        let is_words = |line: &&str| !line.trim().is_empty() && !(is_tool && line.starts_with('{'));
-        if is_tool && heard.session.is_none() && is_about_arguments(&finished.log) {
-            let first_words = finished.log.lines().find(is_words).unwrap_or_default();
-            return End::Unfit(format!("refused its flags: {}", text::line(first_words, 300)));
-        }
-        let last_words = finished.log.lines().rfind(is_words).unwrap_or_default();
-        let error = text::line(heard.error.as_deref().unwrap_or(last_words).trim(), 300);
-        let why = format!("{}: {error}", finished.end).trim_end_matches([':', ' ']).to_owned();
-        let has_exited = finished.code().is_some();
-        if is_tool && matches!(finished.end, JobEnd::TimedOut(_)) {
-            // Its only error is that we have stopped it.
-            End::Failed(finished.end.to_string())
-        } else if is_tool && has_exited && is_about_limit(&error) {
-            End::Limited(None)
-        } else if is_tool && has_exited && is_about_login(&error) {
-            End::Unfit(why)
-        } else if heard.answer.is_empty()
-            && finished.code().is_some_and(|code| CANNOT_START.contains(&code))
-        {
-            End::Unfit(why)
+        if self.tool().is_some() {
+            end_of_failed_tool(heard, finished)
         } else {
-            End::Failed(why)
+            end_of_failed_command(heard, finished)
         }
+    }
+}
+
+/// How the program ended, with its `error` if it gave one.
+fn why(finished: &Finished, error: &str) -> String {
+    match text::line(error.trim(), 300) {
+        error if error.is_empty() => finished.end.to_string(),
+        error => format!("{}: {error}", finished.end),
+    }
+}
+
+fn could_not_start(heard: &Heard, finished: &Finished) -> bool {
+    heard.answer.is_empty() && finished.code().is_some_and(|code| CANNOT_START.contains(&code))
+}
+
+fn end_of_failed_command(heard: &Heard, finished: &Finished) -> End {
+    let why = why(finished, finished.log.trim_end().lines().last().unwrap_or_default());
+    if could_not_start(heard, finished) { End::Unfit(why) } else { End::Failed(why) }
+}
+
+fn end_of_failed_tool(heard: &Heard, finished: &Finished) -> End {
+    if matches!(finished.end, JobEnd::TimedOut(_)) {
+        // Its only error is that we have stopped it.
+        return End::Failed(finished.end.to_string());
+    }
+    // A tool's events quote the agent's own commands, so only its other output is its error.
+    let mut words =
+        finished.log.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('{'));
+    if heard.session.is_none() && is_about_arguments(&finished.log) {
+        let complaint = text::line(words.next().unwrap_or_default(), 300);
+        return End::Unfit(format!("refused its flags: {complaint}"));
+    }
+    let error = heard.error.as_deref().or(words.next_back()).unwrap_or_default();
+    let has_exited = finished.code().is_some();
+    if has_exited && is_about_limit(error) {
+        End::Limited(None)
+    } else if (has_exited && is_about_login(error)) || could_not_start(heard, finished) {
+        End::Unfit(why(finished, error))
+    } else {
+        End::Failed(why(finished, error))
     }
 }
