@@ -25,7 +25,7 @@ pub(crate) enum Step {
     /// The team's check, on what was handed off.
     Check,
     /// A review of this handoff.
-    Review(Handoff),
+    Review(Box<Handoff>),
     Land,
     Hold(Hold),
 }
@@ -299,7 +299,7 @@ fn review_step(context: &Context, crew: &[AgentId], task: &Task, is_ours: bool) 
         return Ok(Step::Land);
     }
     if is_ours || crew.contains(&handoff.to) {
-        return Ok(Step::Review(handoff.clone()));
+        return Ok(Step::Review(Box::new(handoff.clone())));
     }
     Ok(elsewhere(context, Some(&handoff.to)))
 }

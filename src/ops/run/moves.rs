@@ -128,7 +128,7 @@ pub(crate) fn block(context: &Context, task: &Task, why: &str) -> Result<()> {
 /// Returns a task that its agent moved to REVIEW with nothing to review.
 pub(crate) fn take_back(context: &Context, task: &Task) -> Result<()> {
     let back = |tx: &mut Tx| set_back(context, tx, task, Status::InProgress, "nothing to review");
-    context.store().write(&AgentId::system(), back).map(drop)
+    context.store().write(AgentId::system(), back).map(drop)
 }
 
 /// If `agent` has asked the human something since the task was `started`, and has no answer yet,
@@ -234,7 +234,7 @@ pub(crate) fn take_review(
 ) -> Result<Diff> {
     if handoff.to != *reviewer {
         let withdraw = |tx: &mut Tx| inbox::close_requests(context, tx, &handoff.to, &handoff.task);
-        context.store().write(&AgentId::system(), withdraw)?;
+        context.store().write(AgentId::system(), withdraw)?;
     }
     // The author's runner may be on another machine, and stays only while the reviewer shows life.
     presence::touch(context, reviewer);
