@@ -106,7 +106,13 @@ pub(crate) fn make_root(root: &Path) -> Result<Context> {
             .map_err(|error| Error::io("find the current folder", &error))?;
         Store::new(absolute).make_folder("")?;
     }
-    Context::open(root)
+    let context = Context::open(root)?;
+    if let Some(top) = crate::git::checkout_around(&context.home_root())
+        && let Err(error) = root::note_checkout(top)
+    {
+        context.warn(format!("git worktrees will not find this tree: {error}"));
+    }
+    Ok(context)
 }
 
 fn new_manifest(context: &Context, project: &str, lang: Lang) -> Document {

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -16,6 +16,8 @@ pub(crate) const NAME: &str = ".shared";
 
 /// A joined repository's copy of its `.shared` file, where `git clean` does not reach it.
 pub(crate) const SPARE: &str = ".git/collab-team";
+/// In a repository made with `--separate-git-dir`: the path of its main checkout.
+const CHECKOUT_FILE: &str = "collab-checkout";
 /// Starts the line of a `.shared` file that names a joined repository.
 const NAME_KEY: &str = "name:";
 
@@ -59,12 +61,30 @@ fn first_line(file: &Path) -> Option<String> {
     start_of(file)?.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
 }
 
+/// Where the `.git` of `folder` leads, if that is a file.
+fn git_folder_elsewhere(folder: &Path) -> Option<PathBuf> {
+    let link = folder.join(".git");
+    if !link.is_file() {
+        return None;
+    }
+    Some(folder.join(first_line(&link)?.strip_prefix("gitdir:")?.trim()))
+}
+
+/// Lets worktrees find the main checkout at `top`. After `--separate-git-dir`, git itself keeps no
+/// way back from the repository to it.
+pub(crate) fn note_checkout(top: &Path) -> io::Result<()> {
+    let Some(repository) = git_folder_elsewhere(top) else { return Ok(()) };
+    let is_linked_worktree = repository.join("commondir").exists();
+    if is_linked_worktree || named_checkout(&repository).is_some_and(|known| known == top) {
+        return Ok(());
+    }
+    super::replace_file(&repository.join(CHECKOUT_FILE), format!("{}\n", top.display()).as_bytes())
+}
+
 /// If `folder` is the top of a linked git worktree, the top of the main checkout. A bare
 /// repository has none, so its worktrees share the repository's own folder, or the one that hides it.
 fn main_checkout(folder: &Path) -> Option<PathBuf> {
-    let link = folder.join(".git");
-    let own =
-        folder.join(link.is_file().then(|| first_line(&link))??.strip_prefix("gitdir:")?.trim());
+    let own = git_folder_elsewhere(folder)?;
     // A submodule's `.git` is a file too, but has no `commondir`.
     let common = real_path(&own.join(first_line(&own.join("commondir"))?)).ok()?;
     if let Some(checkout) = named_checkout(&common) {
@@ -74,10 +94,13 @@ fn main_checkout(folder: &Path) -> Option<PathBuf> {
     Some(if hidden { common.parent()?.to_owned() } else { common })
 }
 
-/// The checkout that a repository's settings name, as those of a submodule do.
+/// The checkout that a repository's settings name, as those of a submodule do, or that we noted.
 fn named_checkout(repository: &Path) -> Option<PathBuf> {
     if repository.ends_with(".git") {
         return None;
+    }
+    if let Some(noted) = first_line(&repository.join(CHECKOUT_FILE)) {
+        return real_path(Path::new(&noted)).ok();
     }
     let settings = fs::read_to_string(repository.join("config")).ok()?;
     let path = settings.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;

@@ -75,3 +75,14 @@ fn submodules_and_worktrees_of_either_repository_lead_to_the_same_tree_and_paths
         assert!(ran.out.contains("lib/a.txt is claimed by eve"), "{folder}: {ran:?}");
     }
 }
+
+#[test]
+fn a_worktree_finds_the_tree_though_the_repository_lies_apart_from_its_checkout() {
+    let tree = TestTree::empty();
+    tree.git("init -q --separate-git-dir ../store.git");
+    tree.commit_file("a.txt");
+    tree.ok("init");
+    tree.git("worktree add -q ../side");
+    Ran::of(tree.command("task create Found").current_dir(tree.project.join("../side"))).ok();
+    assert_eq!(tree.column("task list", "title"), ["Found"]);
+}
