@@ -43,9 +43,15 @@ fn claude_runs_daily_commands_unasked() {
 
 #[test]
 #[ignore = "needs root and .ci/install/agents.sh"]
-fn gemini_runs_daily_commands_unasked() {
-    let test = |scratch: &Scratch| asks_only_about_the_humans_commands(scratch, Cli::Gemini);
-    isolated("agents::installed::gemini_runs_daily_commands_unasked", test);
+fn gemini_runs_them_unasked_with_the_manuals_policy() {
+    let test = |scratch: &Scratch| {
+        let manual = include_str!("../../../docs/install.md");
+        let (_, from_policy) = manual.split_once("```toml").unwrap();
+        let (policy, _) = from_policy.split_once("```").unwrap();
+        scratch.write(".gemini/policies/collab.toml", policy);
+        asks_only_about_the_humans_commands(scratch, Cli::Gemini);
+    };
+    isolated("agents::installed::gemini_runs_them_unasked_with_the_manuals_policy", test);
 }
 
 fn is_briefed_through_the_plugin(scratch: &Scratch, cli: Cli) {
