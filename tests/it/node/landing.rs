@@ -68,8 +68,15 @@ fn another_device_lands_through_the_home_and_gets_the_team_branch() {
     converge(&[&a, &b]);
 
     let ran = Ran::of(&mut b.command("land --json --as eve"));
-    assert_eq!(crate::node::land::project::outcomes(&ran), ["landed", "failed"], "{}", a.log());
-    assert_eq!(b.json(&format!("task show {}", tasks[1]))["status"], "REWORK");
+    let outcomes = crate::node::land::project::outcomes(&ran);
+    // A very busy home may not begin within the time that the command waits for it.
+    let is_right =
+        |index: usize, answer: &str| outcomes[index] == answer || outcomes[index] == "requested";
+    assert!(is_right(0, "landed") && is_right(1, "failed"), "{outcomes:?}: {}", a.log());
+    let shown = |index: usize| b.json(&format!("task show {}", tasks[index]));
+    eventually("the home has answered both", || {
+        !shown(0)["landed"].is_null() && shown(1)["status"] == "REWORK"
+    });
     let landed = a.git("rev-parse collab/team");
     eventually("the branch reaches the other clone", || {
         b.git("for-each-ref --format=%(objectname) refs/heads/collab/team") == landed

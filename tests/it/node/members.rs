@@ -20,9 +20,16 @@ fn a_wrong_token_is_said_plainly_and_leaves_no_tree() {
 
 #[test]
 fn repeated_wrong_tokens_are_slowed_down() {
-    let (a, b) = (Machine::founder(), Machine::with_tree());
+    let a = Machine::founder();
     let attempt = format!("node join guess@{} {PRIVATE}", a.address());
-    assert!((0..60).any(|_| b.fail(&attempt).contains("too many wrong tokens")));
+    let is_slowed = || Machine::empty().fail(&attempt).contains("too many wrong tokens");
+    // On a busy machine, guesses that come one at a time stay within the rate.
+    eventually("a guess is turned away", || {
+        thread::scope(|scope| {
+            let guesses: Vec<_> = (0..24).map(|_| scope.spawn(is_slowed)).collect();
+            guesses.into_iter().any(|guess| guess.join().unwrap())
+        })
+    });
 }
 
 #[test]

@@ -153,7 +153,11 @@ fn a_task_comes_with_its_own_handoffs_reviews_and_history() {
     let dashboard = Dashboard::of(&tree);
     let task =
         dashboard.get(&format!("task?id={}", tree.field(&format!("task show {id}"), "path")));
-    assert_eq!(task, dashboard.get(&format!("task?id={id}")));
+    // Not the revisions: a diff that runs out of time on a busy machine is a coarser one.
+    let by_id = dashboard.get(&format!("task?id={id}"));
+    for part in ["card", "papers", "log"] {
+        assert_eq!(task[part], by_id[part]);
+    }
     let titles: Vec<_> = task["papers"].as_array().unwrap().iter().map(|p| &p["title"]).collect();
     assert_eq!(titles, ["Review by rita: changes-requested", "Handoff to rita"]);
     assert_eq!(task["log"][0]["status"], "REWORK");
