@@ -28,6 +28,17 @@ pub(crate) fn body(context: &Context, path: &str) -> Result<String> {
     Ok(document.body().to_owned())
 }
 
+/// As [`body`], for an entity that may have been pruned from `path`.
+pub(crate) fn body_even_if_pruned<E: Entity>(context: &Context, path: &str) -> Result<String> {
+    body(context, path).or_else(|error| {
+        if error.code != Code::NotFound {
+            return Err(error);
+        }
+        let pruned = context.store().open_pruned::<E>(path)?.ok_or(error)?;
+        Ok(pruned.document.body().to_owned())
+    })
+}
+
 pub(crate) fn exists(context: &Context, path: &str) -> bool {
     context.store().stat(path).is_some()
 }

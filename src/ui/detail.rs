@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     format::{handoff::CHECK, inbox as inbox_format, outline::splice, task::LOG},
-    model::{AgentId, CheckResult, Handoff, Result, Task, Time, WithBody},
+    model::{AgentId, CheckResult, Handoff, Result, Review, Task, Time, WithBody},
     ops::{
         self, Context,
         check::Control,
@@ -104,7 +104,7 @@ pub(super) fn of(context: &Context, board: &Board, id: &str) -> Result<TaskDetai
 
 fn check(context: &Context, handoff: &Handoff) -> Option<Check> {
     let passed = handoff.check? == CheckResult::Passed;
-    let text = document::body(context, &handoff.path).map_or_else(
+    let text = document::body_even_if_pruned::<Handoff>(context, &handoff.path).map_or_else(
         |error| error.message,
         |body| CHECK.content(&body).unwrap_or_default().to_owned(),
     );
@@ -123,24 +123,30 @@ fn papers(context: &Context, task: &Task, handoffs: &[Handoff]) -> Result<Vec<(S
             branch.unwrap_or_default()
         )
     };
-    let last = handoffs.first().filter(|handoff| handoff.check.is_some());
-    let handoffs = handoffs.iter().map(|h| (h.created_at.clone(), title(h), h.path.clone()));
-    let reviews = review::list(context, None)?.into_iter().filter(|r| r.task == task.id);
-    let reviews =
-        reviews.map(|r| (r.created_at, format!("Review by {}: {}", r.reviewer, r.verdict), r.path));
-    let mut all: Vec<_> = handoffs.chain(reviews).collect();
-    all.sort_by_key(|(at, ..)| at.as_ref().and_then(Time::instant));
-    let read = |(_, title, path): (_, String, String)| {
-        let mut body = document::body(context, &path).ok()?;
+    let mut all = Vec::new();
+    for (age, handoff) in handoffs.iter().enumerate() {
+        let read = document::body_even_if_pruned::<Handoff>(context, &handoff.path);
+        let Ok(mut body) = read else { continue };
         // The last check has a place of its own.
-        if last.is_some_and(|handoff| handoff.path == path)
+        if age == 0
+            && handoff.check.is_some()
             && let Some(section) = CHECK.find(&body)
         {
             body = splice(&body, &section.range, "");
         }
-        Some((title, inbox_format::text_of(&body).to_owned()))
-    };
-    Ok(all.into_iter().rev().filter_map(read).collect())
+        all.push((handoff.created_at.clone(), title(handoff), body));
+    }
+    for review in review::list(context, Some(task.id.as_str()))? {
+        let read = document::body_even_if_pruned::<Review>(context, &review.path);
+        let Ok(body) = read else { continue };
+        let title = format!("Review by {}: {}", review.reviewer, review.verdict);
+        all.push((review.created_at, title, body));
+    }
+    all.sort_by_key(|(at, ..)| at.as_ref().and_then(Time::instant));
+    let newest_first = all.into_iter().rev();
+    Ok(newest_first
+        .map(|(_, title, body)| (title, inbox_format::text_of(&body).to_owned()))
+        .collect())
 }
 
 /// What a task's last handoff has changed. If that cannot be shown, the remark says why.

@@ -264,7 +264,7 @@ pub(crate) fn current(context: &Context, task: &TaskId) -> Result<Option<Handoff
 
 /// Every handoff of `task`, the newest first.
 pub(crate) fn of_task(context: &Context, task: &TaskId) -> Result<Vec<Handoff>> {
-    Handoff::about(context, |id| id == task)
+    Handoff::ever_about(context, task)
 }
 
 /// Refuses `seen`, the commit that someone has looked at, unless `task` has it in review now.

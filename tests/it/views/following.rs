@@ -108,3 +108,17 @@ fn an_absence_ends_once_and_each_row_of_the_digest_leads_somewhere() {
     subjects.sort_unstable();
     assert_eq!(subjects, ["conflict", "document", "mail", "room", "task"]);
 }
+
+#[test]
+fn a_pruned_task_leaves_the_board_and_still_opens_with_its_handoff_and_review() {
+    let tree = TestTree::team();
+    let id = tree.started_task("Walrus");
+    tree.ok(&format!("handoff create --task {id} --to rita --done 'Fed it fish' --as eve"));
+    tree.ok(&format!("review submit {id} --verdict approved --summary 'Well fed' --as rita"));
+    tree.ok(&format!("task done {id}"));
+    let dashboard = Dashboard::of(&tree);
+    tree.ok("prune --older 0");
+    eventually("it leaves", || !dashboard.get("board").to_string().contains("Walrus"));
+    let papers = dashboard.get(&format!("task?id={id}"))["papers"].to_string();
+    assert!(papers.contains("Fed it fish") && papers.contains("Well fed"), "{papers}");
+}

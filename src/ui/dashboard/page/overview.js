@@ -31,7 +31,7 @@ function drawMember(team, member) {
   const facts = [member.role, member.place, ...load, member.usage].filter(Boolean).join(" · ");
   const claims = member.claims.slice(0, CLAIMS).map((path) => h("code", { class: "tag", title: "claimed" }, path));
   const objective = member.objective ?? member.task_title;
-  const doing = member.task ? h("a", { href: address("task", member.task) }, objective) : h("span", {}, objective);
+  const doing = member.task ? h("a", { href: address("task", member.task) }, objective) : objective && h("span", {}, objective);
   const more = member.claims.length > CLAIMS && h("small", "muted", `and ${member.claims.length - CLAIMS} more`);
   return h(
     "li",
