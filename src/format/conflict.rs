@@ -6,7 +6,6 @@ use super::{
 };
 use crate::model::{Conflict, ConflictStatus, Lang, Time};
 
-pub(crate) const FOLDER: &str = Conflict::FOLDER;
 pub(crate) const RULING: Heading = Heading { en: "Ruling", zh: "裁定", also: &["resolution"] };
 
 pub(crate) fn path_of(id: &str) -> String {

@@ -4,9 +4,8 @@ use super::{
     markdown,
     outline::{self, Heading},
 };
-use crate::model::{Handoff, Lang};
+use crate::model::Lang;
 
-pub(crate) const FOLDER: &str = Handoff::FOLDER;
 pub(crate) const DONE: Heading = Heading { en: "What was done", zh: "已完成", also: &[] };
 pub(crate) const REVIEW: Heading = Heading { en: "What to review", zh: "审查要点", also: &[] };
 pub(crate) const CHECK: Heading = Heading { en: "Check", zh: "检查结果", also: &[] };

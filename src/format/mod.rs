@@ -1,7 +1,6 @@
 //! Bytes to documents and back, edits that keep the rest, and the merge. Nothing here does I/O.
 
 pub(crate) mod badge;
-pub(crate) mod claim;
 pub(crate) mod collision;
 pub(crate) mod conflict;
 pub(crate) mod copy;
@@ -27,5 +26,3 @@ pub(crate) mod room;
 pub(crate) mod shard;
 pub(crate) mod task;
 pub(crate) mod text;
-
-pub(crate) use crate::model::Entity;

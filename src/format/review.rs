@@ -6,7 +6,6 @@ use super::{
 };
 use crate::model::{Remark, Review};
 
-pub(crate) const FOLDER: &str = Review::FOLDER;
 pub(crate) const BLOCKING: Heading =
     Heading { en: "Blocking", zh: "必须修改", also: &["blocking findings"] };
 pub(crate) const NITS: Heading = Heading { en: "Nits", zh: "小建议", also: &["nit"] };

@@ -4,9 +4,7 @@ use super::{
     markdown::{self, Section},
     outline::{self, Heading},
 };
-use crate::model::{Lang, Shard, same_word};
-
-pub(crate) const PATH: &str = Shard::PATH;
+use crate::model::{Lang, same_word};
 
 pub(crate) const FOCUS: Heading =
     Heading { en: "Current focus", zh: "当前焦点", also: &["focus"] };

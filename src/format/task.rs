@@ -8,7 +8,6 @@ use super::{
 };
 use crate::model::{AgentId, Lang, Status, Task};
 
-pub(crate) const FOLDER: &str = Task::FOLDER;
 const ACCEPTANCE: Heading =
     Heading { en: "Acceptance criteria", zh: "验收标准", also: &["acceptance"] };
 pub(crate) const LOG: Heading =

@@ -9,7 +9,6 @@ use crate::{
     store::Tx,
 };
 
-pub(super) const FOLDER: &str = ArchiveFile::FOLDER;
 /// A day's archive goes on in a further file from this size, well short of the document limit.
 const FULL: usize = 1 << 20;
 

@@ -21,8 +21,6 @@ use crate::{
     },
 };
 
-pub(super) const FOLDER: &str = TopicFile::FOLDER;
-
 /// A file of memory, and how full it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

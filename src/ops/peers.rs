@@ -7,7 +7,6 @@ use crate::{
     model::{Code, Error, PeersFile, Result},
 };
 
-pub(crate) const PATH: &str = PeersFile::PATH;
 pub(crate) const DEFAULT_PORT: u16 = 9527;
 const DEVICE: &str = "device-name";
 

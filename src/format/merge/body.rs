@@ -11,7 +11,7 @@ use super::{
     Place, Referee,
     align::is_within,
     greater,
-    side::{Change, Fate, Side},
+    side::{Fate, Side},
     union::{Added, union},
     unit::{self, Kind, Unit},
 };

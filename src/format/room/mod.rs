@@ -18,8 +18,6 @@ use super::{
 };
 use crate::model::{AgentId, Entry, EntryKind, Room, RoomStatus, Time};
 
-pub(crate) const FOLDER: &str = Room::FOLDER;
-
 pub(crate) fn path_of(name: &str) -> String {
     Room::KIND.path(name)
 }

@@ -10,7 +10,6 @@ use crate::{
     ops::{Context, session::millis},
 };
 
-pub(super) const FOLDER: &str = ReminderFile::FOLDER;
 const TEXT_BYTES: usize = 1000;
 const SHORTEST: TimeDelta = TimeDelta::minutes(1);
 
