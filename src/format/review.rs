@@ -4,7 +4,7 @@ use super::{
     markdown::{self, BlockKind},
     outline::{Heading, is_placeholder, slice},
 };
-use crate::model::{Remark, Review};
+use crate::model::Remark;
 
 pub(crate) const BLOCKING: Heading =
     Heading { en: "Blocking", zh: "必须修改", also: &["blocking findings"] };

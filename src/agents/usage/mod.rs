@@ -30,11 +30,13 @@ pub(crate) fn observe(
 ) -> Result<()> {
     let Some(dialect) = dialect_of(session) else { return Ok(()) };
     let known = usage::bookmark(context, session);
-    let mut reading = Reading::default();
-    // A conversation that is new to us may bring the history of one that was counted already.
-    reading.is_inherited =
-        known.is_none() && matches!(input["source"].as_str(), Some("resume" | "fork"));
-    reading.is_compacted = input["source"] == "compact";
+    let source = input["source"].as_str();
+    let mut reading = Reading {
+        // A conversation that is new to us may bring the history of one that was counted already.
+        is_inherited: known.is_none() && matches!(source, Some("resume" | "fork")),
+        is_compacted: source == Some("compact"),
+        ..Reading::default()
+    };
     let mut bookmark = Bookmark::from(known.unwrap_or_default());
     if let Some(path) = input["transcript_path"].as_str().filter(|path| !path.is_empty()) {
         bookmark.follow(Path::new(path));

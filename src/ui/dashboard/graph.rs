@@ -105,7 +105,7 @@ impl Graph {
                 next = row + 1;
             }
             waiting = rest;
-            column = column + 1;
+            column += 1;
         }
         let position = |id| placed.get(id).map(|(position, _)| *position);
         for task in tasks {

@@ -59,10 +59,10 @@ pub(super) fn handle(state: &mut State, input: Event) {
                 // The key was meant for what the digest now covers.
             } else if state.prompt.is_some() {
                 type_in(state, key);
-            } else if !is_control || key.code == KeyCode::Char('@') {
-                if let Err(error) = browse(state, key.code) {
-                    state.outcome = Some(Err(with_hint(error)));
-                }
+            } else if (!is_control || key.code == KeyCode::Char('@'))
+                && let Err(error) = browse(state, key.code)
+            {
+                state.outcome = Some(Err(with_hint(error)));
             }
         }
         Event::Paste(text) if state.prompt.is_some() => insert(state, &text),
