@@ -757,3 +757,40 @@ fn context() {
     let _: fn(&Context) -> &Path = Context::root;
     let _: fn(&Context) -> Vec<Warning> = Context::take_warnings;
 }
+
+fn landing_and_usage() {
+    use collab::model::{CheckResult, Dollars, Quota, Usage};
+
+    fields!(Task { landed: Option<String>, labels: Vec<String>, parent: Option<TaskId> });
+    fields!(Task { source: Option<String>, repository: Option<String> });
+    fields!(Badge { about: Option<String>, repository: Option<String> });
+    fields!(Handoff { check: Option<CheckResult>, dropped_criteria: Vec<String> });
+    let _ = [CheckResult::Passed, CheckResult::Failed];
+
+    fields!(Presence { reason: Option<String>, resets_at: Option<Time>, usage: Usage });
+    fields!(Usage { model: Option<String>, context_percent: Option<u8>, tokens: Option<u64> });
+    fields!(Usage { cost_usd: Option<Dollars>, limits: Option<Vec<Quota>> });
+    fields!(Quota { window: String, used_percent: u8, resets_at: Option<String> });
+}
+
+fn requests_that_can_grow() {
+    let _: fn(String, Status) -> task::Update = task::Update::new;
+    fields!(task::Update { id: String, status: Status, note: Option<String>, commit: Option<String> });
+    let _: fn(&Context, &task::Update) -> Result<task::Updated> = task::change_status;
+    fields!(task::Updated { task: WithBody<Task>, outcome: task::Outcome });
+    let _ = [task::Outcome::Moved, task::Outcome::AwaitsHuman];
+    let _ = [task::Outcome::Advice, task::Outcome::Asked];
+    let _: fn(&Context, &str, Option<&str>) -> Result<WithBody<Task>> = task::reopen;
+
+    let _: fn(String, conflict::Choice) -> conflict::Ruling = conflict::Ruling::new;
+    fields!(conflict::Ruling { id: String, choice: conflict::Choice });
+    fields!(conflict::Ruling { place: Option<String>, note: Option<String> });
+    let _: fn(&Context, &conflict::Ruling) -> Result<WithBody<Conflict>> = conflict::rule;
+
+    let _: fn(String) -> doctor::Convert = doctor::Convert::new;
+    fields!(doctor::Convert { encoding: String, paths: Vec<String> });
+    let _: fn(&Context, &doctor::Convert) -> Result<Vec<doctor::Finding>> = doctor::convert;
+
+    let _: fn(&Context) -> Result<wait::Changes> = wait::Changes::start;
+    let _: fn(&mut wait::Changes, Duration) -> Result<Vec<String>> = wait::Changes::next;
+}
