@@ -65,7 +65,7 @@ fn rooms_that_both_machines_archived_keep_every_entry_once() {
     append(a, room, &chatter("rita", 101..=400));
     append(b, room, &(entry(101, "carl", 0, "@eve buried") + &chatter("carl", 102..=250)));
     for tree in [a, b] {
-        tree.ok("room post design end");
+        tree.ok("room post design end --as chief");
     }
     pair.meet();
     let mut wanted: Vec<u64> = (1..=401).chain(101..=251).collect();
