@@ -15,7 +15,7 @@ fn look<T>(
     read: impl FnOnce(&sysinfo::Process) -> Option<T>,
 ) -> Option<T> {
     let id = Pid::from_u32(id);
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, details);
     read(system.process(id)?)
 }
@@ -41,7 +41,7 @@ pub(super) fn with_id(id: u32) -> Option<Process> {
 }
 
 pub(super) fn ids_named(name: &str) -> Vec<u32> {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
     let is_named = |process: &&sysinfo::Process| {
         Path::new(process.name()).file_stem().is_some_and(|stem| stem == name)
