@@ -321,5 +321,10 @@ pub(crate) fn absence(folder: &Path, handoff: &Handoff) -> Option<String> {
         Some(branch) => format!("run `git fetch origin {branch}`, or ask {author} to push it"),
         None => format!("ask {author} which branch to fetch"),
     };
-    Some(format!("commit {} is not in this clone: {remedy}", text::line(commit, 64)))
+    // Only nodes carry a bundle's bytes, so a team that syncs through git still needs the remedy.
+    let by_node = match handoff.bundle {
+        Some(_) => "with a node running, `collab verify` and `collab land` fetch it; otherwise ",
+        None => "",
+    };
+    Some(format!("commit {} is not in this clone: {by_node}{remedy}", text::line(commit, 64)))
 }
