@@ -1,7 +1,7 @@
 //! Measures `collab` as a whole process beside its rivals and the machine's floors, and prints
 //! the tables of `docs/performance.md`. Linux only.
 //!
-//! `cargo bench --profile dist --bench speed [-- PART…]`, where a part is `calls`, `lists` or one
+//! `cargo speed [-- PART…]`, where a part is `calls`, `lists` or one
 //! of [`PARTS`]. With `keep` instead, it makes a year-old team to profile in, and prints its folder.
 //!
 //! `COLLAB_BENCH_SHRINK=50 cargo test --bench speed -- PART` tries a part quickly, in a debug build.

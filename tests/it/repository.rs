@@ -35,6 +35,7 @@ impl Two {
     }
 
     /// A task whose one commit, which adds `file`, is approved. `folder` is its repository.
+    #[cfg(unix)]
     fn approved(&self, folder: &str, file: &str) -> String {
         let run = |folder: &str, line: &str| {
             let folder = self.tree.project.join(folder);
