@@ -2,6 +2,7 @@
 //!
 //! Paths here are relative to the tree and use `/` on every platform.
 
+mod announced;
 mod atomic;
 pub(crate) mod blobs;
 mod clean;
@@ -17,7 +18,6 @@ mod lock;
 mod names;
 mod oversize;
 mod parallel;
-mod patched;
 pub(crate) mod pruned;
 mod publish;
 mod read;

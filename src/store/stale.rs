@@ -11,6 +11,7 @@ use chrono::{DateTime, Utc};
 
 use super::{
     Store,
+    announced::Basis,
     evidence::{Lines, Step},
     git::{GitView, Moved},
     history::{Event, HistoryFile, MERGE, Record, stamp_of},
@@ -68,6 +69,8 @@ struct Case<'a> {
     saved_at: DateTime<Utc>,
     lines: Lines,
     stamp: String,
+    /// What a hook says that it was made from.
+    basis: Option<Basis>,
     /// The file's texts since it was last made or moved by git, oldest first. The last is `current`.
     texts: Vec<Kept<'a>>,
     current: Vec<u8>,
@@ -100,7 +103,8 @@ impl Store {
         if texts.is_empty() || !is_markdown(path) || Document::parse(&current).is_err() {
             return Verdict::Stands;
         }
-        if self.is_patch_of(path, &current) {
+        let basis = self.announced_basis(path, &current);
+        if matches!(basis, Some(Basis::Patch)) {
             return Verdict::Stands;
         }
         let case = Case {
@@ -110,6 +114,7 @@ impl Store {
             saved_at: self.stat(path).unwrap_or_default().modified().into(),
             lines: Lines::of(document),
             stamp: stamp_of(document),
+            basis,
             texts,
             current,
         };
@@ -170,8 +175,14 @@ impl Case<'_> {
             }
             _ => false,
         };
-        let start = texts.windows(2).rposition(was_seen).map_or(0, |before| before + 1);
-        texts.split_at(start).1
+        let quoted = texts.windows(2).rposition(was_seen).map(|before| before + 1);
+        let read = texts.iter().rposition(|text| self.was_read(text));
+        texts.split_at(quoted.max(read).unwrap_or(0)).1
+    }
+
+    /// Whether a hook saw the save's author read or save this text.
+    fn was_read(&self, text: &Kept) -> bool {
+        matches!(self.basis, Some(Basis::LastRead(Some(digest))) if digest == text.record.digest)
     }
 
     /// Whether the save undoes a change from one of `texts` to the next. The last is the current one.
@@ -179,9 +190,12 @@ impl Case<'_> {
         let Some(current) = texts.last() else { return false };
         texts.iter().zip(texts.iter().skip(1)).any(|(before, after)| {
             let step = Step::new(before.lines(), after.lines(), &self.lines);
-            match after.record.event {
-                Event::Written => step.is_undone(current.lines()),
-                _ => step.is_overwritten(current.lines()) || step.is_passed_over(current.lines()),
+            // With no word from a hook, a direct edit on this machine may be this author's own.
+            let is_anothers = after.record.event == Event::Written || self.basis.is_some();
+            if is_anothers {
+                step.is_undone(current.lines())
+            } else {
+                step.is_overwritten(current.lines()) || step.is_passed_over(current.lines())
             }
         })
     }
@@ -234,6 +248,9 @@ impl Case<'_> {
         let (Some(first), Some(current)) = (self.texts.first(), self.texts.last()) else {
             return false;
         };
+        if self.was_read(first) {
+            return false;
+        }
         let nothing = Lines::default();
         let earlier = self.history.before(first.record);
         let before = if first.record.is_from_git() {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod a2a;
+mod announced_saves;
 mod badge;
 mod batch;
 mod briefing;

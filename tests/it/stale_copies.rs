@@ -5,9 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use serde_json::json;
-
-use crate::{support::session::Session, tree::TestTree};
+use crate::tree::TestTree;
 
 const FOCUS: &str = "_(what the team is working towards)_";
 
@@ -161,19 +159,6 @@ fn undoing_a_command_stands_beside_a_record_but_an_old_backup_does_not() {
         assert_eq!(tree.ok("shard show").contains("Apples"), is_backup);
         assert_eq!(tree.column("conflict list", "id").is_empty(), is_backup);
     }
-}
-
-#[test]
-fn a_patch_that_a_hook_announced_is_never_doubted() {
-    let tree = TestTree::team();
-    let session = Session::of(&tree, "chief");
-    let old = tree.read("SHARD.md");
-    tree.ok("shard set focus Apples");
-    let input = json!({ "file_path": tree.path("SHARD.md"), "old_string": "Apples" });
-    session.send("PreToolUse", json!({ "tool_name": "Edit", "tool_input": input }));
-    tree.write("SHARD.md", &old);
-    assert!(!tree.ok("shard show").contains("Apples"));
-    assert!(tree.column("conflict list", "id").is_empty());
 }
 
 #[test]

@@ -30,7 +30,11 @@ use crate::{
         delivery::{
             self,
             arrival::{self, Start, StartEvent},
-            guard, hook_log,
+            guard::{
+                self,
+                saves::{self, Access},
+            },
+            hook_log,
             news::{self, Occasion},
         },
         overlap,
@@ -170,6 +174,9 @@ impl Hook<'_> {
         if self.call.wait {
             return self.wait();
         }
+        if self.moment == Moment::AfterTool {
+            self.note_accesses();
+        }
         let cause = self.event.cause.as_str();
         match self.moment {
             Moment::BeforeTool => self.before_edit(),
@@ -177,10 +184,10 @@ impl Hook<'_> {
             Moment::Asking => self.note(Phase::Waiting),
             Moment::Answered => self.note(Phase::Busy),
             // Whatever a subagent were told, the agent itself would never hear.
-            Moment::AfterTool if self.event.from_subagent => {
+            Moment::AfterTool if self.event.subagent.is_some() => {
                 Ok(context(self.own_faults() + &self.overlaps()))
             }
-            _ if self.event.from_subagent => Ok(Reply::Nothing),
+            _ if self.event.subagent.is_some() => Ok(Reply::Nothing),
             Moment::Start => self.start(),
             Moment::Prompt => {
                 Ok(context(self.news(Occasion::Prompt { by_person: self.is_by_person() }, 0)?))
@@ -371,6 +378,26 @@ impl Hook<'_> {
         paths.iter().map(|path| self.cwd.join(path)).collect()
     }
 
+    fn reader(&self) -> String {
+        saves::reader(&self.session, self.event.subagent.as_deref())
+    }
+
+    fn edit_access(&self) -> Access {
+        if self.event.is_patch { Access::Patch } else { Access::Rewrite }
+    }
+
+    fn note_accesses(&self) {
+        let reader = self.reader();
+        // Codex sends a patch as a command that names its files. The edit comes last, so it counts.
+        for (access, paths) in [
+            (Access::Unknown, &self.event.named_in_tree),
+            (Access::Read, &self.event.reads),
+            (self.edit_access(), &self.event.edits),
+        ] {
+            saves::note(&self.context, &reader, access, &self.places(paths));
+        }
+    }
+
     fn own_faults(&self) -> String {
         let edited = self.places(&self.event.edits);
         let named = self.places(&self.event.named_in_tree);
@@ -408,9 +435,7 @@ impl Hook<'_> {
         if let Some(refusal) = guard::refusal(&self.context, &self.cwd, &places)? {
             return Ok(Reply::Deny(refusal));
         }
-        if self.event.is_patch {
-            guard::announce_patch(&self.context, &places);
-        }
+        saves::announce(&self.context, &self.reader(), self.edit_access(), &places);
         Ok(Reply::Nothing)
     }
 
@@ -438,7 +463,7 @@ impl Hook<'_> {
     /// Stays until the session is to be woken. Claude Code runs no hook when a turn is interrupted,
     /// so there this also begins at a start and at each prompt, beside the hook that answers those.
     fn wait(&self) -> Result<Reply> {
-        if self.event.from_subagent || self.is_one_shot() {
+        if self.event.subagent.is_some() || self.is_one_shot() {
             return Ok(Reply::Nothing);
         }
         let agent = match self.moment {

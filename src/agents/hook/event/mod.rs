@@ -112,9 +112,12 @@ pub(crate) struct Event {
     pub edits: Vec<PathBuf>,
     /// Whether it changes them in place, rather than writing them whole.
     pub is_patch: bool,
+    /// The file that the tool call shows whole.
+    pub reads: Vec<PathBuf>,
     /// The files of the tree that its shell command names, and so may have written.
     pub named_in_tree: Vec<PathBuf>,
-    pub from_subagent: bool,
+    /// The id of the subagent that it comes from.
+    pub subagent: Option<String>,
     /// Whether this stop must be let through: a hook already held it back, or a person asked for it.
     pub must_stop: bool,
     /// Whether the tool call is one of ours, which may have changed the agent's task.
@@ -171,11 +174,12 @@ impl Event {
             detail,
             resets_at: fields.resets_at.as_i64(),
             prompt: fields.prompt.as_str().unwrap_or_default().to_owned(),
-            edits: (fields.tool_name.filter(writes).map(|_| written_files(&fields.tool_input)))
+            reads: read_files(fields.tool_name.as_deref(), &fields.tool_input),
+            edits: (fields.tool_name.filter(writes).map(|_| named_files(&fields.tool_input)))
                 .unwrap_or_default(),
             is_patch: is_patch(&fields.tool_input),
             named_in_tree: tree_files(command),
-            from_subagent: fields.agent_id.is_some_and(|id| !id.is_empty()),
+            subagent: fields.agent_id.filter(|id| !id.is_empty()),
             must_stop: fields.stop_hook_active == Some(true)
                 || fields.loop_count.is_some_and(|count| count > 0)
                 || *fields.status == "aborted",
@@ -190,7 +194,7 @@ impl Event {
 /// The arguments in which tools take a patch.
 const PATCHES: &[&str] = &["command", "patchText", "patch", "input"];
 
-fn written_files(input: &Value) -> Vec<PathBuf> {
+fn named_files(input: &Value) -> Vec<PathBuf> {
     const PATHS: &[&str] = &[
         "file_path",
         "notebook_path",
@@ -207,6 +211,15 @@ fn written_files(input: &Value) -> Vec<PathBuf> {
         HEADERS.iter().find_map(|header| line.strip_prefix(header)).map(str::trim)
     });
     texts(PATHS).chain(patched).filter(|path| !path.is_empty()).map(PathBuf::from).collect()
+}
+
+/// What a call of a tool for reading shows, unless it asks for a part of the file.
+fn read_files(tool: Option<&str>, input: &Value) -> Vec<PathBuf> {
+    const READERS: [&str; 3] = ["Read", "read", "read_file"];
+    const RANGES: [&str; 4] = ["offset", "limit", "start_line", "end_line"];
+    let is_reader = tool.is_some_and(|tool| READERS.contains(&tool));
+    let is_whole = RANGES.iter().all(|key| input[key].is_null());
+    if is_reader && is_whole { named_files(input) } else { Vec::new() }
 }
 
 fn is_patch(input: &Value) -> bool {

@@ -2,12 +2,10 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use super::looks_shared;
+use super::documents_among;
 use crate::{
     format::{document::Document, text},
-    model::{
-        Claim, Entity, Fault, HasFields, Kind, Message, Result, Warning, is_document, is_markdown,
-    },
+    model::{Claim, Entity, Fault, HasFields, Kind, Message, Result, Warning},
     ops::{Context, claim, delivery::without_end_tags, roster, rules},
 };
 
@@ -19,18 +17,13 @@ const SHOWN: usize = 5;
 /// command. It is empty if there is nothing to say.
 pub(crate) fn faults(context: &Context, edited: &[PathBuf], named: &[PathBuf]) -> String {
     let store = context.store();
-    let in_tree = |place: &PathBuf| {
-        let path =
-            store.relative(&looks_shared(context, place).then(|| claim::resolved(place))?)?;
-        (is_markdown(&path) && is_document(&path)).then_some(path)
-    };
     let is_fresh = |path: &String| {
         store
             .stat(path)
             .is_some_and(|stat| stat.modified().elapsed().map_or(true, |age| age < JUST_NOW))
     };
-    let mut paths: Vec<_> = edited.iter().filter_map(in_tree).collect();
-    paths.extend(named.iter().filter_map(in_tree).filter(is_fresh));
+    let mut paths = documents_among(context, edited);
+    paths.extend(documents_among(context, named).into_iter().filter(is_fresh));
     // Reading may merge, which must not happen to a tree in a newer format.
     if paths.is_empty() || context.clone().checked().is_err() {
         return String::new();

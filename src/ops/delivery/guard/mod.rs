@@ -1,6 +1,7 @@
 //! Whether an agent may edit a file with its own tools.
 
 mod faults;
+pub(crate) mod saves;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,7 @@ use crate::{
     format::{badge, text},
     model::{
         AgentId, Claim, Code, Conflict, Entity, Error, Kind, Message, Pattern, Permission, Result,
-        Task, same_id,
+        Task, is_document, is_markdown, same_id,
     },
     ops::{
         Actor, Context, ToolSession,
@@ -36,6 +37,13 @@ struct OthersClaims {
 fn looks_shared(context: &Context, place: &Path) -> bool {
     place.starts_with(context.root())
         || place.iter().any(|name| name.eq_ignore_ascii_case(root::NAME))
+}
+
+/// The paths in the tree of those of `places` that are its Markdown documents.
+fn documents_among(context: &Context, places: &[PathBuf]) -> Vec<String> {
+    let candidates = places.iter().filter(|place| looks_shared(context, place));
+    let paths = candidates.filter_map(|place| context.store().relative(&claim::resolved(place)));
+    paths.filter(|path| is_markdown(path) && is_document(path)).collect()
 }
 
 /// Whether it is sure, from a few stats, that nothing keeps the session from these files.
@@ -82,17 +90,6 @@ fn as_refusal(checked: Result<()>) -> Result<Option<String>> {
             Ok(Some(text::line(&without_end_tags(&format!("[collab] {message}.{hint}")), 3000)))
         }
         Err(error) => Err(error),
-    }
-}
-
-/// Notes that a tool is about to patch these files, so that its save is not doubted.
-pub(crate) fn announce_patch(context: &Context, places: &[PathBuf]) {
-    let store = context.store();
-    for path in places.iter().filter_map(|place| store.relative(&claim::resolved(place))) {
-        // The edit goes ahead all the same, and is judged as any other.
-        if let Err(error) = store.announce_patch(&path) {
-            context.warn(error.message);
-        }
     }
 }
 
