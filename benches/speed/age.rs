@@ -121,14 +121,14 @@ pub fn run() -> Result {
     let (hooks, listing) = race_hooks(&teams)?;
     let unpruned = race_commands(&teams, shrunk(3))?;
     let year_old = &teams[1];
-    let pruning = time(|| year_old.place.collab("prune"))?;
+    let pruning = time(|| year_old.place.collab("prune --older 30d"))?;
     year_old.warm()?;
     let month_left = race_commands(&teams, shrunk(9))?;
-    year_old.place.collab("prune --older 1d")?;
+    year_old.place.collab("prune")?;
     year_old.warm()?;
-    let day_left = race_commands(&teams, shrunk(9))?;
+    let week_left = race_commands(&teams, shrunk(9))?;
 
-    report::head(&["20 agents, ms", "New team", "Year-old", "`prune`", "`prune --older 1d`"]);
+    report::head(&["20 agents, ms", "New team", "Year-old", "`prune --older 30d`", "`prune`"]);
     let row = |name: &str, times: [f64; 4]| {
         println!("| {name} | {} |", times.map(figure).join(" | "));
     };
@@ -137,20 +137,19 @@ pub fn run() -> Result {
     }
     let commands = [NEXT, HANDSHAKE, STATUS, REVIEW];
     for name in commands {
-        let [unpruned, month, day] = [&unpruned, &month_left, &day_left].map(|old| old.of(name, 1));
-        row(name, [day_left.of(name, 0), unpruned, month, day]);
+        let [unpruned, month, week] =
+            [&unpruned, &month_left, &week_left].map(|old| old.of(name, 1));
+        row(name, [week_left.of(name, 0), unpruned, month, week]);
     }
-    println!("\n`collab prune` took {} s, and left the last 30 days.", figure(pruning / 1000.0));
+    println!("\nThe first prune took {} s.", figure(pruning / 1000.0));
 
     report::targets();
     for name in [MAIL, POST, SEND] {
         target(&format!("{name}: year-old ÷ new"), hooks.of(name, 1) / hooks.of(name, 0), 2.0);
     }
-    for (left, medians) in [("30 days", &month_left), ("a day", &day_left)] {
-        for name in commands {
-            let ratio = medians.of(name, 1) / medians.of(name, 0);
-            target(&format!("{name}: pruned to {left} ÷ new"), ratio, 2.0);
-        }
+    for name in commands {
+        let ratio = week_left.of(name, 1) / week_left.of(name, 0);
+        target(&format!("{name}: pruned ÷ new"), ratio, 2.0);
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example: collab prune --older 90d --dry-run")]
 pub(super) struct Args {
-    /// Only what has not changed for this long; 0 takes all that is finished [default: 30d]
+    /// Only what has not changed for this long; 0 takes all that is finished [default: 7d]
     #[arg(long, value_name = "TIME", value_parser = duration_or_zero)]
     older: Option<Duration>,
     /// Count what would move, and move nothing

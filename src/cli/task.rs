@@ -157,8 +157,9 @@ impl List {
             // Scripts keep the order that they know: by priority, then by file name.
             app.out.value(app.out.first_rows(&task::list(&context, &filter)?));
         } else {
-            let tasks = task::listed(&context, &filter)?;
-            app.out.list(&tasks, "No tasks.", |task| task.short(context.now()).cells());
+            let listed = task::listed(&context, &filter)?;
+            let cells = |task: &_| listed.short(task, context.now()).cells();
+            app.out.list(&listed.tasks, "No tasks.", cells);
         }
         Ok(())
     }

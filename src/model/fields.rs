@@ -221,6 +221,9 @@ impl<'a> Fields<'a> {
     pub fn extra(&self, declared: &[&str]) -> Extra {
         let is_taken = |key| declared.contains(&key) || matches!(key, "title" | "path" | "body");
         let others = self.fields.iter().filter(|field| !is_taken(field.key));
-        Extra(others.map(|field| (field.name.to_owned(), field.json())).collect())
+        let mut extra: Vec<_> = others.map(|field| (field.name.to_owned(), field.json())).collect();
+        // Most files have only `rev` here, and room for three more was a tenth of a list's memory.
+        extra.shrink_to_fit();
+        Extra(extra)
     }
 }

@@ -65,8 +65,9 @@ impl Run for List {
             ready: self.ready,
             ..task::Filter::default()
         };
-        let tasks = task::listed(&call.context, &filter)?;
-        Ok(rows(&tasks, "No tasks.", |task| task.short(call.context.now()).to_string()))
+        let listed = task::listed(&call.context, &filter)?;
+        let now = call.context.now();
+        Ok(rows(&listed.tasks, "No tasks.", |task| listed.short(task, now).to_string()))
     }
 }
 

@@ -23,8 +23,9 @@ use crate::{
     },
 };
 
-/// How long a document stays after its last change, unless the caller says.
-pub(crate) const USUAL_AGE: TimeDelta = TimeDelta::days(30);
+/// How long a document stays after its last change, unless the caller says. A month of a busy
+/// team's mail is enough to make `status` several times slower; docs/performance.md has the figures.
+pub(crate) const USUAL_AGE: TimeDelta = TimeDelta::days(7);
 /// A holding file ends at this size. `task show` reads a whole one, and a document may have 4 MiB.
 const HOLDER_BYTES: usize = 1 << 20;
 /// How many files are read, removed or put back under the lock at a time.

@@ -1,6 +1,6 @@
 //! Tasks as a reader wants them: open ones first, with what each waits for and what it holds up.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashSet};
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -8,62 +8,65 @@ use serde::Serialize;
 use super::{Filter, dependencies};
 use crate::{
     format::render,
-    model::{Result, Status, Task, TaskId, Time, WithBody},
+    model::{Priority, Result, Status, Task, TaskId, Time, WithBody},
     ops::Context,
 };
 
-/// A task in a list.
-#[derive(Serialize)]
-#[serde(transparent)]
+/// Tasks in the order in which they are shown.
 pub(crate) struct Listed {
-    task: Task,
-    /// Its dependencies that are not met yet.
-    #[serde(skip)]
-    waits_for: Vec<String>,
+    pub tasks: Vec<Task>,
+    /// The dependencies that are met.
+    met: HashSet<TaskId>,
 }
 
 impl Listed {
-    pub fn short(&self, now: DateTime<Utc>) -> render::task::Short<'_> {
-        let waits = !self.waits_for.is_empty();
-        let note = waits.then(|| format!("waits for {}", render::some_of(&self.waits_for)));
-        render::task::short(&self.task, now).with_note(note)
+    pub fn short<'a>(&self, task: &'a Task, now: DateTime<Utc>) -> render::task::Short<'a> {
+        let unmet = waits_for(task, &self.met);
+        let note = (!unmet.is_empty()).then(|| format!("waits for {}", render::some_of(&unmet)));
+        render::task::short(task, now).with_note(note)
     }
+}
 
-    /// Among tasks of one priority, the nearer to done comes first.
-    fn stage(&self) -> u8 {
-        match self.task.status {
-            Status::Review => 0,
-            Status::Rework => 1,
-            Status::InProgress => 2,
-            Status::Blocked => 3,
-            _ if self.waits_for.is_empty() => 4,
-            _ => 5,
-        }
+/// The dependencies that an open task still waits for.
+fn waits_for(task: &Task, met: &HashSet<TaskId>) -> Vec<String> {
+    if task.status.is_final() {
+        return Vec::new();
     }
+    task.depends_on.iter().filter(|id| !met.contains(id)).map(ToString::to_string).collect()
+}
+
+/// Where a task stands in a list. The variants and their fields are in the order of sorting.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Open { priority: Priority, steps_left: u8, created: Option<DateTime<Utc>> },
+    Closed { changed: Reverse<Option<DateTime<Utc>>> },
+}
+
+fn place(task: &Task, met: &HashSet<TaskId>) -> Place {
+    let instant = |time: &Option<Time>| time.as_ref().and_then(Time::instant);
+    if task.status.is_final() {
+        return Place::Closed { changed: Reverse(instant(&task.last_updated_at)) };
+    }
+    let steps_left = match task.status {
+        Status::Review => 0,
+        Status::Rework => 1,
+        Status::InProgress => 2,
+        Status::Blocked => 3,
+        _ if waits_for(task, met).is_empty() => 4,
+        _ => 5,
+    };
+    Place::Open { priority: task.priority, steps_left, created: instant(&task.created_at) }
 }
 
 /// The tasks that `filter` lets through. Open ones come first: by priority, then by how far they
 /// have got, then the oldest. Closed ones follow, the most recently changed first.
-pub(crate) fn listed(context: &Context, filter: &Filter) -> Result<Vec<Listed>> {
+pub(crate) fn listed(context: &Context, filter: &Filter) -> Result<Listed> {
     context.may_read()?;
     let all = super::all(context)?;
     let met = dependencies::finished(&all);
-    let mut open = Vec::new();
-    let mut closed = Vec::new();
-    for task in super::filtered(context, all, filter)? {
-        if task.status.is_final() {
-            closed.push(Listed { task, waits_for: Vec::new() });
-        } else {
-            let unmet = task.depends_on.iter().filter(|id| !met.contains(id));
-            let waits_for = unmet.map(ToString::to_string).collect();
-            open.push(Listed { task, waits_for });
-        }
-    }
-    let instant = |time: &Option<Time>| time.as_ref().and_then(Time::instant);
-    open.sort_by_cached_key(|row| (row.task.priority, row.stage(), instant(&row.task.created_at)));
-    closed.sort_by_cached_key(|row| Reverse(instant(&row.task.last_updated_at)));
-    open.append(&mut closed);
-    Ok(open)
+    let mut tasks = super::filtered(context, all, filter)?;
+    tasks.sort_by_cached_key(|task| place(task, &met));
+    Ok(Listed { tasks, met })
 }
 
 /// One task, and the open tasks that wait for it.
