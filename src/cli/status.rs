@@ -16,9 +16,10 @@ use crate::{
 
 const NO_TEAM: &str = "There is no team in this folder yet.
 
-  collab setup   connects your agent tools to this project
-  collab demo    shows a scripted team at work
-  collab --help  lists the commands";
+  collab setup             connects your agent tools to this project
+  collab node join INVITE  joins a team on another machine
+  collab demo              shows a scripted team at work
+  collab --help            lists the commands";
 
 /// Show the team, its tasks, and what waits for the human
 #[derive(clap::Args)]

@@ -139,11 +139,12 @@ impl Set {
 
 fn cells(report: &Report) -> [String; 5] {
     let Report { settle, gap, streak, max_wakes, .. } = report;
-    let mut state = match &report.obstacle {
-        Some(obstacle) => format!("not reachable now: {obstacle}"),
-        None if report.route == RouteKind::Off => String::new(),
-        None if report.waiting => "waiting".to_owned(),
-        None => "waits once its turn ends".to_owned(),
+    let mut state = match (&report.obstacle, &report.elsewhere) {
+        (Some(obstacle), _) => format!("not reachable now: {obstacle}"),
+        (_, Some(device)) => format!("lives on {device}; run `collab wake show` there"),
+        _ if report.route == RouteKind::Off => String::new(),
+        _ if report.waiting => "waiting".to_owned(),
+        _ => "waits once its turn ends".to_owned(),
     };
     if let Some(refresh) = report.refresh {
         state += &format!(" (is to be {})", refresh.participle());

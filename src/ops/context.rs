@@ -47,7 +47,10 @@ impl Context {
                 Code::NoTree,
                 format!("there is no .shared folder in or above {}", folder.display()),
             )
-            .with_hint("run `collab setup` in the project, or name the folder with --shared")
+            .with_hint(
+                "run `collab setup` in the project, `collab node join INVITE` for a team on \
+                 another machine, or name the folder with --shared",
+            )
         })?;
         Self::unchecked(Store::new(root)).seen_from(&folder).checked()
     }

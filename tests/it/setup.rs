@@ -48,6 +48,14 @@ fn each_device_is_told_its_next_command_and_only_this_one_is_wired_up() {
 }
 
 #[test]
+fn a_folder_with_no_team_names_both_ways_to_get_one() {
+    let tree = TestTree::empty();
+    tree.prints("", &["collab setup", "collab node join"]);
+    tree.refused("status", "collab setup");
+    tree.refused("status", "collab node join");
+}
+
+#[test]
 fn a_team_that_cannot_be_set_up_leaves_nothing_behind() {
     let tree = TestTree::empty();
     tree.refused("setup --agents a,A:Codex", "given twice");

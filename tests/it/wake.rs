@@ -241,3 +241,14 @@ fn the_hook_of_a_cleared_conversation_leaves_without_waking_it() {
     tree.ok("inbox send --as carl --to eve --title Morning");
     finish(waiting).ok();
 }
+
+#[test]
+fn an_agent_of_another_machine_is_not_called_unreachable() {
+    let tree = TestTree::empty();
+    tree.ok("setup --devices 2 --device-1 desk:codex-01@Codex --device-2 laptop:claude-01@Claude");
+    tree.prints("wake show codex-01", &["not reachable now: it has no session"]);
+    tree.prints("wake show claude-01", &["lives on laptop"]);
+    let report = &tree.json("wake show claude-01")[0];
+    assert_eq!(report["elsewhere"], "laptop");
+    assert!(report["obstacle"].is_null(), "{report}");
+}

@@ -13,6 +13,7 @@ use crate::{
             waiter::{Waiter, is_waiting},
             wake::{self as rules, Route, Settings},
         },
+        roster,
         session::{self, Phase},
     },
 };
@@ -41,6 +42,8 @@ pub(crate) struct Report {
     pub waiting: bool,
     /// Why mail would start no turn now, and what to do about it.
     pub obstacle: Option<String>,
+    /// The other machine that it lives on. Only that one knows how it is woken.
+    pub elsewhere: Option<String>,
     /// The compaction or restart that was asked for, and waits to be sent.
     pub refresh: Option<Refresh>,
     pub settle: u32,
@@ -74,10 +77,16 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
         0 => None,
         last => chrono::DateTime::from_timestamp_millis(last).map(Time::at),
     };
+    let elsewhere = if route == RouteKind::None { elsewhere(context, agent) } else { None };
+    let obstacle = match elsewhere {
+        Some(_) => None,
+        None => obstacle(context, agent, route, waiting),
+    };
     let Settings { settle, gap, timeout, max_wakes, .. } = settings;
     Report {
         agent_id: agent.clone(),
-        obstacle: obstacle(context, agent, route, waiting),
+        obstacle,
+        elsewhere,
         refresh: refresh::requested(context, agent).map(|order| order.refresh),
         streak: progress.streak,
         last_error: progress.error,
@@ -90,6 +99,13 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
         timeout,
         max_wakes,
     }
+}
+
+/// The other machine that the agent lives on, unless it has a session on this one.
+fn elsewhere(context: &Context, agent: &AgentId) -> Option<String> {
+    let badge = roster::badge(context, agent).ok()?;
+    let is_here = session::is_at_home(context, &badge) || session::of(context, agent).is_some();
+    if is_here { None } else { badge.device }
 }
 
 fn obstacle(context: &Context, agent: &AgentId, route: RouteKind, waiting: bool) -> Option<String> {
