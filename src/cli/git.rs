@@ -2,7 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{App, app::current_folder, node::with_any_tree, output::count};
+use super::{
+    App,
+    app::current_folder,
+    node::{device_name, with_any_tree},
+    output::count,
+};
 use crate::{
     model::Result,
     node::Device,
@@ -22,6 +27,9 @@ pub(super) enum Command {
         /// The branch that holds the changes [default: collab-sync]
         #[arg(long, value_name = "NAME")]
         branch: Option<String>,
+        /// This device's name [default: the one it has, or the machine's]
+        #[arg(long, value_name = "DEVICE", value_parser = device_name)]
+        name: Option<String>,
     },
     /// Take in the remote's changes and push this device's
     #[command(after_help = "Example: collab git sync")]
@@ -44,12 +52,14 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Init { remote, branch } => {
+            Self::Init { remote, branch, name } => {
                 let cwd = current_folder()?;
                 let remote = with_any_tree(app, |context| {
                     let remote =
                         Carrier::init(context, remote.as_deref(), branch.as_deref(), &cwd)?;
-                    Device::new(context.clone(), None)?.trader(true).map(|_| remote)
+                    let device = Device::new(context.clone(), None)?;
+                    device.keep_name(name.as_deref())?;
+                    device.trader(true).map(|_| remote)
                 })?;
                 app.out.one(&remote, |remote| {
                     format!(
@@ -98,7 +108,10 @@ fn carry(
 ) -> Result<Report> {
     let context = app.context()?;
     let carrier = Carrier::open(&context)?;
-    let report = work(carrier, Device::new(context, None)?.trader(false)?.as_mut())?;
+    let device = Device::new(context, None)?;
+    // An earlier release set the remote up without naming the device.
+    device.keep_name(None)?;
+    let report = work(carrier, device.trader(false)?.as_mut())?;
     app.out.warnings(&report.warnings);
     Ok(report)
 }

@@ -141,7 +141,7 @@ fn cells(report: &Report) -> [String; 5] {
     let Report { settle, gap, streak, max_wakes, .. } = report;
     let mut state = match (&report.obstacle, &report.elsewhere) {
         (Some(obstacle), _) => format!("not reachable now: {obstacle}"),
-        (_, Some(device)) => format!("lives on {device}; run `collab wake show` there"),
+        (_, Some(device)) => format!("is on {device}; run `collab wake show` there"),
         _ if report.route == RouteKind::Off => String::new(),
         _ if report.waiting => "waiting".to_owned(),
         _ => "waits once its turn ends".to_owned(),

@@ -86,8 +86,7 @@ pub(crate) fn join(
     }
     device.remember(link.peer.channel.peer, &address)?;
     device.keep_token(link.peer.is_newly_paired)?;
-    device.keep_name(options.name.as_deref())?;
-    let name = profile.name.clone();
+    let name = device.keep_name(options.name.as_deref())?;
     let peer = link.peer.profile.name.clone();
     let joined = |files| Joined { name, peer, address: address.to_string(), files };
     if device.control().ask(&Request::Reload)?.is_some() {

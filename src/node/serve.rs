@@ -57,7 +57,6 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
     let advice = device.adopt_token()?;
     // A mistake in `peers.yaml` is refused now, since the dialer would pass over it.
     device.hosts()?;
-    device.keep_name(options.name.as_deref())?;
     let identity = match device.identity(keys)? {
         Some(identity) => identity,
         None => {
@@ -66,6 +65,7 @@ pub(crate) fn serve(device: Device, keys: &Path, options: Options, log: Log) -> 
             new
         }
     };
+    device.keep_name(options.name.as_deref())?;
     let profile = device.profile(None, options.agents.as_deref())?;
     let local = Arc::new(LocalNode::new(device, &identity, profile, address.port(), options.bind)?);
 

@@ -42,7 +42,8 @@ pub(crate) fn new_token() -> Result<String> {
     Ok(hex::encode(bytes))
 }
 
-/// The name that `setup` or `node join` gave this device. A copied tree has none.
+/// The name that this device has had since it first synced, or since `setup` planned it. A tree
+/// that is on one machine only has none, and neither has a new copy.
 pub(crate) fn device_name(context: &Context) -> Option<String> {
     context.store().here().read_json(DEVICE)
 }

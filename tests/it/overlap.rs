@@ -191,8 +191,8 @@ fn changed_lines_are_compared_between_machines() {
     let mut desk = Machine::with_tree();
     desk.run("badge issue eve --role L1");
     desk.run("badge issue carl --role L1");
-    desk.start("--name desk");
-    let laptop = desk.admit("laptop");
+    desk.start("");
+    let laptop = desk.admit_with("");
     desk.flush_to(&laptop);
     for machine in [&desk, &laptop] {
         machine.tree.git("init -q");

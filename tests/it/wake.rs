@@ -247,7 +247,7 @@ fn an_agent_of_another_machine_is_not_called_unreachable() {
     let tree = TestTree::empty();
     tree.ok("setup --devices 2 --device-1 desk:codex-01@Codex --device-2 laptop:claude-01@Claude");
     tree.prints("wake show codex-01", &["not reachable now: it has no session"]);
-    tree.prints("wake show claude-01", &["lives on laptop"]);
+    tree.prints("wake show claude-01", &["is on laptop"]);
     let report = &tree.json("wake show claude-01")[0];
     assert_eq!(report["elsewhere"], "laptop");
     assert!(report["obstacle"].is_null(), "{report}");

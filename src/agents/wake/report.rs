@@ -13,7 +13,7 @@ use crate::{
             waiter::{Waiter, is_waiting},
             wake::{self as rules, Route, Settings},
         },
-        roster,
+        presence, roster,
         session::{self, Phase},
     },
 };
@@ -42,7 +42,7 @@ pub(crate) struct Report {
     pub waiting: bool,
     /// Why mail would start no turn now, and what to do about it.
     pub obstacle: Option<String>,
-    /// The other machine that it lives on. Only that one knows how it is woken.
+    /// The other machine that it is on. Only that one knows how it is woken.
     pub elsewhere: Option<String>,
     /// The compaction or restart that was asked for, and waits to be sent.
     pub refresh: Option<Refresh>,
@@ -101,11 +101,15 @@ pub(crate) fn report(context: &Context, agent: &AgentId) -> Report {
     }
 }
 
-/// The other machine that the agent lives on, unless it has a session on this one.
+/// The other machine that has the agent's session, or else its home.
 fn elsewhere(context: &Context, agent: &AgentId) -> Option<String> {
-    let badge = roster::badge(context, agent).ok()?;
-    let is_here = session::is_at_home(context, &badge) || session::of(context, agent).is_some();
-    if is_here { None } else { badge.device }
+    if session::of(context, agent).is_some() {
+        return None;
+    }
+    presence::in_session_elsewhere(context, agent).or_else(|| {
+        let badge = roster::badge(context, agent).ok()?;
+        if session::is_at_home(context, &badge) { None } else { badge.device }
+    })
 }
 
 fn obstacle(context: &Context, agent: &AgentId, route: RouteKind, waiting: bool) -> Option<String> {

@@ -13,7 +13,7 @@ use crate::{
 #[derive(clap::Args, Clone, Default)]
 pub(super) struct Reach {
     /// This device's name [default: the one it has, or the machine's]
-    #[arg(long, value_name = "DEVICE", value_parser = name)]
+    #[arg(long, value_name = "DEVICE", value_parser = device_name)]
     pub name: Option<String>,
     /// Use only this address, for listening, dialling and discovery
     #[arg(long, value_name = "ADDR")]
@@ -71,7 +71,7 @@ impl Flags {
     }
 }
 
-fn name(text: &str) -> Result<String> {
+pub(in crate::cli) fn device_name(text: &str) -> Result<String> {
     check_line("the name", text).map(str::to_owned)
 }
 

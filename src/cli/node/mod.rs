@@ -8,6 +8,8 @@ mod remote;
 mod start;
 mod status;
 
+pub(super) use flags::device_name;
+
 use super::App;
 use crate::{
     model::Result,

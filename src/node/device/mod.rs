@@ -20,7 +20,7 @@ use super::{
     status::{self, LastError, Status},
 };
 use crate::{
-    model::{Code, Error, PeersFile, Result},
+    model::{Code, Error, PeersFile, Result, same_id},
     ops::{
         Context, device,
         peers::{self, DEFAULT_PORT},
@@ -149,8 +149,7 @@ impl Device {
     /// By default its agents are those whose home it is, by `peers.yaml` or by their badges.
     pub(super) fn profile(&self, name: Option<&str>, agents: Option<&[String]>) -> Result<Profile> {
         let name = name.map(str::to_owned).or_else(|| peers::device_name(&self.context));
-        let name =
-            name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
+        let name = name.unwrap_or_else(host_name);
         let listed = peers::read(&self.context)?.nodes.into_iter().find(|node| node.name == name);
         let at_home = || {
             let badges = roster::active(&self.context).unwrap_or_default().into_iter();
@@ -237,8 +236,26 @@ impl Device {
         })
     }
 
-    pub(super) fn keep_name(&self, name: Option<&str>) -> Result<()> {
-        name.map_or(Ok(()), |name| peers::set_device_name(&self.context, name))
+    /// Saves the name that the device goes by, and gives it: the one that is `chosen`, the one that it
+    /// has, or the machine's. Sessions, runs and overlaps tell devices apart by it, so a device that
+    /// syncs is never without one.
+    pub fn keep_name(&self, chosen: Option<&str>) -> Result<String> {
+        let name = match (chosen, peers::device_name(&self.context)) {
+            (Some(chosen), _) => chosen.to_owned(),
+            (None, Some(kept)) => return Ok(kept),
+            (None, None) => self.default_name()?,
+        };
+        peers::set_device_name(&self.context, &name)?;
+        Ok(name)
+    }
+
+    /// The machine's name, followed by the device's id if another member has that name already.
+    fn default_name(&self) -> Result<String> {
+        let name = host_name();
+        let Some(own) = self.id() else { return Ok(name) };
+        let roster = self.roster()?;
+        let is_taken = roster.members().any(|(id, other)| id != own && same_id(&other.name, &name));
+        Ok(if is_taken { format!("{name}-{}", own.short()) } else { name })
     }
 
     /// Shuts out the member with this name or id, and retires the token, which it may know.
@@ -291,6 +308,10 @@ impl Device {
             private_file::replace(&file, &json(status))
         })
     }
+}
+
+fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
 }
 
 fn json(value: &impl Serialize) -> Vec<u8> {

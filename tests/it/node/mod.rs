@@ -62,8 +62,13 @@ impl Machine {
 
     /// A new machine that has joined this one and runs a node.
     pub fn admit(&self, name: &str) -> Self {
+        self.admit_with(&format!("--name {name}"))
+    }
+
+    /// As [`Machine::admit`], with these flags for `node join`.
+    pub fn admit_with(&self, flags: &str) -> Self {
         let mut machine = Self::empty();
-        machine.run(&format!("node join {} --name {name} {PRIVATE}", self.invite()));
+        machine.run(&format!("node join {} {flags} {PRIVATE}", self.invite()));
         machine.start("");
         eventually("the newcomer is linked", || machine.online() > 0);
         machine
