@@ -256,7 +256,7 @@ fn next_step(
         _ if history.driver == Driver::OtherRunner => {
             Ok(elsewhere(context, task.assignee.as_ref()))
         }
-        status => lasting(format!("is {status} with {holder}, outside this run")),
+        status => lasting(format!("is {holder}'s and in {status}, outside this run")),
     }
 }
 

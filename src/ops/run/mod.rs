@@ -39,7 +39,7 @@ pub(crate) fn local_agents(context: &Context) -> Result<Vec<Badge>> {
 pub(crate) fn agents(context: &Context, named: &[AgentId]) -> Result<Vec<Badge>> {
     if named.is_empty() {
         require_human(context)?;
-        return local_agents(context);
+        return own_agents(context);
     }
     let mut badges = Vec::new();
     for id in named {
@@ -49,6 +49,22 @@ pub(crate) fn agents(context: &Context, named: &[AgentId]) -> Result<Vec<Badge>>
         }
     }
     Ok(badges)
+}
+
+/// The agents that this machine hands out. Were it to take the others too, runs on two machines
+/// would each start the same agent.
+fn own_agents(context: &Context) -> Result<Vec<Badge>> {
+    let is_own = |badge: &Badge| session::is_handed_out_here(context, badge);
+    let (own, others): (Vec<_>, Vec<_>) = roster::active(context)?.into_iter().partition(is_own);
+    match others.first() {
+        Some(other) if own.is_empty() => {
+            let agent = &other.agent_id;
+            Err(Error::invalid("the team's agents all belong to other machines").with_hint(format!(
+                "name those to start here, as in `collab run --agents {agent}` or `collab start {agent}`"
+            )))
+        }
+        _ => Ok(own),
+    }
 }
 
 /// As [`agents`], for one.

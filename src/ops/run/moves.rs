@@ -196,7 +196,7 @@ pub(crate) fn outside_reviewer(context: &Context, task: &Task, author: &AgentId)
     let fits = |badge: &Badge| {
         badge.agent_id != *author
             && badge.role.allows(land::needed_to_approve(context))
-            && !session::is_at_home(context, badge)
+            && !session::is_handed_out_here(context, badge)
     };
     let agent = roster::active(context).unwrap_or_default().into_iter().find(fits);
     agent.map_or_else(AgentId::user, |badge| badge.agent_id)

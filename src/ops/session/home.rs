@@ -20,7 +20,7 @@ pub(crate) fn is_at_home(context: &Context, badge: &Badge) -> bool {
 }
 
 /// Whether a session here may get the agent without asking for it by name.
-pub(super) fn is_handed_out_here(context: &Context, badge: &Badge) -> bool {
+pub(crate) fn is_handed_out_here(context: &Context, badge: &Badge) -> bool {
     match &badge.device {
         Some(home) => is_this_device(context, home),
         // A machine with no name could never make an agent its own.

@@ -118,9 +118,12 @@ pub(crate) fn put_back(
     if work == commit {
         return Ok(None);
     }
-    let saved = remove::save(context, worktree, &work)?;
     let repository = worktree.repository();
+    // A worktree that was made for a review starts at the team branch, which needs no saving.
+    let is_kept = repository.is_ancestor(&work, commit)?
+        || repository.is_ancestor(&work, &branch::team_tip(context, &repository)?)?;
+    let saved = if is_kept { None } else { Some(remove::save(context, worktree, &work)?) };
     repository.git(&["add", "--all"]).run()?;
     repository.git(&["reset", "--quiet", "--hard", commit]).run()?;
-    Ok(Some(saved))
+    Ok(saved)
 }

@@ -76,6 +76,23 @@ fn two_runners_review_each_other_and_build_on_what_the_other_has_landed() {
         "first.txt\nsecond.txt\nthird.txt\n"
     );
     assert_eq!(turns(&laptop), "review first rita\nwork second rita\nreview third rita\n");
+    for machine in [&desk, &laptop] {
+        assert_eq!(machine.tree.git("for-each-ref refs/collab/saved"), "");
+    }
+}
+
+#[test]
+fn an_agent_with_no_device_is_started_unasked_only_where_the_team_began() {
+    let [desk, laptop] = desk_and_laptop("");
+    for machine in [&desk, &laptop] {
+        machine.run("config agent.chief.command true");
+    }
+    let starts = |machine: &Machine, flags: &str| machine.run(&format!("run --dry-run {flags}"));
+    assert!(starts(&desk, "").contains("chief (L4"));
+    assert!(!starts(&laptop, "").contains("chief (L4"));
+    assert!(starts(&laptop, "--agents chief").contains("chief (L4"));
+    laptop.run("badge revoke rita");
+    laptop.tree.refused("run --dry-run", "collab run --agents");
 }
 
 #[test]
