@@ -143,8 +143,14 @@ const scenes = {
     };
     await go(".need:has-text('Bad') button:text('Land')");
     await see(page, "it is broken", "dialog");
-    await page.keyboard.press("Escape");
-    await page.keyboard.press("2");
+    // A quick second key can come before the browser has told the page that the dialog is closed.
+    const hash = await page.locator("dialog").evaluate((dialog) => {
+      const { defaultView: view, body } = dialog.ownerDocument;
+      dialog.dispatchEvent(new view.Event("cancel"));
+      body.dispatchEvent(new view.KeyboardEvent("keydown", { key: "2", bubbles: true }));
+      return view.location.hash;
+    });
+    assert.match(hash, /board/);
     await enter(page, ".card:has-text('Bad')");
     await see(page, "it is broken", ".check[open]");
     await assertNoSpill(page, "task");

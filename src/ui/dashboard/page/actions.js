@@ -90,6 +90,13 @@ function showDialog(verb, ids, form, options) {
   /** Names the request that is under way, if one is. */
   let request = "";
 
+  /** The browser sends `close` later, and until then the dialog would swallow the page's keys. */
+  function remove() {
+    if (!dialog.isConnected) return;
+    dialog.close();
+    dialog.remove();
+    restoreFocus(opener);
+  }
   async function close() {
     if (request) {
       /** @type {{ cancelled: boolean }} */
@@ -100,11 +107,11 @@ function showDialog(verb, ids, form, options) {
       if (cancelled) toast("Cancelled; nothing was changed.");
       else toast("The dashboard does not answer, so this may still take effect.", true);
     }
-    dialog.close();
+    remove();
   }
   function discard() {
     saveDraft(draftName, null);
-    dialog.close();
+    remove();
   }
   /** @param {Event} event */
   async function send(event) {
@@ -155,10 +162,7 @@ function showDialog(verb, ids, form, options) {
     event.preventDefault();
     close();
   });
-  dialog.addEventListener("close", () => {
-    dialog.remove();
-    restoreFocus(opener);
-  });
+  dialog.addEventListener("close", remove);
   dialog.append(element);
   document.body.append(dialog);
   dialog.showModal();
