@@ -2,7 +2,8 @@
 //!
 //! Each write carries a marker. After every round the devices must agree, every acknowledged marker
 //! must be in its file or the archive exactly once or else in a conflict record, and a record may
-//! only be about a file that was written twice in the round.
+//! only be about a file that was written twice in the round. A marker may be both archived and kept
+//! only in the two cases that `docs/guarantees.md` names.
 //!
 //! | Variable | Default | Says |
 //! |---|---|---|
@@ -40,6 +41,10 @@ struct Soak {
     markers: Vec<String>,
     /// Those of commands that were killed, which may be missing but not doubled.
     unacknowledged: Vec<String>,
+    /// How many copies there may be of each marker that was both archived and kept.
+    copies: BTreeMap<String, usize>,
+    /// Whether a command that may archive from the notes has been killed in this round.
+    was_archiving_cut: bool,
     /// How often each file has been written in this round.
     writes: BTreeMap<String, usize>,
     records: BTreeSet<String>,
@@ -89,6 +94,8 @@ impl Soak {
             files,
             markers: Vec::new(),
             unacknowledged: Vec::new(),
+            copies: BTreeMap::new(),
+            was_archiving_cut: false,
             writes: BTreeMap::new(),
             records: BTreeSet::new(),
             story: Vec::new(),
@@ -128,17 +135,37 @@ impl Soak {
         }
     }
 
+    /// An entry is both archived and kept if the command that moved it was killed between its two
+    /// writes, or if an older copy was saved over the move and stands, with a conflict record.
+    fn allow_for_archiving(&mut self, documents: &Documents) {
+        let is_new_doubt = |(path, text): (&String, &String)| {
+            path.starts_with("conflicts/") && !self.records.contains(path) && text.contains(NOTES)
+        };
+        if !self.was_archiving_cut && !documents.iter().any(is_new_doubt) {
+            return;
+        }
+        let archives = documents.iter().filter(|(path, _)| path.starts_with("archive/"));
+        let archived: String = archives.map(|(_, text)| text.as_str()).collect();
+        let kept = documents.get(NOTES).map_or("", String::as_str);
+        for marker in self.markers.iter().chain(&self.unacknowledged) {
+            if archived.contains(marker) && kept.contains(marker) {
+                *self.copies.entry(marker.clone()).or_insert(1) += 1;
+            }
+        }
+    }
+
     /// Ends a round, and holds its outcome to the promises.
     fn check(&mut self) {
         let documents = self.converge();
         let (records, others): (Vec<_>, Vec<_>) =
             documents.iter().partition(|(path, _)| path.starts_with("conflicts/"));
+        self.allow_for_archiving(&documents);
         for marker in self.markers.iter().chain(&self.unacknowledged) {
             let count: usize = others.iter().map(|(_, text)| text.matches(marker).count()).sum();
-            if count > 1 {
+            if count > self.copies.get(marker).copied().unwrap_or(1) {
                 self.fail(&format!("{marker} is there {count} times"));
             }
-            let is_kept = count == 1 || records.iter().any(|(_, text)| text.contains(marker));
+            let is_kept = count > 0 || records.iter().any(|(_, text)| text.contains(marker));
             if !is_kept && !self.unacknowledged.contains(marker) {
                 self.fail(&format!("{marker} is lost"));
             }
@@ -151,6 +178,7 @@ impl Soak {
             }
         }
         self.writes.clear();
+        self.was_archiving_cut = false;
         self.story.push("-- all agree".to_owned());
     }
 }

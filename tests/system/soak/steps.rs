@@ -113,6 +113,7 @@ impl Soak {
         let time = Duration::from_micros(self.random.u64(..40_000));
         self.devices[device].run_for(&adding(&file, &marker), time);
         self.unacknowledged.push(marker);
+        self.was_archiving_cut |= file == NOTES;
         // The next read completes a write that was cut short, and that must fall in this round.
         self.devices[device].run(&format!("log {file} --limit 1"));
     }
