@@ -148,11 +148,13 @@ impl Soak {
         }
     }
 
-    /// `text` with a new item after one of those that it has.
+    /// `text` with a new item after one of those that it has, or after its title if all are archived.
     fn with_item(&mut self, text: &str, marker: &str) -> String {
         let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
         let items: Vec<_> = (0..lines.len()).filter(|at| lines[*at].starts_with("- [")).collect();
-        lines.insert(self.random.choice(items).unwrap() + 1, format!("- [ ] {marker}"));
+        let title = lines.iter().position(|line| line == "# Notes");
+        let before = self.random.choice(items).or(title).unwrap();
+        lines.insert(before + 1, format!("- [ ] {marker}"));
         lines.join("\n") + "\n"
     }
 
