@@ -145,6 +145,9 @@ impl Store {
 
 impl Case<'_> {
     fn verdict(&self) -> Verdict {
+        if self.was_last_write_cut_short() {
+            return self.stale(self.save);
+        }
         let has_stamp = |text: &Kept| !self.stamp.is_empty() && text.record.stamp == self.stamp;
         let oldest = self.texts.iter().position(has_stamp);
         let newest = self.texts.iter().rposition(has_stamp);
@@ -156,6 +159,15 @@ impl Case<'_> {
         // Direct edits leave `rev` alone, and so does sync when it brings one from another device.
         let possible = self.since_last_seen(self.texts.split_at(oldest).1);
         if self.undoes_a_step(possible) { self.doubtful(possible) } else { Verdict::Stands }
+    }
+
+    /// A write goes into history first. If its process dies then, the file still has the text and
+    /// the time from before. `rev` cannot tell, since a peer's direct edit arrives with the same one.
+    fn was_last_write_cut_short(&self) -> bool {
+        let [.., before, last] = self.texts.as_slice() else { return false };
+        last.record.event == Event::Written
+            && !last.record.precedes(self.saved_at)
+            && before.record.holds(self.save)
     }
 
     /// Whether `collab` wrote this text, or the text that it is an edit of.

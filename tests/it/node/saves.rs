@@ -170,3 +170,22 @@ fn a_peers_post_waits_for_an_open_append() {
     a.awaits(room, "41 passed");
     b.awaits(room, "Meanwhile");
 }
+
+#[test]
+fn a_peers_edit_that_a_kill_left_in_history_alone_is_completed_with_no_record() {
+    let (a, mut b, path) = pair(Machine::founder());
+    let before = b.read(&path);
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(60);
+    a.edit(&path, "[ ] first", "[x] first");
+    b.awaits(&path, "[x] first");
+    b.kill();
+    // This is what is left if the node dies after noting the text, and before replacing the file.
+    b.write(&path, &before);
+    let file = std::fs::File::options().write(true).open(b.path(&path)).unwrap();
+    file.set_modified(long_ago).unwrap();
+    drop(file);
+    b.start("");
+    converge(&[&a, &b]);
+    assert!(b.read(&path).contains("[x] first"));
+    assert_eq!(b.json("conflict list"), serde_json::json!([]));
+}

@@ -3,7 +3,7 @@
 //! Each write carries a marker. After every round the devices must agree, every acknowledged marker
 //! must be in its file or the archive exactly once or else in a conflict record, and a record may
 //! only be about a file that was written twice in the round. A marker may be both archived and kept
-//! only in the two cases that `docs/guarantees.md` names.
+//! only in the cases that `docs/guarantees.md` names.
 //!
 //! | Variable | Default | Says |
 //! |---|---|---|
@@ -136,19 +136,24 @@ impl Soak {
     }
 
     /// An entry is both archived and kept if the command that moved it was killed between its two
-    /// writes, or if an older copy was saved over the move and stands, with a conflict record.
+    /// writes, if an older copy was saved over the move and stands with a conflict record, or if it
+    /// was ticked on one device while another moved it, since an edit beats a delete.
     fn allow_for_archiving(&mut self, documents: &Documents) {
         let is_new_doubt = |(path, text): (&String, &String)| {
             path.starts_with("conflicts/") && !self.records.contains(path) && text.contains(NOTES)
         };
-        if !self.was_archiving_cut && !documents.iter().any(is_new_doubt) {
-            return;
-        }
+        let is_move_undone = self.was_archiving_cut || documents.iter().any(is_new_doubt);
         let archives = documents.iter().filter(|(path, _)| path.starts_with("archive/"));
         let archived: String = archives.map(|(_, text)| text.as_str()).collect();
         let kept = documents.get(NOTES).map_or("", String::as_str);
         for marker in self.markers.iter().chain(&self.unacknowledged) {
-            if archived.contains(marker) && kept.contains(marker) {
+            let is_in_both = archived.contains(marker) && kept.contains(marker);
+            let was_ticked = || {
+                archived.contains(&format!("[ ] {marker}"))
+                    && kept.contains(&format!("[x] {marker}"))
+                    && !self.copies.contains_key(marker)
+            };
+            if is_in_both && (is_move_undone || was_ticked()) {
                 *self.copies.entry(marker.clone()).or_insert(1) += 1;
             }
         }
