@@ -281,9 +281,12 @@ impl Device {
     }
 
     pub fn status(&self) -> Result<Status> {
+        // The lock is asked first. A node clears the file before it takes the lock, so in the other
+        // order a killed node's status could pass for that of one that is just starting.
+        let is_running = self.control().is_running();
         let bytes = fs::read(self.folder.join(STATUS)).unwrap_or_default();
         let saved: Status = serde_json::from_slice(&bytes).unwrap_or_default();
-        if self.control().is_running() {
+        if is_running {
             let mut status = Status { running: true, ..saved };
             // A node that cannot write its status cannot say that it is paused, either.
             if bytes.is_empty()
