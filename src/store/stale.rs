@@ -161,13 +161,16 @@ impl Case<'_> {
         if self.undoes_a_step(possible) { self.doubtful(possible) } else { Verdict::Stands }
     }
 
+    /// Whether the file was written after the last text went into history.
+    fn is_new_save(&self) -> bool {
+        self.texts.last().is_some_and(|last| last.record.precedes(self.saved_at))
+    }
+
     /// A write goes into history first. If its process dies then, the file still has the text and
     /// the time from before. `rev` cannot tell, since a peer's direct edit arrives with the same one.
     fn was_last_write_cut_short(&self) -> bool {
         let [.., before, last] = self.texts.as_slice() else { return false };
-        last.record.event == Event::Written
-            && !last.record.precedes(self.saved_at)
-            && before.record.holds(self.save)
+        last.record.event == Event::Written && !self.is_new_save() && before.record.holds(self.save)
     }
 
     /// Whether `collab` wrote this text, or the text that it is an edit of.
@@ -218,8 +221,7 @@ impl Case<'_> {
         // Exactly an earlier text is an editor's undo, or an old copy saved untouched. But if the
         // file is older than the last write, that write was cut short, or a backup was copied in.
         let is_earlier_text = record.event.is_accepted() && base == self.save;
-        let is_new_save = self.texts.last().is_some_and(|last| last.record.precedes(self.saved_at));
-        if is_earlier_text && is_new_save {
+        if is_earlier_text && self.is_new_save() {
             return Verdict::Doubtful(merge::whole_file(self.save, &self.current));
         }
         self.stale(&base)
