@@ -108,10 +108,7 @@ fn carry(
 ) -> Result<Report> {
     let context = app.context()?;
     let carrier = Carrier::open(&context)?;
-    let device = Device::new(context, None)?;
-    // An earlier release set the remote up without naming the device.
-    device.keep_name(None)?;
-    let report = work(carrier, device.trader(false)?.as_mut())?;
+    let report = work(carrier, Device::new(context, None)?.trader(false)?.as_mut())?;
     app.out.warnings(&report.warnings);
     Ok(report)
 }

@@ -93,6 +93,8 @@ impl Device {
     /// The replica for a carrier: the running node's, or else one opened here.
     /// With `refill`, the files of an emptied tree are written again.
     pub fn trader(&self, refill: bool) -> Result<Box<dyn Trader>> {
+        // An earlier release set remotes up without naming the device.
+        self.keep_name(None)?;
         if self.control().is_running() {
             return Ok(Box::new(self.control()));
         }
