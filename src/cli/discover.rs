@@ -30,7 +30,7 @@ struct Row {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let site = Site::find(app.context().ok().as_ref(), &current_folder()?)?;
+        let site = Site::project_alone(app.context().ok().as_ref(), &current_folder()?)?;
         let row = |found: Found| Row {
             tool: found.tool.name,
             title: found.tool.title,

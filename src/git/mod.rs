@@ -4,15 +4,19 @@
 //! as "no such commit", becomes `None`.
 
 mod call;
+mod checkouts;
 mod conflicts;
 mod merge;
 mod repository;
 mod snapshot;
 
 pub(crate) use call::{Call, complaint};
+pub(crate) use checkouts::{
+    Checkout, across_worktrees, git_folder, is_half_made, is_whole_checkout,
+};
 pub(crate) use conflicts::Blob;
 pub(crate) use merge::Merged;
-pub(crate) use repository::{Checkout, Repository, checkout_around};
+pub(crate) use repository::{Repository, checkout_around};
 pub(crate) use snapshot::scratch_folder;
 
 /// Marks the empty repository that keeps `git clean` out of a tree. That is no checkout.

@@ -3,7 +3,6 @@
 use std::{
     collections::HashSet,
     ffi::OsString,
-    fs::File,
     path::{Path, PathBuf},
 };
 
@@ -27,16 +26,6 @@ pub(crate) struct Repository {
     folder: PathBuf,
     /// Variables for each run of git.
     env: Vec<(&'static str, OsString)>,
-}
-
-/// One checkout of a repository: the main one, or a linked one.
-#[derive(Clone, Debug)]
-pub(crate) struct Checkout {
-    pub path: PathBuf,
-    /// `None` if HEAD is detached.
-    pub branch: Option<String>,
-    /// `None` before the first commit.
-    pub head: Option<String>,
 }
 
 impl Repository {
@@ -104,16 +93,6 @@ impl Repository {
         self.git(&["merge-base", "--end-of-options", one, other]).answer()
     }
 
-    /// Waits until no other `collab` adds or removes a worktree. Git itself fails if it meets one
-    /// that is half made. The lock lasts until the file is dropped.
-    pub fn lock_worktrees(&self) -> Result<File> {
-        let common = self.folder.join(self.git(&["rev-parse", "--git-common-dir"]).text()?);
-        let path = common.join("collab-worktrees.lock");
-        File::create(&path)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(|error| Error::io(format!("lock {}", path.display()), &error))
-    }
-
     /// The full id of the commit that `revision` names, if there is one.
     pub fn resolve(&self, revision: &str) -> Result<Option<String>> {
         let commit = format!("{revision}^{{commit}}");
@@ -138,25 +117,6 @@ impl Repository {
     /// Where a file of git's own is, such as `hooks/pre-commit`, wherever settings have moved it.
     pub fn git_path(&self, name: &str) -> Result<PathBuf> {
         Ok(self.folder.join(self.git(&["rev-parse", "--git-path", name]).text()?))
-    }
-
-    /// The main checkout, then each linked one whose folder is still there.
-    pub fn checkouts(&self) -> Result<Vec<Checkout>> {
-        let list = self.git(&["worktree", "list", "--porcelain"]).text()?;
-        let mut checkouts = Vec::new();
-        for entry in list.split("\n\n") {
-            let field = |name: &str| entry.lines().find_map(|line| line.strip_prefix(name));
-            let Some(path) = field("worktree ").map(Path::new) else { continue };
-            if field("bare").is_some() || !path.join(".git").exists() {
-                continue;
-            }
-            checkouts.push(Checkout {
-                path: real_path(path).unwrap_or_else(|_| path.to_owned()),
-                branch: field("branch refs/heads/").map(str::to_owned),
-                head: field("HEAD ").filter(|id| id.contains(|c| c != '0')).map(str::to_owned),
-            });
-        }
-        Ok(checkouts)
     }
 
     /// The files that differ from HEAD or are new and not ignored, from the top of the checkout.

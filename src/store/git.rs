@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     format::{document::decode, merge},
-    git::{Call, Repository, checkout_around},
+    git::{Call, Repository, across_worktrees, checkout_around},
     model::{Result, Warning},
 };
 
@@ -139,10 +139,13 @@ impl GitView<'_> {
 
     fn read_commits(&self, revisions: &[&str]) -> Commits {
         let log = ["log", "-m", "--full-history", "--raw", "--no-abbrev", "--no-renames", "-z"];
-        let call = self.call(&log).args(["--relative", "--format=%ct", SEARCHED_COMMITS]);
-        // Before the first commit, HEAD is missing.
-        let call = call.args(["--no-show-signature", "--ignore-missing"]).args(revisions);
-        parse_commits(&self.or_warn(call.args(["--", "."]).entries()))
+        let ask = || {
+            let call = self.call(&log).args(["--relative", "--format=%ct", SEARCHED_COMMITS]);
+            // Before the first commit, HEAD is missing.
+            let call = call.args(["--no-show-signature", "--ignore-missing"]).args(revisions);
+            call.args(["--", "."]).entries()
+        };
+        parse_commits(&self.or_warn(across_worktrees(ask)))
     }
 
     fn all_commits(&self) -> &Commits {

@@ -62,3 +62,5 @@ mod wait;
 #[cfg(unix)]
 mod wake;
 mod worktree;
+#[cfg(unix)]
+mod worktree_races;

@@ -130,7 +130,11 @@ fn removing_a_worktree_loses_nothing() {
     tree.commit_all_in(&carl.join("inner"));
     tree.refused("worktree remove carl", "a repository of its own");
     fs::remove_dir_all(carl.join("inner")).unwrap();
+    tree.git_in(&carl, "worktree lock .");
+    tree.refused("worktree remove carl", "git worktree unlock");
+    tree.git_in(&carl, "worktree unlock .");
     assert!(tree.json("worktree remove carl")["saved"].is_null());
+    assert!(!carl.with_file_name("").exists(), "nothing is left of the last worktree");
     assert_eq!(tree.git("branch --list collab/work/carl"), "");
 }
 

@@ -37,12 +37,17 @@ pub(crate) fn findings(context: &Context, folder: &Path) -> (Vec<Finding>, Vec<S
     let tools = installed_tools(&site);
     let mut found = Vec::new();
     for place in &site.places {
+        let mut amiss = Vec::new();
         for tool in &tools {
-            found.extend(missing_hooks(&site, place, tool));
-            found.extend(dead_paths(&site, place, tool));
+            amiss.extend(missing_hooks(&site, place, tool));
+            amiss.extend(dead_paths(&site, place, tool));
+        }
+        // A worktree that was removed meanwhile lacks nothing.
+        if place.folder.is_dir() {
+            found.extend(amiss);
         }
     }
-    let lines = match Plan::install(&site, &Request { tools, ..Request::default() }) {
+    let outdated = match Plan::install(&site, &Request { tools, ..Request::default() }) {
         Ok(plan) => {
             let outdated: Vec<_> = plan.changes().map(|change| change.name.as_str()).collect();
             let line =
@@ -51,7 +56,7 @@ pub(crate) fn findings(context: &Context, folder: &Path) -> (Vec<Finding>, Vec<S
         }
         Err(error) => vec![format!("`collab install` would fail: {error}")],
     };
-    (found, lines)
+    (found, [site.notes, outdated].concat())
 }
 
 fn finding(site: &Site, file: &Path, message: String) -> Finding {

@@ -75,6 +75,7 @@ pub(crate) fn default_tools(context: &Context, site: &Site) -> Result<Vec<&'stat
 pub(crate) fn install(context: &Context, site: &Site, request: &Request) -> Result<Outcome> {
     install::may_install(context)?;
     let mut plan = Plan::install(site, request)?;
+    plan.notes.extend(site.notes.clone());
     plan.notes.extend(check::advice(site, &request.tools));
     let mut outcome = Outcome::of(plan, site, Some(context), request.dry_run)?;
     outcome.tools = request.tools.iter().map(|tool| tool.name).collect();
@@ -88,9 +89,9 @@ pub(crate) fn install(context: &Context, site: &Site, request: &Request) -> Resu
 /// that the project has. It changes no file that git tracks, and git ignores those that it makes.
 /// That only repeats what was approved for the project, so it takes no role.
 pub(crate) fn wire_folder(context: &Context, folder: &Path, dry_run: bool) -> Result<Outcome> {
-    let site = Site::find(Some(context), folder)?;
+    let mut site = Site::project_alone(Some(context), folder)?;
     let tools = installed_tools(&site);
-    let place = site.place_for(folder, PlaceKind::Unseen)?;
+    let place = site.add_place(folder, PlaceKind::Unseen)?;
     let plan = Plan::wire(&site, &place, &tools)?;
     if !dry_run {
         install::remember_wired(context, &place.folder)?;
@@ -103,8 +104,8 @@ pub(crate) fn wire_folder(context: &Context, folder: &Path, dry_run: bool) -> Re
 /// Gives the project's `folder` in a worktree of our own making all that the project's tools need.
 /// The caller keeps the changes out of that worktree's commits.
 pub(crate) fn wire_worktree(context: &Context, folder: &Path) -> Result<()> {
-    let site = Site::find(Some(context), folder)?;
-    let place = site.place_for(folder, PlaceKind::Worktree)?;
+    let mut site = Site::project_alone(Some(context), folder)?;
+    let place = site.add_place(folder, PlaceKind::Worktree)?;
     let plan = Plan::wire(&site, &place, &installed_tools(&site))?;
     for note in Outcome::of(plan, &site, Some(context), false)?.notes {
         context.warn(note);
@@ -128,7 +129,8 @@ pub(crate) fn uninstall(
         install::may_install(context)?;
         originals = backup::Originals::in_folder(&install::backups_folder(context)?);
     }
-    let plan = Plan::uninstall(site, tools, &originals)?;
+    let mut plan = Plan::uninstall(site, tools, &originals)?;
+    plan.notes.extend(site.notes.clone());
     let mut outcome = Outcome::of(plan, site, context, dry_run)?;
     outcome.tools = tools.iter().map(|tool| tool.name).collect();
     if let Some(context) = context

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     agents::tools::{TOOLS, Tool},
-    git::Repository,
+    git::{Repository, is_whole_checkout},
     model::{Error, Lang, Result},
     ops::{Context, install},
 };
@@ -32,9 +32,12 @@ pub(crate) struct Site {
     pub(super) checkouts: Vec<PathBuf>,
     /// The project's own folder first.
     pub(super) places: Vec<Place>,
+    /// The folders that are no places since git cannot open them, each with why.
+    pub(super) notes: Vec<String>,
 }
 
 /// A folder that gets tools' settings.
+#[derive(Clone)]
 pub(super) struct Place {
     pub folder: PathBuf,
     pub kind: PlaceKind,
@@ -75,8 +78,16 @@ fn top_names() -> HashSet<&'static str> {
 
 impl Site {
     /// The project that the tree is used from by someone in `folder`, or with no tree the one that
-    /// it would be.
+    /// it would be, with every folder of it that gets settings.
     pub fn find(context: Option<&Context>, folder: &Path) -> Result<Self> {
+        let mut site = Self::project_alone(context, folder)?;
+        site.find_other_places(&context.map(install::wired_folders).unwrap_or_default());
+        Ok(site)
+    }
+
+    /// As [`Site::find`], with the project's own folder as the only place. It looks into no other
+    /// worktree, so it does not depend on their number or their state.
+    pub fn project_alone(context: Option<&Context>, folder: &Path) -> Result<Self> {
         let (project, tree) = install::project_and_tree(context, folder);
         let project = resolve(&project);
         let mut site = Self {
@@ -88,9 +99,12 @@ impl Site {
             prefix: String::new(),
             checkouts: Vec::new(),
             places: Vec::new(),
+            notes: Vec::new(),
         };
         site.find_checkouts()?;
-        site.find_places(&context.map(install::wired_folders).unwrap_or_default())?;
+        if site.project.is_dir() {
+            site.places.push(site.place(site.project.clone(), PlaceKind::Main)?);
+        }
         Ok(site)
     }
 
@@ -120,18 +134,41 @@ impl Site {
         may_be && Repository::at(&self.project).git(&["rev-parse", "--git-dir"]).run().is_ok()
     }
 
-    fn find_places(&mut self, wired: &[PathBuf]) -> Result<()> {
-        let mut folders = vec![(self.project.clone(), PlaceKind::Main)];
+    fn find_other_places(&mut self, wired: &[PathBuf]) {
         let wired = wired.iter().filter(|folder| self.contains(folder));
-        folders.extend(wired.map(|folder| (folder.clone(), PlaceKind::Unseen)));
+        let mut folders: Vec<_> = wired.map(|folder| (folder.clone(), PlaceKind::Unseen)).collect();
         let worktrees = self.checkouts.iter().map(|top| resolve(&top.join(&self.prefix)));
         folders.extend(worktrees.map(|folder| (folder, PlaceKind::Worktree)));
+        let mut seen = HashSet::from([self.project.clone()]);
+        let mut unopened = Vec::new();
         for (folder, kind) in folders {
-            if folder.is_dir() && self.places.iter().all(|place| place.folder != folder) {
-                self.places.push(self.place(folder, kind)?);
+            if !folder.is_dir() || !seen.insert(folder.clone()) {
+                continue;
+            }
+            match self.place(folder.clone(), kind) {
+                Ok(place) => self.places.push(place),
+                Err(error) => unopened.push((folder, error)),
             }
         }
-        Ok(())
+        for (folder, error) in unopened {
+            self.leave_out(&folder, &error);
+        }
+    }
+
+    /// Goes on without the worktree around `folder`. One that was removed just now needs no word.
+    fn leave_out(&mut self, folder: &Path, error: &Error) {
+        let around = self.checkouts.iter().filter(|top| folder.starts_with(top));
+        // A worktree may lie within the main checkout.
+        let Some(top) = around.max_by_key(|top| top.as_os_str().len()).cloned() else { return };
+        if is_whole_checkout(&top) {
+            self.notes.push(format!(
+                "left {} alone: {error}; if the project was moved, run `git worktree repair`",
+                folder.display()
+            ));
+        }
+        if !self.project.starts_with(&top) {
+            self.checkouts.retain(|other| *other != top);
+        }
     }
 
     fn place(&self, folder: PathBuf, kind: PlaceKind) -> Result<Place> {
@@ -139,8 +176,8 @@ impl Site {
         Place::new(folder, kind, is_in_git)
     }
 
-    /// `folder` as a place that is wired by itself.
-    pub(super) fn place_for(&self, folder: &Path, kind: PlaceKind) -> Result<Place> {
+    /// Adds `folder` as a place that is wired by itself.
+    pub(super) fn add_place(&mut self, folder: &Path, kind: PlaceKind) -> Result<Place> {
         let folder = resolve(folder);
         if folder == self.project {
             return Err(Error::invalid(format!("{} is the project itself", folder.display()))
@@ -151,7 +188,9 @@ impl Site {
             return Err(Error::invalid(format!("{folder} is not in the project {project}"))
                 .with_hint("run this in a subfolder or worktree of it"));
         }
-        self.place(folder, kind)
+        let place = self.place(folder, kind)?;
+        self.places.push(place.clone());
+        Ok(place)
     }
 
     /// Whether a path, with its links resolved, is in the project or one of its checkouts.

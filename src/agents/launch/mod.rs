@@ -114,7 +114,7 @@ impl Launcher {
         let launcher = Self::of(context, badge)?;
         run::check_free(context, &launcher.agent)?;
         if let Some(tool) = launcher.tool()
-            && !is_installed(&Site::find(Some(context), &context.project_root())?, tool)
+            && !is_installed(&Site::project_alone(Some(context), &context.project_root())?, tool)
         {
             let message = format!("{} lacks this project's hooks", tool.title);
             return Err(Error::invalid(message)

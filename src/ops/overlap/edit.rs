@@ -329,8 +329,9 @@ impl<'a> Look<'a> {
         let ours = self.own.snapshot(objects.path())?;
         let theirs = match side {
             Some(side) => side.snapshot(objects.path())?,
-            None => self.landed.commit.clone(),
+            None => Some(self.landed.commit.clone()),
         };
+        let (Some(ours), Some(theirs)) = (ours, theirs) else { return Ok(None) };
         let repository = self.repository.with_objects_in(objects.path())?;
         let mut clashes = clash::between(&repository, &ours, &theirs)?;
         let renames =

@@ -87,7 +87,8 @@ pub(crate) fn list(context: &Context) -> Result<Vec<Overlap>> {
     let mut works = Vec::new();
     for side in side::all(context, main.checkouts()?) {
         let commit = match side.snapshot(objects.path()) {
-            Ok(commit) => commit,
+            Ok(Some(commit)) => commit,
+            Ok(None) => continue,
             Err(error) => {
                 context.warn(format!("{} was not compared: {error}", side.path.display()));
                 continue;

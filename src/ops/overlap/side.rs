@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    git::{Checkout, Repository},
+    git::{Checkout, Repository, is_whole_checkout},
     model::{AgentId, Result},
     ops::{Context, presence, session, task, worktree},
 };
@@ -84,8 +84,14 @@ impl Side {
         }
     }
 
-    /// Its files as a commit, whose new objects go to the folder `objects`.
-    pub fn snapshot(&self, objects: &Path) -> Result<String> {
-        Repository::at(&self.path).with_objects_in(objects)?.snapshot("Work in progress")
+    /// Its files as a commit, whose new objects go to the folder `objects`. `None` if the checkout
+    /// has been removed since it was listed, or is being made anew.
+    pub fn snapshot(&self, objects: &Path) -> Result<Option<String>> {
+        if !is_whole_checkout(&self.path) {
+            return Ok(None);
+        }
+        let repository = Repository::at(&self.path).with_objects_in(objects);
+        let commit = repository.and_then(|repository| repository.snapshot("Work in progress"));
+        is_whole_checkout(&self.path).then_some(commit).transpose()
     }
 }

@@ -11,9 +11,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::record::{Hidden, Record, git_folder};
+use super::record::{Hidden, Record};
 use crate::{
-    git::Repository,
+    git::{Repository, git_folder},
     model::{Error, Result},
     platform,
 };

@@ -20,7 +20,7 @@ pub(crate) use update::{CatchUp, catch_up, put_back};
 
 use super::{Context, branch, roster, task};
 use crate::{
-    git::{Repository, checkout_around},
+    git::{Repository, checkout_around, is_half_made},
     model::{AgentId, Code, Error, Permission, Result, check_name, same_id},
 };
 
@@ -125,8 +125,8 @@ pub(crate) fn add(context: &Context, query: &str, preparation: &Preparation) -> 
         let _lock = repository.lock_worktrees()?;
         let others = all(&repository)?;
         let mut worktree = match others.iter().find(|other| same_id(&other.name, &name)) {
-            Some(existing) if !is_half_made(&existing.path) => existing.clone(),
-            _ => create(context, &repository, &name)?,
+            Some(existing) => existing.clone(),
+            None => create(context, &repository, &name)?,
         };
         worktree.port = worktree.port.or_else(|| free_port(&worktree.path, &others));
         Record::change(&worktree.path, |record| {
@@ -147,14 +147,6 @@ pub(super) fn place_for(repository: &Repository, name: &str) -> PathBuf {
     let mut folder = repository.folder().as_os_str().to_owned();
     folder.push(".worktrees");
     Path::new(&folder).join(name)
-}
-
-/// Whether git was killed while it checked the files out. It writes the index last, and without that
-/// each missing file would pass for a deletion.
-fn is_half_made(path: &Path) -> bool {
-    let is_unfinished =
-        |folder: PathBuf| folder.join("locked").exists() && !folder.join("index").exists();
-    record::git_folder(path).is_ok_and(is_unfinished)
 }
 
 fn create(context: &Context, repository: &Repository, name: &str) -> Result<Worktree> {

@@ -1,15 +1,12 @@
 //! What `collab` knows of one worktree. It is kept in git's own folder for that worktree, so it goes
 //! when the worktree goes, and no sandboxed agent can change it.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    git::git_folder,
     model::{Error, Result},
     store::replace_file,
 };
@@ -36,15 +33,6 @@ pub(super) struct Hidden {
     pub tracked: bool,
     /// Of its content then; `None` if it was no readable file.
     pub hash: Option<u64>,
-}
-
-/// Git's own folder for the linked worktree at `path`.
-pub(super) fn git_folder(path: &Path) -> Result<PathBuf> {
-    let link = path.join(".git");
-    let text = fs::read_to_string(&link)
-        .map_err(|error| Error::io(format!("read {}", link.display()), &error))?;
-    let folder = text.strip_prefix("gitdir:").map(|folder| path.join(folder.trim()));
-    folder.ok_or_else(|| Error::invalid(format!("{} is no linked worktree", path.display())))
 }
 
 impl Record {

@@ -1,16 +1,20 @@
 //! Removing a worktree without losing what it holds.
 
+use std::{fs, path::Path};
+
 use serde::Serialize;
 
 use super::{BRANCH_PREFIX, Worktree, find, hidden, owner};
 use crate::{
-    git::Repository,
+    git::{Repository, git_folder},
     model::{Code, Error, Permission, Result, same_id},
     ops::{Context, branch, task},
 };
 
 /// Git's mode for an entry that is a repository of its own.
 const GITLINK: &str = "160000";
+/// The folder beside a worktree in which its files are deleted.
+const REMOVED: &str = ".collab-removed";
 
 #[derive(Serialize)]
 pub(crate) struct Removed {
@@ -51,7 +55,7 @@ pub(crate) fn remove(context: &Context, query: &str) -> Result<Removed> {
 
     let (section, _) = hidden::section(&worktree.path)?;
     let _lock = repository.lock_worktrees()?;
-    repository.git(&["worktree", "remove", "--force"]).arg(&worktree.path).run()?;
+    take_away(context, &repository, &worktree.path)?;
     // This fails where nothing was hidden, and a section that stays names no file.
     repository.git(&["config", "--local", "--remove-section", &section]).output()?;
     let mut branch_kept = tip.is_some();
@@ -66,9 +70,29 @@ pub(crate) fn remove(context: &Context, query: &str) -> Result<Removed> {
     }
     if let Some(folder) = worktree.path.parent() {
         // Only an empty folder goes.
-        let _ = std::fs::remove_dir(folder);
+        let _ = fs::remove_dir(folder);
     }
     Ok(Removed { worktree, saved, branch_kept })
+}
+
+/// Makes the worktree at `path` go in one step, and then deletes its files. Git would delete them
+/// in place, where a look at that moment, or after a kill, would take the gaps for someone's work.
+fn take_away(context: &Context, repository: &Repository, path: &Path) -> Result<()> {
+    if git_folder(path)?.join("locked").exists() {
+        return Err(Error::new(Code::Held, format!("the worktree {} is locked", path.display()))
+            .with_hint("nothing was removed: see `git worktree unlock`"));
+    }
+    let removed = path.with_file_name(REMOVED);
+    let cannot_move = |error| Error::io(format!("move {} away", path.display()), &error);
+    fs::create_dir_all(&removed).map_err(cannot_move)?;
+    // A name of its own, since an earlier removal may have left files that cannot be deleted.
+    let aside = tempfile::tempdir_in(&removed).map_err(cannot_move)?.keep().join("files");
+    fs::rename(path, &aside).map_err(cannot_move)?;
+    repository.git(&["worktree", "remove", "--force"]).arg(path).run()?;
+    if let Err(error) = fs::remove_dir_all(&removed) {
+        context.warn(format!("files of a removed worktree stay in {}: {error}", removed.display()));
+    }
+    Ok(())
 }
 
 /// A commit from which all of the worktree's work can be reached: its files, and what is staged.

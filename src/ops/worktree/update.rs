@@ -1,8 +1,9 @@
 //! Moving a worktree's branch: committing what is in it, and merging in what has landed.
 
-use super::{Worktree, hidden, record::git_folder, remove};
+use super::{Worktree, hidden, remove};
 use crate::{
     git::complaint,
+    git::git_folder,
     model::{AgentId, Code, Error, Result},
     ops::{Context, branch},
 };

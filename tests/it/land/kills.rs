@@ -1,33 +1,18 @@
-//! A kill at each step of a command. The steps are its runs of git, which a script in front of git counts.
+//! A kill at each step of a command. The steps are its runs of git.
 
-use std::{env, fs};
+use std::fs;
 
 use super::project::{Project, TEAM};
-use crate::tree::Ran;
-
-/// Runs the real git, and then kills its caller if this was the run that `$FUSE` names.
-const GIT: &str = r#"#!/bin/sh
-PATH=${PATH#*:} git "$@"
-status=$?
-echo >> ~/runs
-if [ $(($(wc -l < ~/runs))) = "$FUSE" ]; then kill -KILL $PPID; fi
-exit $status
-"#;
+use crate::{support::git_runs::after_git_run, tree::Ran};
 
 /// Runs `line` again and again, and kills it one step later each time, until it gets to its end.
 /// `holds` is asserted after each kill.
 fn kill_at_each_step(project: &Project, line: &str, holds: impl Fn() -> bool) -> Ran {
-    let folder = project.home().join("bin");
-    fs::create_dir_all(&folder).unwrap();
-    fs::write(project.home().join("git"), GIT).unwrap();
-    // Made by another process, so that no fork of this one can hold it open for writing.
-    Ran::of(project.program("install").arg(project.home().join("git")).arg(&folder)).ok();
-    let path = format!("{}:{}", folder.display(), env::var("PATH").unwrap());
     let mut step = 0;
     loop {
         step += 1;
-        fs::write(project.home().join("runs"), "").unwrap();
-        let ran = Ran::of(project.command(line).env("PATH", &path).env("FUSE", step.to_string()));
+        let ran =
+            Ran::of(&mut after_git_run(project, project.command(line), step, "kill -KILL $PPID"));
         if ran.code != -1 {
             assert!(step > 5, "`{line}` at step {step}: {ran:#?}");
             return ran;
