@@ -306,6 +306,22 @@ impl Soak {
         self.devices[TRACKED].pull();
     }
 
+    /// Those of the files that are edited directly which differ from the last commit.
+    fn uncommitted(&self) -> Vec<String> {
+        let changed = self.devices[TRACKED].tree.git("diff --name-only HEAD");
+        self.files.iter().filter(|file| changed.contains(*file)).cloned().collect()
+    }
+
+    /// An edit that follows a hard reset unseen looks like a stale save, and gives a record. So
+    /// either a command sees git's text first, or the reset counts as a write of the file.
+    fn see_or_count_discard(&mut self, file: String) {
+        if self.random.bool() {
+            self.devices[TRACKED].run(&format!("log {file} --limit 1"));
+        } else {
+            *self.writes.entry(file).or_default() += 1;
+        }
+    }
+
     /// Has git move the tracked tree back, works meanwhile, and returns.
     fn move_with_git(&mut self) {
         let (away, back) = match self.random.u8(..7) {
@@ -320,9 +336,13 @@ impl Soak {
                 ("checkout -q --detach HEAD~1", "checkout -q main")
             }
         };
+        let discarded = if away.starts_with("reset") { self.uncommitted() } else { Vec::new() };
         self.git(TRACKED, away);
         self.pause(2500);
         if self.random.bool() {
+            for file in discarded {
+                self.see_or_count_discard(file);
+            }
             self.any_write();
             // What only this device has would be thrown away below, at the user's own wish.
             self.devices[TRACKED].pull();
