@@ -376,8 +376,9 @@ impl Attempt<'_> {
         let context = &self.worker.context;
         let agent = &self.launcher.agent;
         self.say(format!("reviews: {}", self.task.title));
-        let diff =
-            self.worker.controlled(|control| run::take_review(context, handoff, agent, control))?;
+        let diff = self
+            .worker
+            .controlled(|control| run::take_review(context, self.task, handoff, agent, control))?;
         let worktree = self.worktree()?;
         self.put_back(&worktree, &diff.commit)?;
         let end = self

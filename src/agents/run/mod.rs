@@ -25,12 +25,13 @@ use crew::Crew;
 use job::{Outcome, Worker};
 pub(crate) use plan::{Left, Plan, Summary};
 
-use super::monitor;
+use super::{launch::End, monitor};
 use crate::{
     model::{AgentId, Result, Task, TaskId},
     ops::{
-        Context, land,
+        Context, land, presence,
         run::{self, Hold, Item, Job, Patience, Step},
+        session,
         watch::{self, Change},
     },
 };
@@ -132,6 +133,9 @@ impl Runner {
         for agent in left_behind {
             self.say(Some(&agent), None, "was left running by an earlier run, and is now ended");
         }
+        for agent in self.crew.ids() {
+            session::drive(&self.context, &agent)?;
+        }
         let sender = self.sender.clone();
         let _watch = watch::on_change(&self.context, move |change| {
             if change != Change::Presence {
@@ -154,6 +158,9 @@ impl Runner {
                 self.wait(&mut show);
             }
         });
+        for agent in self.crew.ids() {
+            self.let_go(&agent);
+        }
         for event in self.events.try_iter() {
             if let Event::News(news) = event {
                 show(news);
@@ -195,6 +202,12 @@ impl Runner {
             is_detail: false,
         };
         let _ = self.sender.send(Event::News(news));
+    }
+
+    fn let_go(&self, agent: &AgentId) {
+        if let Err(error) = session::let_go(&self.context, agent) {
+            self.say(Some(agent), None, format!("warning: {error}"));
+        }
     }
 
     fn end(&mut self, why: String) {
@@ -364,6 +377,10 @@ impl Runner {
             let end = outcome.turn.as_ref().map(|turn| &turn.end);
             if let Some(text) = self.crew.release(agent, end, outcome.has_failed) {
                 self.say(Some(agent), None, text);
+            }
+            presence::stands_by(&self.context, agent);
+            if matches!(end, Some(End::Unfit(_))) {
+                self.let_go(agent);
             }
             self.budget.account(agent, outcome.turn.as_ref());
             self.summary.count_turn(agent, outcome.turn.as_ref());

@@ -194,6 +194,20 @@ pub(crate) fn started(context: &Context, agent: &AgentId, task: &Task, folder: O
     });
 }
 
+/// Notes that a run has `agent` review `task`.
+pub(crate) fn reviews(context: &Context, agent: &AgentId, task: &Task) {
+    let _ = say(context, agent, |said| {
+        said.working = Some(true);
+        said.working_at = session::millis(context);
+        said.objective = Some(format!("Review: {}", task.title));
+    });
+}
+
+/// Notes that `agent` waits for its next turn in a run.
+pub(crate) fn stands_by(context: &Context, agent: &AgentId) {
+    let _ = say(context, agent, |said| *said = at_rest(said, None));
+}
+
 /// Changes what an agent of this device has said, without taking that for a sign of life.
 fn amend(context: &Context, agent: &AgentId, change: impl FnOnce(&Statement) -> Option<Statement>) {
     let _ = record::update(context, agent, |old| {

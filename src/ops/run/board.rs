@@ -8,7 +8,7 @@ use std::{
 use super::history::{Driver, History};
 use crate::{
     format::{render, text},
-    model::{AgentId, Handoff, Result, Status, Task, TaskId, Time, limits::SILENCE},
+    model::{Activity, AgentId, Handoff, Result, Status, Task, TaskId, Time, limits::SILENCE},
     ops::{Context, check, handoff::Round, inbox, land, peers, presence, task, worktree},
 };
 
@@ -265,11 +265,11 @@ fn is_answered(context: &Context, question: &str) -> Result<bool> {
     Ok(open.iter().all(|message| message.id != question))
 }
 
-/// Whether the agent is on another machine, and has shown life there of late.
+/// Whether the agent is on another machine, has shown life there of late, and has not left since.
 fn is_active_elsewhere(context: &Context, agent: &AgentId) -> bool {
     let seen = presence::of(context, agent);
     let is_recent = |seconds| seconds < SILENCE.num_seconds().unsigned_abs();
-    !seen.local && seen.age_seconds.is_some_and(is_recent)
+    !seen.local && seen.state != Activity::Offline && seen.age_seconds.is_some_and(is_recent)
 }
 
 /// The task is with another machine's runner.

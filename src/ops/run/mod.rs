@@ -28,10 +28,13 @@ keywords! {
     }
 }
 
-/// The agents that live on this device.
+/// The agents that a run here starts if none is named. Were it to take the others too, runs on two
+/// machines would each start the same agent.
 pub(crate) fn local_agents(context: &Context) -> Result<Vec<Badge>> {
     context.may_read()?;
-    super::install::local_agents(context)
+    let mut agents = roster::active(context)?;
+    agents.retain(|badge| session::is_handed_out_here(context, badge));
+    Ok(agents)
 }
 
 /// The agents to start: those `named`, or with none this device's. That takes the human, since it
@@ -51,12 +54,10 @@ pub(crate) fn agents(context: &Context, named: &[AgentId]) -> Result<Vec<Badge>>
     Ok(badges)
 }
 
-/// The agents that this machine hands out. Were it to take the others too, runs on two machines
-/// would each start the same agent.
+/// As [`local_agents`], with an error if only other machines have any.
 fn own_agents(context: &Context) -> Result<Vec<Badge>> {
-    let is_own = |badge: &Badge| session::is_handed_out_here(context, badge);
-    let (own, others): (Vec<_>, Vec<_>) = roster::active(context)?.into_iter().partition(is_own);
-    match others.first() {
+    let own = local_agents(context)?;
+    match roster::active(context)?.first() {
         Some(other) if own.is_empty() => {
             let agent = &other.agent_id;
             Err(Error::invalid("the team's agents all belong to other machines").with_hint(format!(

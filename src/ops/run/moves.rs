@@ -228,6 +228,7 @@ pub(crate) fn hand_off(
 /// The request to whoever was asked before is withdrawn.
 pub(crate) fn take_review(
     context: &Context,
+    task: &Task,
     handoff: &Handoff,
     reviewer: &AgentId,
     control: &Control,
@@ -237,7 +238,7 @@ pub(crate) fn take_review(
         context.store().write(AgentId::system(), withdraw)?;
     }
     // The author's runner may be on another machine, and stays only while the reviewer shows life.
-    presence::touch(context, reviewer);
+    presence::reviews(context, reviewer, task);
     handoff::obtain(context, &branch::repository(context)?, handoff, control)?;
     diff::show(&context.acting_as(reviewer.clone()), &handoff.id, control)
 }

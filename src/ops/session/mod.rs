@@ -4,6 +4,7 @@
 //! it to one agent. Bindings are this machine's own, and are changed only under the tree's lock.
 
 mod binding;
+mod driven;
 mod handshake;
 mod home;
 mod outside;
@@ -13,6 +14,7 @@ mod stray;
 
 use binding::SILENCE_MILLIS;
 pub(crate) use binding::{Binding, Condition, Phase};
+pub(crate) use driven::{drive, let_go};
 pub(crate) use handshake::{bind, reserve, take_over};
 pub(crate) use home::{is_at_home, is_handed_out_here};
 pub(crate) use outside::{has_left, leave};
@@ -50,10 +52,14 @@ pub(crate) fn open(context: &Context) -> Vec<Binding> {
     Binding::all(context).into_iter().filter(|binding| binding.phase != Phase::Ended).collect()
 }
 
-/// Where the agent's latest session stands.
+/// Where the agent's latest session stands or, between the turns of a run, the agent itself.
 pub(crate) fn condition(context: &Context, agent: &AgentId) -> Option<Condition> {
-    let binding = latest(context, agent)?;
-    Some(if binding.is_over() { Phase::Ended.into() } else { binding.condition() })
+    let binding = latest(context, agent);
+    if let Some(open) = binding.as_ref().filter(|binding| !binding.is_over()) {
+        return Some(open.condition());
+    }
+    let ended = binding.map(|_| Phase::Ended);
+    driven::phase(context, agent).or(ended).map(Condition::from)
 }
 
 /// The binding that `session` acts under.

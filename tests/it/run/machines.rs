@@ -6,9 +6,12 @@ use std::{
     process::{Child, Stdio},
 };
 
+use serde_json::Value;
+
 use super::team::AGENT;
 use crate::{
     node::machine::{Machine, converge},
+    support::session::who,
     tree::{Ran, eventually},
 };
 
@@ -82,6 +85,17 @@ fn two_runners_review_each_other_and_build_on_what_the_other_has_landed() {
 }
 
 #[test]
+fn a_run_does_not_stay_for_a_reviewer_whose_own_run_is_over() {
+    let [desk, laptop] = desk_and_laptop("");
+    laptop.run("run");
+    eventually("the desk has heard", || who(&desk.tree, "rita")["state"] == "offline");
+    desk.tree.task("alone --assignee carl --reviewer rita");
+    let ran = Ran::of(&mut desk.command("run --json --max-time 4m"));
+    let summary: Value = serde_json::from_str(&ran.out).unwrap();
+    assert!(summary["stopped"].is_null() && ran.out.contains("review by rita"), "{ran:#?}");
+}
+
+#[test]
 fn an_agent_with_no_device_is_started_unasked_only_where_the_team_began() {
     let [desk, laptop] = desk_and_laptop("");
     for machine in [&desk, &laptop] {
@@ -91,6 +105,7 @@ fn an_agent_with_no_device_is_started_unasked_only_where_the_team_began() {
     assert!(starts(&desk, "").contains("chief (L4"));
     assert!(!starts(&laptop, "").contains("chief (L4"));
     assert!(starts(&laptop, "--agents chief").contains("chief (L4"));
+    assert_eq!(laptop.tree.column("agent list", "agent_id"), ["rita"]);
     laptop.run("badge revoke rita");
     laptop.tree.refused("run --dry-run", "collab run --agents");
 }

@@ -3,7 +3,10 @@
 use std::{fs, path::PathBuf};
 
 use super::team::{Team, why_left};
-use crate::tree::{Ran, eventually};
+use crate::{
+    support::session::who,
+    tree::{Ran, eventually},
+};
 
 #[test]
 fn a_crash_a_hang_an_empty_turn_and_endless_rework_block_only_their_task() {
@@ -91,6 +94,7 @@ fn an_interrupt_or_a_kill_keeps_the_work_and_the_next_run_goes_on() {
     runner.kill().unwrap();
     runner.wait().unwrap();
     assert!(!team.has_ended("sleeper2"));
+    assert_eq!(who(&team, "rita")["state"], "offline", "no run is there to give it a turn");
     team.summary("", 0);
     assert!(team.has_ended("sleeper2"));
     assert_eq!(team.landed("part2.txt"), "kept\n");

@@ -5,7 +5,10 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::team::Team;
-use crate::tree::Ran;
+use crate::{
+    support::session::who,
+    tree::{PROGRAM, Ran},
+};
 
 /// A team whose `claude` is a script that logs its arguments and then runs `lines`.
 fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran) {
@@ -115,4 +118,30 @@ fn a_tool_that_refuses_its_flags_is_left_out_and_blocks_no_task() {
     let ran = run(&team, "run");
     assert!(ran.code == 0 && ran.err.contains("unknown option '--x'"), "{ran:?}");
     assert_eq!(team.note("arguments").lines().count(), 1);
+}
+
+/// A turn that tells the hooks of its start and its end, as the real tool does.
+const HOOKED_TURN: &str = r#"
+hook() { echo "{\"hook_event_name\":\"$1\",\"session_id\":\"s$$\",\"cwd\":\"$PWD\"}" | CLAUDE_PID=$$ collab hook claude >/dev/null; }
+hook SessionStart
+collab who >> ~/seen
+collab review submit "$COLLAB_TASK" --verdict approved >/dev/null
+hook SessionEnd
+echo '{"type":"result","result":"Done"}'"#;
+
+#[test]
+fn an_agent_is_not_offline_between_its_turns_and_is_when_the_run_is_over() {
+    let (team, run) = with_fake_claude(HOOKED_TURN);
+    let first = team.task("a --assignee carl");
+    team.task(&format!("b --assignee carl --depends-on {first}"));
+    // The second task is checked while it waits for a reviewer whose last session has ended.
+    team.ok(&format!("config check '{PROGRAM} status >> ~/seen'"));
+    run(&team, "run --agents carl,claude-01").ok();
+    let seen = team.note("seen");
+    assert!(seen.contains("Review: b") && !seen.contains("offline"), "{seen}");
+    for agent in ["carl", "claude-01"] {
+        assert_eq!(who(&team, agent)["state"], "offline", "{agent}");
+    }
+    team.ok("working 'by hand' --as carl");
+    assert_eq!(who(&team, "carl")["state"], "working");
 }
