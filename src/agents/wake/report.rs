@@ -13,7 +13,7 @@ use crate::{
             waiter::{Waiter, is_waiting},
             wake::{self as rules, Route, Settings},
         },
-        presence, roster,
+        presence, roster, run,
         session::{self, Phase},
     },
 };
@@ -139,6 +139,8 @@ fn obstacle(context: &Context, agent: &AgentId, route: RouteKind, waiting: bool)
             "it waits for your answer in its window".to_owned()
         }
         _ if waiting => return None,
+        // The run gives it its next turn, which begins with its mail.
+        _ if run::is_in_turn(context, agent) => return None,
         // The end of its turn starts a waiter.
         (RouteKind::Hook | RouteKind::Queue, _) if phase == Some(Phase::Busy) => return None,
         (RouteKind::Hook | RouteKind::Queue, _) => {

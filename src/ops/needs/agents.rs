@@ -9,7 +9,7 @@ use crate::{
             waiter::{Waiter, is_waiting},
             wake,
         },
-        presence, roster, session,
+        presence, roster, run, session,
     },
 };
 
@@ -17,12 +17,13 @@ pub(super) fn list(context: &Context, tasks: &[Task], mail: &[Message]) -> Resul
     let mut needs = Vec::new();
     for badge in roster::active(context)? {
         let agent = presence::of(context, &badge.agent_id);
-        match agent.state {
+        let need = match agent.state {
             Activity::Waiting | Activity::Limited | Activity::Offline => {
-                needs.extend(stuck(context, &agent, tasks, mail));
+                stuck(context, &agent, tasks, mail)
             }
-            _ => needs.extend(unreachable(context, &agent.agent_id)?),
-        }
+            _ => unreachable(context, &agent.agent_id)?,
+        };
+        needs.extend(need.filter(|_| !run::is_in_turn(context, &agent.agent_id)));
     }
     Ok(needs)
 }

@@ -7,7 +7,7 @@ mod words;
 pub(crate) use lists::Lists;
 use serde::Serialize;
 
-use super::{Actor, Context, claim, conflict, handoff::Round, presence, task};
+use super::{Actor, Context, claim, conflict, handoff::Round, presence, run, task};
 use crate::model::{
     AgentId, Claim, Conflict, ConflictStatus, Result, Task, TaskId, Time, keywords, limits::SILENCE,
 };
@@ -153,6 +153,9 @@ fn task_needs(context: &Context, lists: &Lists) -> Vec<Need> {
         let (kind, command) = if task.is_landed() {
             continue;
         } else if lists.is_ready_to_land(context, task) {
+            if run::is_in_a_run(context, task) {
+                continue;
+            }
             (NeedKind::Confirm, format!("collab land {id}"))
         } else if awaits_human && !task.reviewer.is_user() {
             (NeedKind::Review, format!("collab handoff show {id}"))

@@ -9,7 +9,7 @@ use super::history::{Driver, History};
 use crate::{
     format::{render, text},
     model::{Activity, AgentId, Handoff, Result, Status, Task, TaskId, Time, limits::SILENCE},
-    ops::{Context, check, handoff::Round, inbox, land, peers, presence, task, worktree},
+    ops::{Context, check, handoff::Round, inbox, land, peers, presence, session, task, worktree},
 };
 
 /// How often a task may be sent back before it is blocked.
@@ -270,6 +270,18 @@ fn is_active_elsewhere(context: &Context, agent: &AgentId) -> bool {
     let seen = presence::of(context, agent);
     let is_recent = |seconds| seconds < SILENCE.num_seconds().unsigned_abs();
     !seen.local && seen.state != Activity::Offline && seen.age_seconds.is_some_and(is_recent)
+}
+
+/// Whether a run that started `task` is still going on, and so will land it unasked.
+pub(crate) fn is_in_a_run(context: &Context, task: &Task) -> bool {
+    let (Some(agent), Ok(history)) = (&task.assignee, history_of(context, task)) else {
+        return false;
+    };
+    match history.driver {
+        Driver::Nobody => false,
+        Driver::ThisRunner => session::is_driven(context, agent),
+        Driver::OtherRunner => is_active_elsewhere(context, agent),
+    }
 }
 
 /// The task is with another machine's runner.

@@ -9,13 +9,13 @@ mod moves;
 mod process;
 pub(crate) mod prompt;
 
-pub(crate) use board::{Hold, Item, Patience, Step, awaiting_review, board, sweep};
+pub(crate) use board::{Hold, Item, Patience, Step, awaiting_review, board, is_in_a_run, sweep};
 pub(crate) use history::History;
 pub(crate) use moves::{
     block, fail, hand_off, has_dependencies_here, has_new_work, note, outside_reviewer, park,
     start, take_back, take_review,
 };
-pub(crate) use process::{begin, note_turn, open_log};
+pub(crate) use process::{begin, is_in_turn, note_turn, open_log};
 
 use super::{Context, presence, roster, session};
 use crate::model::{AgentId, Badge, Code, Error, Result, keywords};

@@ -54,6 +54,16 @@ pub(crate) fn begin(context: &Context) -> Result<(File, Vec<AgentId>)> {
     Ok((lock, ended))
 }
 
+/// Whether the agent's session is a turn that a `collab` here waits for. Whatever stops such a turn
+/// is for that process to deal with, and there is no window in which the human could.
+pub(crate) fn is_in_turn(context: &Context, agent: &AgentId) -> bool {
+    let here = context.store().here();
+    let read = |name: &String| here.read_json::<Running>(&format!("{TURNS}/{name}"));
+    here.names(TURNS).iter().filter_map(read).any(|running| {
+        AgentId::written(&running.agent) == *agent && running.owner.is_running() != Some(false)
+    })
+}
+
 /// The record of a turn, which goes when this is dropped.
 pub(crate) struct NotedTurn<'a> {
     context: &'a Context,

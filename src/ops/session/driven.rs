@@ -18,6 +18,12 @@ struct Driven {
     runner: Option<Process>,
 }
 
+impl Driven {
+    fn goes_on(&self) -> bool {
+        self.runner.as_ref().is_some_and(|runner| runner.is_running() != Some(false))
+    }
+}
+
 fn file_of(agent: &AgentId) -> String {
     format!("{FOLDER}/{}.json", agent.as_str().to_lowercase())
 }
@@ -41,10 +47,17 @@ pub(crate) fn let_go(context: &Context, agent: &AgentId) -> Result<()> {
     Ok(())
 }
 
+fn read(context: &Context, agent: &AgentId) -> Option<Driven> {
+    context.store().here().read_json(&file_of(agent))
+}
+
+/// Whether a run on this machine has the agent now.
+pub(crate) fn is_driven(context: &Context, agent: &AgentId) -> bool {
+    read(context, agent).is_some_and(|driven| driven.goes_on())
+}
+
 /// Where an agent with no session stands, if a run has ever driven it.
 pub(super) fn phase(context: &Context, agent: &AgentId) -> Option<Phase> {
-    let driven: Driven = context.store().here().read_json(&file_of(agent))?;
-    let is_driven = driven.runner.is_some_and(|runner| runner.is_running() != Some(false));
     // Not `Idle`, which would keep the agent from other machines long after a run was killed.
-    Some(if is_driven { Phase::Unknown } else { Phase::Ended })
+    Some(if read(context, agent)?.goes_on() { Phase::Unknown } else { Phase::Ended })
 }

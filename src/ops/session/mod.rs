@@ -14,7 +14,7 @@ mod stray;
 
 use binding::SILENCE_MILLIS;
 pub(crate) use binding::{Binding, Condition, Phase};
-pub(crate) use driven::{drive, let_go};
+pub(crate) use driven::{drive, is_driven, let_go};
 pub(crate) use handshake::{bind, reserve, take_over};
 pub(crate) use home::{is_at_home, is_handed_out_here};
 pub(crate) use outside::{has_left, leave};

@@ -120,17 +120,19 @@ fn a_tool_that_refuses_its_flags_is_left_out_and_blocks_no_task() {
     assert_eq!(team.note("arguments").lines().count(), 1);
 }
 
-/// A turn that tells the hooks of its start and its end, as the real tool does.
+/// A review that tells the hooks of its start and its end, as the real tool does. It notes what the
+/// human is shown while the task is approved and the agent has unread mail.
 const HOOKED_TURN: &str = r#"
 hook() { echo "{\"hook_event_name\":\"$1\",\"session_id\":\"s$$\",\"cwd\":\"$PWD\"}" | CLAUDE_PID=$$ collab hook claude >/dev/null; }
 hook SessionStart
-collab who >> ~/seen
 collab review submit "$COLLAB_TASK" --verdict approved >/dev/null
+collab inbox send --to claude-01 --title Hello --body There --as carl >/dev/null
+(collab status; collab who; collab doctor) >> ~/seen
 hook SessionEnd
 echo '{"type":"result","result":"Done"}'"#;
 
 #[test]
-fn an_agent_is_not_offline_between_its_turns_and_is_when_the_run_is_over() {
+fn what_a_run_deals_with_does_not_need_the_human_and_its_agents_leave_with_it() {
     let (team, run) = with_fake_claude(HOOKED_TURN);
     let first = team.task("a --assignee carl");
     team.task(&format!("b --assignee carl --depends-on {first}"));
@@ -138,7 +140,10 @@ fn an_agent_is_not_offline_between_its_turns_and_is_when_the_run_is_over() {
     team.ok(&format!("config check '{PROGRAM} status >> ~/seen'"));
     run(&team, "run --agents carl,claude-01").ok();
     let seen = team.note("seen");
-    assert!(seen.contains("Review: b") && !seen.contains("offline"), "{seen}");
+    assert!(seen.contains("Review: b") && seen.contains("Needs you"), "{seen}");
+    for untrue in ["offline", "cannot be woken", "collab land"] {
+        assert!(!seen.contains(untrue), "{untrue}: {seen}");
+    }
     for agent in ["carl", "claude-01"] {
         assert_eq!(who(&team, agent)["state"], "offline", "{agent}");
     }
