@@ -11,7 +11,7 @@ use super::{
 use crate::{
     agents::{
         launch::{Launcher, Request},
-        run::{Caps, Left, News, Plan, Runner, Summary},
+        run::{Caps, Left, News, Plan, Runner, Summary, begin},
     },
     format::text::line,
     model::{AgentId, Code, Error, Result},
@@ -137,20 +137,22 @@ impl Args {
             max_agents: self.max_agents.into(),
             turn_seconds: self.timeout.as_secs(),
         };
+        let show = |news| app.out.note(&news_line(&news));
+        let begun = if self.dry_run { None } else { Some(begin(&context, show)?) };
         let plan = Plan::new(&context, &self.agents, caps)?;
         for note in &plan.notes {
             app.out.note(&format!("Note: {note}"));
         }
         let rows = app.out.rows().unwrap_or(usize::MAX);
-        if self.dry_run {
+        let Some(begun) = begun else {
             app.out.one(&plan, |plan| plan_text(plan, rows));
             return Ok(());
-        }
-        let runner = Runner::new(&context, plan, |context, checksum, size| {
+        };
+        let runner = Runner::new(&context, begun, plan, |context, checksum, size| {
             super::file::fetcher(context)(checksum, size)
         });
         super::interrupt::call(runner.interrupter())?;
-        let summary = runner.run(|news| app.out.note(&news_line(&news)))?;
+        let summary = runner.run(show)?;
         app.exit_with(u8::from(!summary.left.is_empty()));
         app.out.one(&summary, |summary| summary_text(summary, rows));
         Ok(())

@@ -7,6 +7,8 @@ use std::{
         atomic::{AtomicBool, Ordering},
         mpsc::Sender,
     },
+    thread,
+    time::{Duration, Instant},
 };
 
 use super::{Event, Fetch, News, budget::Terms, plan::Landed};
@@ -25,6 +27,9 @@ use crate::{
         worktree::{self, CatchUp, Preparation, Worktree},
     },
 };
+
+/// How long word of a Ctrl-C may take to reach a job.
+const STOP_DELAY: Duration = Duration::from_secs(1);
 
 /// What the loop must know of a job that has ended.
 #[derive(Default)]
@@ -66,8 +71,15 @@ impl Worker {
         Arc::clone(&self.stop)
     }
 
-    fn is_stopped(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+    /// Whether an error that has just come is only the run being stopped. Ctrl-C reaches git at
+    /// once, but this job by way of the runner's thread, so the answer is waited for.
+    fn is_error_from_stop(&self) -> bool {
+        let is_stopped = || self.stop.load(Ordering::Relaxed);
+        let started = Instant::now();
+        while !is_stopped() && started.elapsed() < STOP_DELAY {
+            thread::sleep(Duration::from_millis(10));
+        }
+        is_stopped()
     }
 
     fn send(&self, agent: Option<&AgentId>, task: Option<&TaskId>, text: String, is_detail: bool) {
@@ -93,7 +105,7 @@ impl Worker {
 
     fn stall(&self, tasks: &[Task], why: &str) -> Outcome {
         let hold = Hold::lasting(why);
-        if !self.is_stopped() {
+        if !self.is_error_from_stop() {
             tasks.iter().for_each(|task| self.say(&task.id, why));
         }
         let stalled = tasks.iter().map(|task| (task.clone(), hold.clone())).collect();
@@ -206,7 +218,9 @@ impl Worker {
     }
 
     pub fn sweep(&self, busy: &[TaskId]) -> Outcome {
-        if let Err(error) = run::sweep(&self.context, |task| busy.contains(task)) {
+        if let Err(error) = run::sweep(&self.context, |task| busy.contains(task))
+            && !self.is_error_from_stop()
+        {
             self.send(None, None, format!("worktrees were not cleared away: {error}"), false);
         }
         Outcome::default()
@@ -417,8 +431,7 @@ impl Attempt<'_> {
         let why = match result {
             Ok(None) => return self.outcome,
             Ok(Some(why)) => why,
-            // Ctrl-C reaches git too, and that is nobody's failure.
-            Err(_) if self.worker.is_stopped() => return self.outcome,
+            Err(_) if self.worker.is_error_from_stop() => return self.outcome,
             Err(error) => format!("could not be run: {error}"),
         };
         self.say(format!("failed: it {why}"));

@@ -10,6 +10,7 @@ mod plan;
 
 use std::{
     collections::HashMap,
+    fs::File,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -78,7 +79,22 @@ enum Kind {
     Chore,
 }
 
+/// The right to be this machine's one run, for as long as it is kept.
+pub(crate) struct Begun(#[expect(dead_code, reason = "holds the lock")] File);
+
+/// Clears up after a run that was killed. It goes before the [`Plan`], which would find the agents
+/// of that run's last turns in use.
+pub(crate) fn begin(context: &Context, mut show: impl FnMut(News)) -> Result<Begun> {
+    let (lock, left_behind) = run::begin(context)?;
+    for agent in left_behind {
+        let text = "was left running by an earlier run, and is now ended".to_owned();
+        show(News { agent: Some(agent), task: None, text, is_detail: false });
+    }
+    Ok(Begun(lock))
+}
+
 pub(crate) struct Runner {
+    _begun: Begun,
     context: Context,
     crew: Crew,
     budget: Budget,
@@ -101,9 +117,10 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    pub fn new(context: &Context, plan: Plan, fetch: Fetch) -> Self {
+    pub fn new(context: &Context, begun: Begun, plan: Plan, fetch: Fetch) -> Self {
         let (sender, events) = mpsc::channel();
         Self {
+            _begun: begun,
             context: context.clone(),
             budget: Budget::new(plan.caps),
             crew: Crew::new(plan.launchers, land::needed_to_approve(context)),
@@ -129,10 +146,6 @@ impl Runner {
 
     /// Works until nothing more can be done, or a cap is reached.
     pub fn run(mut self, mut show: impl FnMut(News)) -> Result<Summary> {
-        let (_lock, left_behind) = run::begin(&self.context)?;
-        for agent in left_behind {
-            self.say(Some(&agent), None, "was left running by an earlier run, and is now ended");
-        }
         for agent in self.crew.ids() {
             session::drive(&self.context, &agent)?;
         }

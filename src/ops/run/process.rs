@@ -3,11 +3,13 @@
 use std::{
     fs::{File, TryLockError},
     path::PathBuf,
+    thread,
+    time::{Duration, Instant},
 };
 
 use serde::{Deserialize, Serialize};
 
-use super::Job;
+use super::{Job, require_human};
 use crate::{
     model::{AgentId, Code, Error, Result, TaskId},
     ops::{Context, ToolSession, session},
@@ -27,8 +29,9 @@ struct Running {
 }
 
 /// Takes this machine's one run, for as long as the file is kept, and ends any turn that a killed
-/// run has left behind. Gives the agents of those.
+/// run has left behind. Gives the agents of those. Takes the human.
 pub(crate) fn begin(context: &Context) -> Result<(File, Vec<AgentId>)> {
+    require_human(context)?;
     let here = context.store().here();
     let failed = |error| Error::io("take the lock of the run", &error);
     let lock = here.open_to_append(LOCK).map_err(failed)?;
@@ -47,11 +50,21 @@ pub(crate) fn begin(context: &Context) -> Result<(File, Vec<AgentId>)> {
         let agent = AgentId::written(&running.agent);
         if running.turn.is_running() == Some(true) {
             platform::end_group_of(&running.turn);
+            await_end_of_session(context, &agent);
             ended.push(agent.clone());
         }
         drop(NotedTurn { context, agent, file });
     }
     Ok((lock, ended))
+}
+
+/// A tool that has been killed is gone a moment later, and its agent is in use until then.
+fn await_end_of_session(context: &Context, agent: &AgentId) {
+    let is_running = || session::of(context, agent).is_some_and(|s| s.is_running() == Some(true));
+    let started = Instant::now();
+    while is_running() && started.elapsed() < Duration::from_secs(2) {
+        thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// Whether the agent's session is a turn that a `collab` here waits for. Whatever stops such a turn

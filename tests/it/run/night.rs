@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use super::team::{Team, why_left};
 use crate::{
-    support::session::who,
+    support::{git_runs::after_git_run, session::who},
     tree::{Ran, eventually},
 };
 
@@ -98,4 +98,18 @@ fn an_interrupt_or_a_kill_keeps_the_work_and_the_next_run_goes_on() {
     team.summary("", 0);
     assert!(team.has_ended("sleeper2"));
     assert_eq!(team.landed("part2.txt"), "kept\n");
+}
+
+#[test]
+fn an_interrupt_that_reaches_git_first_is_no_failed_attempt() {
+    let team = Team::new("");
+    let task = team.task("a");
+    // Only the runner's own git is hit, and not that of an agent's commands.
+    let interrupt = r#"test -n "$COLLAB_JOB" || { kill -INT $PPID; exit 130; }"#;
+    for step in 1..40 {
+        let ran = Ran::of(&mut after_git_run(&team, team.command("run"), step, interrupt));
+        assert!(!ran.err.contains("failed: it"), "at step {step}: {ran:#?}");
+    }
+    team.summary("", 0);
+    assert!(!team.ok(&format!("task show {task}")).contains("failed"));
 }

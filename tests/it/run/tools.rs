@@ -1,17 +1,20 @@
 //! Starting an agent's own tool, played here by a script.
 
-use std::fs;
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
 
 use serde_json::{Value, json};
 
 use super::team::Team;
 use crate::{
     support::session::who,
-    tree::{PROGRAM, Ran},
+    tree::{PROGRAM, Ran, eventually},
 };
 
 /// A team whose `claude` is a script that logs its arguments and then runs `lines`.
-fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran) {
+fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran + use<>) {
     let team = Team::new("");
     team.ok("badge issue claude-01 --role L2");
     team.ok("install --tool claude");
@@ -20,12 +23,14 @@ fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran) {
     fs::write(team.home().join("claude"), format!("#!/bin/sh\ntest \"$1\" = auth && exec cat ~/login\necho \"$@\" >> ~/arguments\n{lines}\n")).unwrap();
     // Made by another process, so that no fork of this one can hold it open for writing.
     Ran::of(team.program("install").arg(team.home().join("claude")).arg(program)).ok();
-    let run = |team: &Team, line: &str| {
-        let path =
-            format!("{}:{}", team.home().join("bin").display(), std::env::var("PATH").unwrap());
-        Ran::of(team.command(line).env("PATH", path))
-    };
-    (team, run)
+    (team, |team: &Team, line: &str| Ran::of(&mut finding_fake_claude(team, line)))
+}
+
+fn finding_fake_claude(team: &Team, line: &str) -> Command {
+    let path = format!("{}:{}", team.home().join("bin").display(), std::env::var("PATH").unwrap());
+    let mut command = team.command(line);
+    command.env("PATH", path);
+    command
 }
 
 #[test]
@@ -120,11 +125,14 @@ fn a_tool_that_refuses_its_flags_is_left_out_and_blocks_no_task() {
     assert_eq!(team.note("arguments").lines().count(), 1);
 }
 
-/// A review that tells the hooks of its start and its end, as the real tool does. It notes what the
-/// human is shown while the task is approved and the agent has unread mail.
-const HOOKED_TURN: &str = r#"
+/// Starts a turn that tells the hooks of itself, as the real tool does.
+const SESSION_START: &str = r#"
 hook() { echo "{\"hook_event_name\":\"$1\",\"session_id\":\"s$$\",\"cwd\":\"$PWD\"}" | CLAUDE_PID=$$ collab hook claude >/dev/null; }
 hook SessionStart
+"#;
+
+/// A review that notes what the human is shown while the task is approved and the agent has mail.
+const WATCHED_REVIEW: &str = r#"
 collab review submit "$COLLAB_TASK" --verdict approved >/dev/null
 collab inbox send --to claude-01 --title Hello --body There --as carl >/dev/null
 (collab status; collab who; collab doctor) >> ~/seen
@@ -133,7 +141,7 @@ echo '{"type":"result","result":"Done"}'"#;
 
 #[test]
 fn what_a_run_deals_with_does_not_need_the_human_and_its_agents_leave_with_it() {
-    let (team, run) = with_fake_claude(HOOKED_TURN);
+    let (team, run) = with_fake_claude(&format!("{SESSION_START}{WATCHED_REVIEW}"));
     let first = team.task("a --assignee carl");
     team.task(&format!("b --assignee carl --depends-on {first}"));
     // The second task is checked while it waits for a reviewer whose last session has ended.
@@ -149,4 +157,21 @@ fn what_a_run_deals_with_does_not_need_the_human_and_its_agents_leave_with_it() 
     }
     team.ok("working 'by hand' --as carl");
     assert_eq!(who(&team, "carl")["state"], "working");
+}
+
+#[test]
+fn an_agent_whose_turn_outlived_a_killed_run_works_in_the_next() {
+    let turn = r#"test -f ~/turn || { echo $$ > ~/turn; sleep 600; }
+date > made.txt; echo '{"type":"result","result":"Done"}'"#;
+    let (team, run) = with_fake_claude(&format!("{SESSION_START}{turn}"));
+    team.task("a --assignee claude-01");
+    let line = "run --agents claude-01,rita";
+    let mut killed = finding_fake_claude(&team, line).stderr(Stdio::null()).spawn().unwrap();
+    eventually("its session has begun", || team.note("turn").ends_with('\n'));
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+
+    let ran = run(&team, line);
+    assert!(ran.code == 0 && ran.err.contains("left running"), "{ran:#?}");
+    assert!(team.has_ended("turn") && !team.landed("made.txt").is_empty());
 }
