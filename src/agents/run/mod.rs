@@ -3,6 +3,7 @@
 //! One thread decides. It reads the board whenever a job ends or the tree changes, and gives each
 //! step to a thread of its own. In between it sleeps on a channel.
 
+mod attempt;
 mod budget;
 mod crew;
 mod job;
