@@ -13,7 +13,9 @@ use crate::{
     },
     model::{AgentId, Code, Handoff, Result, Status, Task},
     ops::{
-        Context, handoff, land,
+        Context,
+        check::Control,
+        handoff, land,
         run::{self, Job, prompt},
         task,
         worktree::{self, CatchUp, Preparation, Worktree},
@@ -145,18 +147,18 @@ impl Attempt<'_> {
         Ok(None)
     }
 
+    /// Has the task tried again shortly, with no failed attempt in its log.
+    fn wait_for(&mut self, what: &str) -> Result<Failure> {
+        self.worker.send(None, Some(&self.task.id), format!("waits for {what}"), true);
+        self.outcome.has_failed = true;
+        Ok(None)
+    }
+
     fn work(&mut self, reviewer: &AgentId) -> Result<Failure> {
         let context = &self.worker.context;
         let agent = &self.launcher.agent;
         if !run::has_dependencies_here(context, self.task)? {
-            self.worker.send(
-                None,
-                Some(&self.task.id),
-                "waits for the team branch to arrive".to_owned(),
-                true,
-            );
-            self.outcome.has_failed = true;
-            return Ok(None);
+            return self.wait_for("the team branch to arrive");
         }
         let started = match run::start(context, self.task, agent) {
             Err(error) if error.code == Code::Stale => return Ok(None),
@@ -235,10 +237,16 @@ impl Attempt<'_> {
     fn review(&mut self, handoff: &Handoff) -> Result<Failure> {
         let context = &self.worker.context;
         let agent = &self.launcher.agent;
+        let take =
+            |control: &Control| run::take_review(context, self.task, handoff, agent, control);
+        let diff = match self.worker.controlled(take) {
+            // The machine that has the work is away, which is no fault of the reviewer.
+            Err(error) if error.code == Code::Network => {
+                return self.wait_for(&format!("the work to arrive: {error}"));
+            }
+            diff => diff?,
+        };
         self.say(format!("reviews: {}", self.task.title));
-        let diff = self
-            .worker
-            .controlled(|control| run::take_review(context, self.task, handoff, agent, control))?;
         let worktree = self.worktree()?;
         self.put_back(&worktree, &diff.commit)?;
         let end = self

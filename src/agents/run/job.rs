@@ -146,8 +146,10 @@ impl Worker {
                     });
                 }
                 Some(land::Outcome::Conflict) => {
+                    // A home on another machine names the files only in the task's log.
                     let files = landing.map(|landing| landing.files.join(", ")).unwrap_or_default();
-                    self.say(&task.id, format!("conflicts in {files}, and goes back"))
+                    let place = if files.is_empty() { files } else { format!(" in {files}") };
+                    self.say(&task.id, format!("conflicts{place}, and goes back"))
                 }
                 Some(land::Outcome::Failed) => {
                     self.say(&task.id, "fails the check once merged, and goes back")

@@ -4,7 +4,7 @@ use super::commit::{self, Changes, Work};
 use crate::{
     git::Repository,
     model::{AgentId, Code, Error, Handoff, Result, TaskId},
-    ops::{Context, branch, check::Control, transfer},
+    ops::{Context, branch, check::Control, land, transfer},
 };
 
 /// The ids of the attachments that carry a handoff's work.
@@ -56,11 +56,17 @@ pub(crate) fn obtain(
     if let Some(commit) = repository.resolve(named)? {
         return Ok(commit);
     }
-    match &handoff.bundle {
-        Some(bundle) => transfer::receive(context, repository, bundle, named, control),
-        None => {
-            let message = commit::absence(repository.folder(), handoff).unwrap_or_default();
-            Err(Error::new(Code::NotFound, message))
+    let Some(bundle) = &handoff.bundle else {
+        let message = commit::absence(repository.folder(), handoff).unwrap_or_default();
+        return Err(Error::new(Code::NotFound, message));
+    };
+    let receive = || transfer::receive(context, repository, bundle, named, control);
+    match receive() {
+        // The bundle builds on the team branch, which the node may not have brought in yet.
+        Err(error) if error.code == Code::Io => {
+            land::obtain_team(context, repository, control)?.ok_or(error)?;
+            receive()
         }
+        received => received,
     }
 }

@@ -115,20 +115,30 @@ pub(super) fn publish(context: &Context, repository: &Repository, by: &AgentId) 
     }
 }
 
+/// On another device than the home, brings the commits of the team branch into this clone, and gives
+/// its tip. No branch moves.
+pub(crate) fn obtain_team(
+    context: &Context,
+    repository: &Repository,
+    control: &Control,
+) -> Result<Option<String>> {
+    let Some(file) = read(context)?.filter(|file| !is_here(context, file)) else {
+        return Ok(None);
+    };
+    let Some((named, bundle)) = file.commit.zip(file.bundle) else { return Ok(None) };
+    match repository.resolve(&named)? {
+        Some(commit) => Ok(Some(commit)),
+        None => transfer::receive(context, repository, &bundle, &named, control).map(Some),
+    }
+}
+
 /// On another device than the home, brings the copy of the team branch up to date. Says whether it moved.
 pub(super) fn receive(
     context: &Context,
     repository: &Repository,
     control: &Control,
 ) -> Result<bool> {
-    let Some(file) = read(context)?.filter(|file| !is_here(context, file)) else {
-        return Ok(false);
-    };
-    let Some((named, bundle)) = file.commit.zip(file.bundle) else { return Ok(false) };
-    let commit = match repository.resolve(&named)? {
-        Some(commit) => commit,
-        None => transfer::receive(context, repository, &bundle, &named, control)?,
-    };
+    let Some(commit) = obtain_team(context, repository, control)? else { return Ok(false) };
     let team = branch::team(context)?;
     let own = branch::tip(repository, &team)?;
     // A document from a peer says which branch this is, and must not be able to name the main line.

@@ -12,6 +12,7 @@ use std::collections::HashSet;
 
 use candidate::Candidate;
 pub(crate) use candidate::{approver, done_before_landing, is_approved, needed_to_approve};
+pub(crate) use home::obtain_team;
 pub(crate) use merge::{ATTEMPTS, CONFLICTS, keeps_moving};
 pub(crate) use record::{Branches, reconcile, refresh, warn_if_unmerged};
 pub(crate) use request::serve;

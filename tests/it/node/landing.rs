@@ -102,3 +102,29 @@ fn a_request_waits_for_a_home_that_is_offline() {
     a.start_with(&format!("{PRIVATE} --port {port}"));
     eventually("it lands", || b.json(&format!("task show {task}"))["landed"].is_string());
 }
+
+#[test]
+fn work_is_obtained_although_it_is_here_before_the_team_branch() {
+    let (a, mut b) = clones();
+    a.run("land --here");
+    let first = a.hand_off("first-feature");
+    a.run(&format!("review submit {first} --verdict approved --as chief"));
+    a.run("land");
+    let second = a.json("task create More --as eve")["id"].as_str().unwrap().to_owned();
+    a.git("switch -qc more collab/team");
+    a.run(&format!("task claim {second} --as eve"));
+    a.commit("more");
+    a.run(&format!("handoff create --task {second} --to chief --as eve"));
+    converge(&[&a, &b]);
+    b.run("config check --trust");
+    b.run(&format!("verify {second}"));
+    eventually("the branch arrives", || !b.git("branch --list collab/team").is_empty());
+
+    // A fresh clone has neither, while the tree still has both bundles.
+    b.kill();
+    fs::remove_dir_all(b.project().join(".git")).unwrap();
+    fs::remove_file(b.project().join("first")).unwrap();
+    b.git("init -qb main");
+    b.git(&format!("pull -q '{}' main", a.project().display()));
+    assert_eq!(b.json(&format!("verify {second}"))["passed"], true);
+}

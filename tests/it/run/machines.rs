@@ -10,7 +10,10 @@ use serde_json::Value;
 
 use super::team::AGENT;
 use crate::{
-    node::machine::{Machine, converge},
+    node::{
+        PRIVATE,
+        machine::{Machine, converge},
+    },
     support::session::who,
     tree::{Ran, eventually},
 };
@@ -52,9 +55,9 @@ fn start(machine: &Machine) -> (Child, PathBuf) {
     (run.stdout(Stdio::piped()).stderr(File::create(&live).unwrap()).spawn().unwrap(), live)
 }
 
-/// Both runs must end with nothing left.
+/// The runs must end with nothing left.
 #[track_caller]
-fn finish(runners: [(Child, PathBuf); 2]) {
+fn finish<const N: usize>(runners: [(Child, PathBuf); N]) {
     let results = runners.map(|(runner, live)| {
         let ran = Ran::from(runner.wait_with_output().unwrap());
         Ran { err: fs::read_to_string(live).unwrap(), ..ran }
@@ -93,6 +96,28 @@ fn a_run_does_not_stay_for_a_reviewer_whose_own_run_is_over() {
     let ran = Ran::of(&mut desk.command("run --json --max-time 4m"));
     let summary: Value = serde_json::from_str(&ran.out).unwrap();
     assert!(summary["stopped"].is_null() && ran.out.contains("review by rita"), "{ran:#?}");
+}
+
+#[test]
+fn work_that_cannot_be_fetched_yet_is_no_failed_review() {
+    let [mut desk, mut laptop] = desk_and_laptop("");
+    let task = desk.tree.task("far --assignee carl --reviewer rita");
+    Ran::of(&mut desk.command("run --max-turns 1"));
+    converge(&[&desk, &laptop]);
+    let port = desk.status()["port"].clone();
+    desk.kill();
+    laptop.kill();
+    // The laptop's node may have been quick enough to fetch the work.
+    let _ = fs::remove_dir_all(laptop.path(".local/blobs"));
+    laptop.start("");
+
+    let runners = [start(&laptop)];
+    eventually("it waits", || {
+        live(&laptop).contains("waits for the work to arrive") || live(&laptop).contains("failed")
+    });
+    desk.start_with(&format!("{PRIVATE} --port {port}"));
+    finish(runners);
+    assert_eq!(laptop.tree.field(&format!("task show {task}"), "landed").len(), 40);
 }
 
 #[test]
