@@ -23,6 +23,8 @@ pub(super) struct Row<'a> {
     packed: Option<Cow<'a, [u8]>>,
     /// Whether that came from the index.
     is_cached: bool,
+    /// Whether a writer still had it open. Closing changes no stat, but the save is judged only then.
+    is_unfinished: bool,
 }
 
 /// Pairs each file with its entry if that still holds. Both are sorted by name.
@@ -38,6 +40,7 @@ pub(super) fn rows<'a>(files: &'a Files, entries: &[Cached<'a>]) -> Vec<Row<'a>>
             stat: stat.unwrap_or_default(),
             packed: entry.map(|entry| Cow::Borrowed(entry.packed)),
             is_cached: entry.is_some(),
+            is_unfinished: false,
         });
     }
     rows
@@ -47,6 +50,11 @@ impl Row<'_> {
     /// Its name and what the index keeps of it, unless it is broken or gone.
     pub fn known(&self) -> Option<(&str, &[u8])> {
         Some((self.name, self.packed.as_deref()?))
+    }
+
+    /// Whether what was read after `started` holds for as long as the stat does.
+    fn is_settled(&self, started: SystemTime) -> bool {
+        !self.is_unfinished && self.stat.is_settled(started)
     }
 }
 
@@ -106,15 +114,21 @@ impl Store {
     ) -> Vec<(String, Fault)> {
         let unknown: Vec<_> = rows.iter_mut().filter(|row| row.packed.is_none()).collect();
         let paths: Vec<_> = unknown.iter().map(|row| join(folder, row.name)).collect();
-        let read = self.read_many(&paths, |path, content| Ok(pack(path, &content.document?)));
+        let read = self.read_many(&paths, |path, content| {
+            Ok((pack(path, &content.document?), content.is_unfinished))
+        });
         let mut broken = Vec::new();
         let mut learned = 0;
         for ((row, path), found) in unknown.into_iter().zip(paths).zip(read) {
             match found.and_then(Option::transpose) {
-                Ok(packed) => row.packed = packed.map(Cow::Owned),
+                Ok(Some((packed, is_unfinished))) => {
+                    row.packed = Some(Cow::Owned(packed));
+                    row.is_unfinished = is_unfinished;
+                }
+                Ok(None) => {}
                 Err(fault) => broken.push((path, fault)),
             }
-            if row.packed.is_some() && row.stat.is_settled(started) {
+            if row.packed.is_some() && row.is_settled(started) {
                 learned += 1;
             }
         }
@@ -123,7 +137,7 @@ impl Store {
         let needed =
             rows.iter().filter_map(Row::known).map(|(name, packed)| name.len() + packed.len());
         if learned > few + rows.len() / 500 || Index::is_bloated(self, index, needed.sum()) {
-            let settled = rows.iter().filter(|row| row.stat.is_settled(started));
+            let settled = rows.iter().filter(|row| row.is_settled(started));
             let entries =
                 settled.filter_map(|row| Some((row.name, row.stat, row.packed.as_deref()?)));
             Index::save(self, index, entries);

@@ -46,6 +46,11 @@ fn indexed_and_unindexed_lists_agree_after_any_direct_edits() {
             settle();
         }
         let _ = fs::remove_dir_all(plain.path(".local/index"));
+        // A fork by another test can keep a file open for an instant, and its save out of one tree's
+        // history. Later saves would then be judged differently, which is none of the index's doing.
+        for tree in [&indexed, &plain] {
+            let _ = fs::remove_dir_all(tree.path(".local/history"));
+        }
         let [a, b] = contexts.each_ref().map(|context| {
             (task::list(context, &task::Filter::default()).unwrap(), context.take_warnings())
         });

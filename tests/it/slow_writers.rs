@@ -4,9 +4,11 @@ use std::{
     fs::{self, File},
     io::Write,
     process::Stdio,
+    thread,
+    time::Duration,
 };
 
-use crate::tree::{Ran, TestTree};
+use crate::tree::{Ran, TestTree, eventually};
 
 const ROOM: &str = "rooms/design.md";
 
@@ -67,4 +69,21 @@ fn a_room_that_is_open_can_be_read_and_is_not_replaced() {
     tree.prints("room read design", &["The test run"]);
     tree.refused("room close design", "still writing");
     assert_eq!(fs::read(tree.path(ROOM)).unwrap(), before);
+}
+
+#[test]
+fn a_stale_save_that_was_listed_while_open_is_merged_once_it_is_closed() {
+    let tree = TestTree::team();
+    let path = tree.field("task create Login --description Middle", "path");
+    let copy = tree.read(&path).replace("Middle", "Finding");
+    tree.ok("task edit T- --priority P0");
+    let mut file = File::create(tree.path(&path)).unwrap();
+    file.write_all(copy.as_bytes()).unwrap();
+    // Long enough for the index to trust the file's times, which closing it does not change.
+    thread::sleep(Duration::from_millis(100));
+    let _ = fs::remove_dir_all(tree.path(".local/index"));
+    tree.ok("task list");
+    drop(file);
+    eventually("the list has both changes", || tree.column("task list", "priority") == ["P0"]);
+    assert!(tree.read(&path).contains("Finding"));
 }
