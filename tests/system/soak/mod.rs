@@ -137,7 +137,8 @@ impl Soak {
 
     /// An entry is both archived and kept if the command that moved it was killed between its two
     /// writes, if an older copy was saved over the move and stands with a conflict record, or if it
-    /// was ticked on one device while another moved it, since an edit beats a delete.
+    /// was ticked on one device while another moved it, since an edit beats a delete. The copy that
+    /// was kept may be archived in its turn before the round is over.
     fn allow_for_archiving(&mut self, documents: &Documents) {
         let is_new_doubt = |(path, text): (&String, &String)| {
             path.starts_with("conflicts/") && !self.records.contains(path) && text.contains(NOTES)
@@ -153,7 +154,9 @@ impl Soak {
                     && kept.contains(&format!("[x] {marker}"))
                     && !self.copies.contains_key(marker)
             };
-            if is_in_both && (is_move_undone || was_ticked()) {
+            let allowed = self.copies.get(marker).copied().unwrap_or(1);
+            let is_archived_again = is_move_undone && archived.matches(marker).count() > allowed;
+            if is_archived_again || (is_in_both && (is_move_undone || was_ticked())) {
                 *self.copies.entry(marker.clone()).or_insert(1) += 1;
             }
         }
