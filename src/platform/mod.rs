@@ -16,10 +16,11 @@ mod signals;
 mod sockets;
 #[cfg(feature = "cli")]
 mod terminal;
+mod wait;
 mod writers;
 
 pub(crate) use self::{
-    access::*, files::*, folders::*, job::*, process::*, programs::*, writers::*,
+    access::*, files::*, folders::*, job::*, process::*, programs::*, wait::*, writers::*,
 };
 #[cfg(feature = "cli")]
 pub(crate) use self::{memory::*, resolver::*, signals::*, sockets::*, terminal::*};

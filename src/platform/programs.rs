@@ -33,9 +33,7 @@ pub(crate) fn end_group_of(leader: &super::Process) {
         use rustix::process::{Signal, kill_process_group};
         // Asked first, so that it can end what it has started in other groups.
         let _ = kill_process_group(group, Signal::TERM);
-        for _ in (0..100).take_while(|_| leader.is_running() == Some(true)) {
-            std::thread::sleep(std::time::Duration::from_millis(20));
-        }
+        super::wait_until(std::time::Duration::from_secs(2), || leader.is_running() != Some(true));
         let _ = kill_process_group(group, Signal::KILL);
     }
     #[cfg(windows)]

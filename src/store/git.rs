@@ -8,22 +8,16 @@ use std::{
     collections::{HashMap, HashSet},
     path::PathBuf,
     sync::OnceLock,
-    thread,
-    time::Instant,
 };
 
 use chrono::{DateTime, Utc};
 
-use super::{
-    Store,
-    history::HistoryFile,
-    split,
-    unfinished::{PATIENCE, POLL},
-};
+use super::{Store, history::HistoryFile, split, unfinished::PATIENCE};
 use crate::{
     format::{document::decode, merge},
     git::{Call, Repository, across_worktrees, checkout_around},
     model::{Result, Warning},
+    platform,
 };
 
 /// How far back the commits that touch the tree are searched.
@@ -130,10 +124,7 @@ impl GitView<'_> {
         let lock = PathBuf::from(self.call(&["rev-parse", "--git-path", "index.lock"]).text()?);
         let lock = self.store.root().join(lock);
         let age = || lock.metadata().ok()?.modified().ok()?.elapsed().ok();
-        let started = Instant::now();
-        while age().is_some_and(|age| age < PATIENCE) && started.elapsed() < PATIENCE {
-            thread::sleep(POLL);
-        }
+        platform::wait_until(PATIENCE, || age().is_none_or(|age| age >= PATIENCE));
         Ok(())
     }
 

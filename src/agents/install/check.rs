@@ -47,7 +47,7 @@ pub(crate) fn findings(context: &Context, folder: &Path) -> (Vec<Finding>, Vec<S
             found.extend(amiss);
         }
     }
-    let outdated = match Plan::install(&site, &Request { tools, ..Request::default() }) {
+    let lines = match Plan::install(&site, &Request { tools, ..Request::default() }) {
         Ok(plan) => {
             let outdated: Vec<_> = plan.changes().map(|change| change.name.as_str()).collect();
             let line =
@@ -56,7 +56,7 @@ pub(crate) fn findings(context: &Context, folder: &Path) -> (Vec<Finding>, Vec<S
         }
         Err(error) => vec![format!("`collab install` would fail: {error}")],
     };
-    (found, [site.notes, outdated].concat())
+    (found, [site.notes, lines].concat())
 }
 
 fn finding(site: &Site, file: &Path, message: String) -> Finding {

@@ -43,14 +43,7 @@ impl Worker {
         reviewer: &AgentId,
         terms: Terms,
     ) -> Outcome {
-        let mut attempt = Attempt {
-            worker: self,
-            launcher,
-            task,
-            job: Job::Work,
-            terms,
-            outcome: Outcome::default(),
-        };
+        let mut attempt = Attempt::new(self, launcher, task, Job::Work, terms);
         let result = attempt.work(reviewer);
         attempt.conclude(result)
     }
@@ -62,20 +55,23 @@ impl Worker {
         handoff: &Handoff,
         terms: Terms,
     ) -> Outcome {
-        let mut attempt = Attempt {
-            worker: self,
-            launcher,
-            task,
-            job: Job::Review,
-            terms,
-            outcome: Outcome::default(),
-        };
+        let mut attempt = Attempt::new(self, launcher, task, Job::Review, terms);
         let result = attempt.review(handoff);
         attempt.conclude(result)
     }
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn new(
+        worker: &'a Worker,
+        launcher: &'a Launcher,
+        task: &'a Task,
+        job: Job,
+        terms: Terms,
+    ) -> Self {
+        Self { worker, launcher, task, job, terms, outcome: Outcome::default() }
+    }
+
     fn context(&self) -> &Context {
         &self.worker.context
     }

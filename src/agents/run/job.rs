@@ -6,8 +6,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
         mpsc::Sender,
     },
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use super::{Event, Fetch, News, plan::Landed};
@@ -20,6 +19,7 @@ use crate::{
         land,
         run::{self, History, Hold},
     },
+    platform,
 };
 
 /// How long word of a Ctrl-C may take to reach a job.
@@ -55,12 +55,7 @@ impl Worker {
     /// Whether an error that has just come is only the run being stopped. Ctrl-C reaches git at
     /// once, but this job by way of the runner's thread, so the answer is waited for.
     pub fn is_error_from_stop(&self) -> bool {
-        let is_stopped = || self.stop.load(Ordering::Relaxed);
-        let started = Instant::now();
-        while !is_stopped() && started.elapsed() < STOP_DELAY {
-            thread::sleep(Duration::from_millis(10));
-        }
-        is_stopped()
+        platform::wait_until(STOP_DELAY, || self.stop.load(Ordering::Relaxed))
     }
 
     pub fn send(

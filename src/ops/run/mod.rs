@@ -57,15 +57,15 @@ pub(crate) fn agents(context: &Context, named: &[AgentId]) -> Result<Vec<Badge>>
 /// As [`local_agents`], with an error if only other machines have any.
 fn own_agents(context: &Context) -> Result<Vec<Badge>> {
     let own = local_agents(context)?;
-    match roster::active(context)?.first() {
-        Some(other) if own.is_empty() => {
-            let agent = &other.agent_id;
-            Err(Error::invalid("the team's agents all belong to other machines").with_hint(format!(
-                "name those to start here, as in `collab run --agents {agent}` or `collab start {agent}`"
-            )))
-        }
-        _ => Ok(own),
+    if own.is_empty()
+        && let Some(other) = roster::active(context)?.first()
+    {
+        let agent = &other.agent_id;
+        return Err(Error::invalid("the team's agents all belong to other machines").with_hint(format!(
+            "name those to start here, as in `collab run --agents {agent}` or `collab start {agent}`"
+        )));
     }
+    Ok(own)
 }
 
 /// As [`agents`], for one.

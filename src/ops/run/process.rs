@@ -3,8 +3,7 @@
 use std::{
     fs::{File, TryLockError},
     path::PathBuf,
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +27,22 @@ struct Running {
     owner: Process,
 }
 
+impl Running {
+    fn is_awaited(&self) -> bool {
+        self.owner.is_running() != Some(false)
+    }
+}
+
+/// Each recorded turn, with its file.
+fn noted_turns(context: &Context) -> impl Iterator<Item = (String, Running)> {
+    let here = context.store().here();
+    here.names(TURNS).into_iter().filter_map(move |name| {
+        let file = format!("{TURNS}/{name}");
+        let running = here.read_json(&file)?;
+        Some((file, running))
+    })
+}
+
 /// Takes this machine's one run, for as long as the file is kept, and ends any turn that a killed
 /// run has left behind. Gives the agents of those. Takes the human.
 pub(crate) fn begin(context: &Context) -> Result<(File, Vec<AgentId>)> {
@@ -41,10 +56,8 @@ pub(crate) fn begin(context: &Context) -> Result<(File, Vec<AgentId>)> {
         TryLockError::Error(error) => failed(error),
     })?;
     let mut ended = Vec::new();
-    for name in here.names(TURNS) {
-        let file = format!("{TURNS}/{name}");
-        let Some(running) = here.read_json::<Running>(&file) else { continue };
-        if running.owner.is_running() != Some(false) {
+    for (file, running) in noted_turns(context) {
+        if running.is_awaited() {
             continue;
         }
         let agent = AgentId::written(&running.agent);
@@ -61,20 +74,14 @@ pub(crate) fn begin(context: &Context) -> Result<(File, Vec<AgentId>)> {
 /// A tool that has been killed is gone a moment later, and its agent is in use until then.
 fn await_end_of_session(context: &Context, agent: &AgentId) {
     let is_running = || session::of(context, agent).is_some_and(|s| s.is_running() == Some(true));
-    let started = Instant::now();
-    while is_running() && started.elapsed() < Duration::from_secs(2) {
-        thread::sleep(Duration::from_millis(20));
-    }
+    platform::wait_until(Duration::from_secs(2), || !is_running());
 }
 
 /// Whether the agent's session is a turn that a `collab` here waits for. Whatever stops such a turn
 /// is for that process to deal with, and there is no window in which the human could.
 pub(crate) fn is_in_turn(context: &Context, agent: &AgentId) -> bool {
-    let here = context.store().here();
-    let read = |name: &String| here.read_json::<Running>(&format!("{TURNS}/{name}"));
-    here.names(TURNS).iter().filter_map(read).any(|running| {
-        AgentId::written(&running.agent) == *agent && running.owner.is_running() != Some(false)
-    })
+    noted_turns(context)
+        .any(|(_, running)| AgentId::written(&running.agent) == *agent && running.is_awaited())
 }
 
 /// The record of a turn, which goes when this is dropped.

@@ -2,8 +2,7 @@
 
 use super::{Worktree, hidden, remove};
 use crate::{
-    git::complaint,
-    git::git_folder,
+    git::{complaint, git_folder},
     model::{AgentId, Code, Error, Result},
     ops::{Context, branch},
 };

@@ -1,9 +1,6 @@
 //! Starting an agent's own tool, played here by a script.
 
-use std::{
-    fs,
-    process::{Command, Stdio},
-};
+use std::{fs, process::Stdio};
 
 use serde_json::{Value, json};
 
@@ -18,19 +15,8 @@ fn with_fake_claude(lines: &str) -> (Team, impl Fn(&Team, &str) -> Ran + use<>) 
     let team = Team::new("");
     team.ok("badge issue claude-01 --role L2");
     team.ok("install --tool claude");
-    let program = team.home().join("bin/claude");
-    fs::create_dir(team.home().join("bin")).unwrap();
-    fs::write(team.home().join("claude"), format!("#!/bin/sh\ntest \"$1\" = auth && exec cat ~/login\necho \"$@\" >> ~/arguments\n{lines}\n")).unwrap();
-    // Made by another process, so that no fork of this one can hold it open for writing.
-    Ran::of(team.program("install").arg(team.home().join("claude")).arg(program)).ok();
-    (team, |team: &Team, line: &str| Ran::of(&mut finding_fake_claude(team, line)))
-}
-
-fn finding_fake_claude(team: &Team, line: &str) -> Command {
-    let path = format!("{}:{}", team.home().join("bin").display(), std::env::var("PATH").unwrap());
-    let mut command = team.command(line);
-    command.env("PATH", path);
-    command
+    team.add_script("claude", &format!("#!/bin/sh\ntest \"$1\" = auth && exec cat ~/login\necho \"$@\" >> ~/arguments\n{lines}\n"));
+    (team, |team: &Team, line: &str| Ran::of(&mut team.finding_scripts(team.command(line))))
 }
 
 #[test]
@@ -166,7 +152,8 @@ date > made.txt; echo '{"type":"result","result":"Done"}'"#;
     let (team, run) = with_fake_claude(&format!("{SESSION_START}{turn}"));
     team.task("a --assignee claude-01");
     let line = "run --agents claude-01,rita";
-    let mut killed = finding_fake_claude(&team, line).stderr(Stdio::null()).spawn().unwrap();
+    let mut killed =
+        team.finding_scripts(team.command(line)).stderr(Stdio::null()).spawn().unwrap();
     eventually("its session has begun", || team.note("turn").ends_with('\n'));
     killed.kill().unwrap();
     killed.wait().unwrap();
